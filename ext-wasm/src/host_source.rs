@@ -9,17 +9,6 @@ pub(crate) mod editor;
 use embedded::{Colour, Host};
 use serde_json::Value;
 
-/// The queries that add to another extension's answers without replacing or doubling its work.
-const QUERIES: [&str; 7] = [
-    "completion",
-    "hover",
-    "signatureHelp",
-    "definition",
-    "declaration",
-    "typeDefinition",
-    "codeAction",
-];
-
 /// Beyond this many decorations the editor slows down.
 const MAX_RANGES: usize = 30_000;
 

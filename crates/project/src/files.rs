@@ -12,7 +12,10 @@ use std::{
 
 use rustc_hash::FxHashMap;
 
-use crate::source::{SourceFile, decode};
+use crate::{
+    normalize,
+    source::{SourceFile, decode},
+};
 
 pub const MAX_FILE_SIZE: u64 = 64 << 20;
 
@@ -193,20 +196,6 @@ impl Inputs {
     pub fn is_outdated(&self, files: &Files) -> bool {
         self.reads.iter().any(|(path, result)| files.read(path) != *result)
     }
-}
-
-/// Removes `.` and `..` without looking at the disk.
-pub fn normalize(path: &Path) -> PathBuf {
-    let mut result = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if result.file_name().is_some() => _ = result.pop(),
-            Component::ParentDir if result.has_root() => {}
-            _ => result.push(component),
-        }
-    }
-    result
 }
 
 /// The way from one folder to a path, with forward slashes; the whole path if they share no root.

@@ -10,10 +10,11 @@ mod source;
 mod workspace;
 
 pub use discover::{IncludeIndex, KernelFile, folders_holding, is_c_header_path, opencl_files};
-pub use files::{Files, Inputs, MAX_FILE_SIZE, ReadError, Reader, normalize, relative_path};
+pub use files::{Files, Inputs, MAX_FILE_SIZE, ReadError, Reader, relative_path};
 pub use options::{BuildOptions, Macro};
 pub use problem::{Note, Place, Problem, Severity};
 pub use source::{Position, SourceFile};
+pub use syntax::normalize_path as normalize;
 pub use workspace::{BuildContext, Choice, Folder, Workspace};
 
 use std::path::Path;

@@ -16,6 +16,18 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 /// Rises when a client of the previous number could no longer work with the server.
 pub const VERSION: u32 = 1;
 
+/// The `textDocument` queries that are served in a file of another language. They add to its own
+/// extension's answers, without replacing or doubling its work.
+pub const SHARED_QUERIES: [&str; 7] = [
+    "completion",
+    "hover",
+    "signatureHelp",
+    "definition",
+    "declaration",
+    "typeDefinition",
+    "codeAction",
+];
+
 /// What `opencl-language-server handshake` prints, as one line of JSON.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Handshake {

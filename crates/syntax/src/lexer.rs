@@ -132,6 +132,11 @@ pub(crate) fn splice_end(bytes: &[u8], offset: usize) -> Option<usize> {
     }
 }
 
+/// The text without any backslash and newline.
+pub fn unspliced(text: &str) -> Cow<'_, str> {
+    if text.contains('\\') { without_splices(text).0.into() } else { text.into() }
+}
+
 /// The cleaned text, and for each of its bytes the offset just after it in `text`.
 fn without_splices(text: &str) -> (String, Vec<usize>) {
     let (mut clean, mut ends, mut offset) = (String::new(), Vec::new(), 0);

@@ -9,8 +9,8 @@ use wasm_bindgen::prelude::*;
 
 use super::Cursor;
 use crate::extension::Extension;
-use crate::vscode::filter::{self, Ended};
 use crate::vscode::languages::{self, FormattingOptions, Range, TextEdit};
+use crate::vscode::process::{self, Ended};
 use crate::vscode::types::{TextDocument, Uri};
 use crate::vscode::window::{self, Severity};
 use crate::vscode::{env, fs, js, node, workspace};
@@ -63,12 +63,12 @@ async fn format(
         Some(program) => (program.clone(), program),
         None if name == DEFAULT_PROGRAM => {
             arguments.insert(0, extension.context.as_absolute_path(BUNDLED));
-            (filter::node_program(), "the bundled clang-format".to_owned())
+            (process::node_program(), "the bundled clang-format".to_owned())
         }
         None => return Err(formatting::not_found(name, SETTING)),
     };
     extension.log.info(&format!("Formatting {path} with {title}"));
-    let ended = filter::run(&program, &arguments, &job.input(), formatting::TIMEOUT_SECONDS).await;
+    let ended = process::run(&program, &arguments, &job.input(), formatting::TIMEOUT_SECONDS).await;
     let output = match ended {
         Ok(Ended { succeeded: true, stdout, .. }) => Output::Succeeded { stdout },
         Ok(Ended { timed_out: true, .. }) => Output::TimedOut,
@@ -109,7 +109,7 @@ async fn find_program(name: &str) -> Option<String> {
     let is_windows = node::platform() == "win32";
     let cpp_tools =
         env::extension(CPP_TOOLS).and_then(|it| js::get(&it, "extensionPath").as_string());
-    let search_path = filter::search_path();
+    let search_path = process::search_path();
     let machine =
         Machine { is_windows, search_path: &search_path, cpp_tools: cpp_tools.as_deref() };
     for path in candidates(name, &machine) {

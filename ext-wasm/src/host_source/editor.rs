@@ -4,10 +4,11 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 
 use embedded::{Colour, Language};
+use protocol::SHARED_QUERIES;
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
 
-use super::{QUERIES, Range};
+use super::Range;
 use crate::extension::Extension;
 use crate::server::State;
 use crate::settings::HOST_SOURCE;
@@ -176,7 +177,7 @@ impl Hosts {
             let selector =
                 json!([{ "language": document.language_id(), "scheme": scheme, "pattern": path }]);
             let capabilities = registrations::server_capabilities(&client);
-            let queries = QUERIES.into_iter().filter_map(|it| {
+            let queries = SHARED_QUERIES.into_iter().filter_map(|it| {
                 match capabilities.get(format!("{it}Provider"))? {
                     Value::Bool(is_offered) => is_offered.then(|| (it, json!({}))),
                     options => Some((it, options.clone())),
@@ -196,7 +197,9 @@ impl Hosts {
         let Some(file) = self.files.borrow_mut().remove(&uri) else { return };
         self.decorate(document, &[]);
         if let Some(client) = file.client {
-            SYNC.iter().chain(&QUERIES).for_each(|it| registrations::unregister(&client, it, &uri));
+            SYNC.iter()
+                .chain(&SHARED_QUERIES)
+                .for_each(|it| registrations::unregister(&client, it, &uri));
         }
     }
 }

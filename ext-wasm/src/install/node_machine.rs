@@ -11,7 +11,7 @@ use crate::vscode::progress::Progress;
 use crate::vscode::{fs, js, node, process};
 
 /// A virus scanner can hold a new program's first start up for many seconds.
-const RUN_MILLISECONDS: u32 = 30_000;
+const RUN_SECONDS: u32 = 30;
 /// A download that brings no byte for this long has stalled.
 const STALL_MILLISECONDS: u32 = 30_000;
 
@@ -151,9 +151,8 @@ impl Machine for NodeMachine {
     }
 
     async fn run(&self, program: &str, argument: &str) -> IoResult<Output> {
-        let (stdout, stderr) =
-            process::output(program, &[argument], &node::dirname(program), RUN_MILLISECONDS)
-                .await?;
+        let process::Ended { stdout, stderr, .. } =
+            process::run(program, &[argument.to_owned()], "", RUN_SECONDS).await?;
         Ok(Output { stdout, stderr })
     }
 

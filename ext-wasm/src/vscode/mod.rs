@@ -10,7 +10,6 @@ pub(crate) mod context;
 pub(crate) mod decorations;
 pub(crate) mod env;
 pub(crate) mod fetch;
-pub(crate) mod filter;
 pub(crate) mod fs;
 pub(crate) mod js;
 pub(crate) mod language_client;

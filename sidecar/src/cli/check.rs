@@ -26,18 +26,16 @@ pub(super) struct Arguments {
     paths: Vec<PathBuf>,
     #[arg(long, value_enum, default_value = "text")]
     format: report::Format,
-    /// Options for every build, before those of opencl.json
-    #[arg(short, long, value_name = "OPTIONS", allow_hyphen_values = true)]
-    build_options: Vec<String>,
+    #[command(flatten)]
+    build: common::BuildOptions,
     /// Use this configuration of opencl.json for the files that it matches
     #[arg(long, value_name = "NAME")]
     configuration: Option<String>,
     /// Check each file in every configuration that matches it
     #[arg(long, conflicts_with = "configuration")]
     all_configurations: bool,
-    /// A DEVICE_ID from `clinfo`; 0 chooses automatically
-    #[arg(short, long, value_name = "ID", default_value_t = 0)]
-    device_id: u32,
+    #[command(flatten)]
+    device: common::DeviceId,
     /// Build on every device
     #[arg(long, conflicts_with = "device_id")]
     all_devices: bool,
@@ -56,7 +54,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
-    let world = common::world(&arguments.build_options)?;
+    let world = arguments.build.world()?;
     let paths = kernels(&arguments.paths)?;
     let builds = jobs::plan(&paths, arguments, &world)?;
 
@@ -119,7 +117,7 @@ fn targets<'a>(
     arguments: &Arguments,
 ) -> anyhow::Result<Vec<Option<&'a Target>>> {
     let Some(catalog) = catalog else { return Ok(vec![None]) };
-    match common::target(catalog, arguments.device_id) {
+    match arguments.device.target(catalog) {
         Ok(_) if arguments.all_devices => {
             // "Everywhere" must not quietly mean the drivers that happened to load.
             for problem in &catalog.inventory().problems {
@@ -128,7 +126,7 @@ fn targets<'a>(
             Ok(catalog.targets().iter().map(Some).collect())
         }
         Ok(target) => Ok(vec![Some(target)]),
-        Err(error) if arguments.all_devices || arguments.device_id != 0 => Err(error),
+        Err(error) if arguments.all_devices || arguments.device.device_id != 0 => Err(error),
         Err(error) => {
             eprintln!("warning: checking without a driver. {error}");
             Ok(vec![None])

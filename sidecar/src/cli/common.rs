@@ -14,35 +14,59 @@ use serde::Serialize;
 
 use crate::unit::World;
 
-/// The current folder is the workspace folder.
-pub(super) fn world(options: &[String]) -> anyhow::Result<World> {
-    let path = env::current_dir().context("the current folder is gone")?;
-    let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let folders = vec![Folder { name, path, options: None }];
-    let workspace =
-        Arc::new(Workspace { folders, options: options.to_vec(), ..Workspace::default() });
-    Ok(World { workspace, ..World::default() })
+#[derive(clap::Args)]
+pub(super) struct BuildOptions {
+    /// Options for the build, before those of opencl.json
+    #[arg(short, long, value_name = "OPTIONS", allow_hyphen_values = true)]
+    build_options: Vec<String>,
+}
+
+impl BuildOptions {
+    /// The current folder is the workspace folder.
+    pub(super) fn world(&self) -> anyhow::Result<World> {
+        let path = env::current_dir().context("the current folder is gone")?;
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let folders = vec![Folder { name, path, options: None }];
+        let workspace = Arc::new(Workspace {
+            folders,
+            options: self.build_options.clone(),
+            ..Workspace::default()
+        });
+        Ok(World { workspace, ..World::default() })
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct DeviceId {
+    /// A DEVICE_ID from `clinfo`; 0 chooses automatically
+    #[arg(short, long, value_name = "ID", default_value_t = 0)]
+    pub(super) device_id: u32,
+}
+
+impl DeviceId {
+    /// A script that names a device must not get another one's answer.
+    pub(super) fn target<'a>(&self, catalog: &'a Catalog) -> anyhow::Result<&'a Target> {
+        let id = self.device_id;
+        let Some(target) = catalog.select(id) else {
+            let problems = catalog.inventory().problems.iter();
+            let advice: Vec<String> =
+                problems.map(|it| format!("{}. {}", it.summary, it.advice)).collect();
+            bail!("{}", advice.join("\n"));
+        };
+        if id != 0 && target.device.id != id {
+            let known = catalog
+                .targets()
+                .iter()
+                .map(|it| format!("\n  {} {}", it.device.id, it.device.name));
+            bail!("no usable device has the ID {id}. These do:{}", known.collect::<String>());
+        }
+        Ok(target)
+    }
 }
 
 pub(super) fn read(files: &Files, path: &Path) -> anyhow::Result<Arc<SourceFile>> {
     let file = files.read(&path::absolute(path)?);
     file.map_err(|error| anyhow!("cannot read {}: {error}", path.display()))
-}
-
-/// A script that names a device must not get another one's answer.
-pub(super) fn target(catalog: &Catalog, id: u32) -> anyhow::Result<&Target> {
-    let Some(target) = catalog.select(id) else {
-        let problems = catalog.inventory().problems.iter();
-        let advice: Vec<String> =
-            problems.map(|it| format!("{}. {}", it.summary, it.advice)).collect();
-        bail!("{}", advice.join("\n"));
-    };
-    if id != 0 && target.device.id != id {
-        let known =
-            catalog.targets().iter().map(|it| format!("\n  {} {}", it.device.id, it.device.name));
-        bail!("no usable device has the ID {id}. These do:{}", known.collect::<String>());
-    }
-    Ok(target)
 }
 
 pub(super) fn print_json(value: &impl Serialize, pretty: bool) -> anyhow::Result<()> {

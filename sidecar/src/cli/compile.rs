@@ -44,12 +44,10 @@ pub(super) struct Arguments {
     /// A configuration of opencl.json [default: the first that matches]
     #[arg(long, value_name = "NAME")]
     configuration: Option<String>,
-    /// Options for the build, before those of opencl.json
-    #[arg(short, long, value_name = "OPTIONS", allow_hyphen_values = true)]
-    build_options: Vec<String>,
-    /// For the driver: a DEVICE_ID from `clinfo`; 0 chooses automatically
-    #[arg(short, long, value_name = "ID", default_value_t = 0)]
-    device_id: u32,
+    #[command(flatten)]
+    build: common::BuildOptions,
+    #[command(flatten)]
+    device: common::DeviceId,
     /// The time that the compiler may take
     #[arg(long, value_name = "SECONDS", default_value_t = 600)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
@@ -61,7 +59,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     let Arguments { emit, compiler, target, bits, configuration, output, .. } = arguments;
-    let world = common::world(&arguments.build_options)?;
+    let world = arguments.build.world()?;
     let options = Vec::from_iter(arguments.cl_std.map(|it| format!("-cl-std={it}")));
     let settings = Settings { build_timeout: arguments.timeout.into(), ..Settings::default() };
     let job = Job {
@@ -73,7 +71,7 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     };
     let device = async || {
         let catalog = runtime::driver_session().list(runtime::limits(&Settings::default())).await;
-        common::target(&catalog, arguments.device_id).cloned()
+        arguments.device.target(&catalog).cloned()
     };
 
     let mut report = Report::default();

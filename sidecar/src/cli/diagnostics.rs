@@ -23,12 +23,10 @@ pub(super) struct Arguments {
     /// Print an array of LSP diagnostics
     #[arg(short, long)]
     json: bool,
-    /// Options for the build
-    #[arg(short, long, value_name = "OPTIONS", allow_hyphen_values = true)]
-    build_options: Vec<String>,
-    /// A DEVICE_ID from `clinfo`; 0 chooses automatically
-    #[arg(short, long, value_name = "ID", default_value_t = 0)]
-    device_id: u32,
+    #[command(flatten)]
+    build: common::BuildOptions,
+    #[command(flatten)]
+    device: common::DeviceId,
     /// The most diagnostics to print
     #[arg(long, value_name = "N", default_value_t = 100)]
     error_limit: u32,
@@ -36,15 +34,15 @@ pub(super) struct Arguments {
 
 /// Exits with 0 whatever the kernel's state, as scripts written for the older server expect.
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
-    let world = common::world(&arguments.build_options)?;
+    let world = arguments.build.world()?;
     let file = common::read(&world.files, &arguments.kernel)?;
     let (runtime, mut session) = (runtime::start()?, runtime::driver_session());
     let limits = runtime::limits(&Settings::default());
     let catalog = runtime.block_on(session.list(limits));
-    let world = world.for_device(catalog.select(arguments.device_id));
+    let world = world.for_device(catalog.select(arguments.device.device_id));
     let unit = Unit::new(file, &Choice::default(), &world);
-    let target = match common::target(&catalog, arguments.device_id) {
-        Err(_) if arguments.device_id == 0 && unit.context.options.is_cpp() => None,
+    let target = match arguments.device.target(&catalog) {
+        Err(_) if arguments.device.device_id == 0 && unit.context.options.is_cpp() => None,
         target => Some(target?),
     };
 

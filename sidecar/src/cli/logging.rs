@@ -29,6 +29,8 @@ pub(super) fn start(arguments: &Arguments) {
             _ => LevelFilter::OFF,
         };
     let builder = tracing_subscriber::fmt().with_max_level(level);
+    // The library would report a closed standard error on standard error, and panic.
+    let builder = builder.log_internal_errors(false);
     if arguments.enable_file_logging {
         let path = &arguments.log_file;
         match File::options().create(true).append(true).open(path) {

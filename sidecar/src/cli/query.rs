@@ -33,9 +33,8 @@ pub(super) struct Arguments {
     /// Print an array of LSP items
     #[arg(short, long)]
     json: bool,
-    /// Options for the build
-    #[arg(short, long, value_name = "OPTIONS", allow_hyphen_values = true)]
-    build_options: Vec<String>,
+    #[command(flatten)]
+    build: common::BuildOptions,
 }
 
 fn standard(value: &str) -> Result<String, &'static str> {
@@ -78,7 +77,7 @@ fn answer(
     arguments: &Arguments,
     print: impl FnOnce(&Cursor<'_>) -> anyhow::Result<()>,
 ) -> anyhow::Result<Exit> {
-    let world = common::world(&arguments.build_options)?;
+    let world = arguments.build.world()?;
     let file = common::read(&world.files, &arguments.kernel)?;
     let lines = file.position(file.text().len()).line + 1;
     ensure!(

@@ -36,16 +36,14 @@ pub(super) struct Arguments {
     /// Print the report as JSON
     #[arg(short, long)]
     json: bool,
-    /// Options for the build, before those of opencl.json
-    #[arg(short, long, value_name = "OPTIONS", allow_hyphen_values = true)]
-    build_options: Vec<String>,
-    /// A DEVICE_ID from `clinfo`; 0 chooses automatically
-    #[arg(short, long, value_name = "ID", default_value_t = 0)]
-    device_id: u32,
+    #[command(flatten)]
+    build: common::BuildOptions,
+    #[command(flatten)]
+    device: common::DeviceId,
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
-    let world = common::world(&arguments.build_options)?;
+    let world = arguments.build.world()?;
     let folder = env::current_dir()?;
     let (manifest, index) = run::find(&world, &folder, &arguments.name)?;
     let runtime = runtime::start()?;
@@ -55,7 +53,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
         (Mode::Sanitize, Err(String::new()))
     } else {
         let catalog = runtime.block_on(runtime::driver_session().list(build_limits));
-        let target = common::target(&catalog, arguments.device_id)?.clone();
+        let target = arguments.device.target(&catalog)?.clone();
         (if arguments.tune { Mode::Tune } else { Mode::Run }, Ok(target))
     };
 

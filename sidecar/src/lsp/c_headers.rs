@@ -10,18 +10,6 @@ use serde_json::{Value, json};
 
 use super::{checks::Check, handlers, server::Server};
 
-/// The queries that add to another extension's answers without replacing or doubling its work.
-const QUERIES: [&str; 8] = [
-    "completion",
-    "hover",
-    "signatureHelp",
-    "definition",
-    "declaration",
-    "typeDefinition",
-    "references",
-    "codeAction",
-];
-
 /// The names of the files that were registered for.
 #[derive(Default)]
 pub(super) struct Registered {
@@ -76,7 +64,9 @@ impl Server {
     fn register_queries(&self, name: &str) {
         let filter = |language| json!({ "scheme": "file", "language": language, "pattern": format!("**/{name}") });
         let capabilities = handlers::capabilities(false);
-        let queries = QUERIES.into_iter().filter(|it| self.can_register(it)).filter_map(|query| {
+        // Unlike a host string, a header is one of the files that a search reads.
+        let queries = protocol::SHARED_QUERIES.into_iter().chain(["references"]);
+        let queries = queries.filter(|it| self.can_register(it)).filter_map(|query| {
             let provider = capabilities.get(format!("{query}Provider"))?;
             let mut options = if provider.is_object() { provider.clone() } else { json!({}) };
             options["documentSelector"] = json!(["c", "cpp"].map(filter));

@@ -51,7 +51,7 @@ impl Format {
             }
             Format::Count => number(&|it| it.to_string())?,
             Format::Unit(unit) => number(&|it| format!("{it} {unit}"))?,
-            Format::Bytes => number(&readable_size)?,
+            Format::Bytes => number(&protocol::runs::text::bytes)?,
             Format::Hex => number(&|it| format!("{it:#x}"))?,
             Format::Bool if integer(bytes)? != 0 => ("CL_TRUE".into(), "Yes".to_owned()),
             Format::Bool => ("CL_FALSE".into(), "No".to_owned()),
@@ -130,24 +130,9 @@ fn pci_address([domain, bus, device, function]: [u64; 4]) -> String {
     format!("{domain:04x}:{bus:02x}:{device:02x}.{function}")
 }
 
-fn readable_size(bytes: u64) -> String {
-    let units = [(40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB")];
-    let Some((shift, unit)) = units.into_iter().find(|(shift, _)| bytes >> shift != 0) else {
-        return format!("{bytes} bytes");
-    };
-    let amount = format!("{:.2}", bytes as f64 / (1u64 << shift) as f64);
-    format!("{} {unit}", amount.trim_end_matches('0').trim_end_matches('.'))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn sizes_have_units() {
-        let shown = [128, 49152, 1310720, 10 << 30].map(readable_size);
-        assert_eq!(shown, ["128 bytes", "48 KiB", "1.25 MiB", "10 GiB"]);
-    }
 
     #[test]
     fn an_unknown_flag_is_kept() {
