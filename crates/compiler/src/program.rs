@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use driver::{FlatSource, Outcome, Verdict};
+use driver::{FlatSource, Outcome, Scratch, Verdict};
 use project::{Place, Problem, Severity};
 use protocol::compile::{Emit, Recipe};
 
@@ -69,7 +69,7 @@ impl Program {
 
     pub async fn build(&self, source: &FlatSource, deadline: Duration) -> Result<Compiled, Error> {
         let start = Instant::now();
-        let scratch = tempfile::Builder::new().prefix("opencl-compile-").tempdir()?;
+        let scratch = Scratch::new()?;
         let (folder, input) = (scratch.path(), input_name(&source.kernel().name()));
         fs::write(folder.join(&input), source.text())?;
         let (arguments, output) = self.command(source, &input)?;

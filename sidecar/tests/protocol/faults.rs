@@ -113,6 +113,20 @@ fn a_stuck_worker_ends_with_its_parent_and_leaves_no_file() {
 }
 
 #[test]
+fn an_idle_worker_tidies_up_after_a_killed_parent() {
+    // The pipe and the lifeline close together, and either may be noticed first.
+    let machine = Machine::with_test_driver();
+    for round in 0..20 {
+        let mut editor = Editor::start(&machine, json!({}));
+        editor.open("k.cl", FINE);
+        editor.verdict("k.cl");
+        drop(editor);
+        wait_until("the worker ended", || !is_running(machine.journal()[round].0));
+        assert_eq!(fs::read_dir(machine.outside("tmp")).unwrap().count(), 0);
+    }
+}
+
+#[test]
 fn an_untrusted_workspace_builds_nothing_until_it_is_trusted() {
     let machine = Machine::with_test_driver();
     let mut editor = Editor::start(&machine, json!({ "trusted": false }));

@@ -1,8 +1,7 @@
 //! Threads that end the worker while its main thread is stuck in the driver.
 
 use std::{
-    env, fs, io,
-    path::Path,
+    env, io,
     sync::{
         Arc,
         atomic::{AtomicU64, Ordering},
@@ -49,7 +48,7 @@ pub(super) fn end(status: i32) -> ! {
         }
     }
     if let Some(scratch) = env::var_os(SCRATCH_VARIABLE) {
-        remove_scratch(scratch.as_ref());
+        crate::scratch::remove(scratch.as_ref());
     }
     #[cfg(unix)]
     // SAFETY: `_exit` has no preconditions.
@@ -65,11 +64,6 @@ pub(super) fn finish_ending() {
     if let Some(status) = env::var(ENDING_VARIABLE).ok().and_then(|it| it.parse().ok()) {
         end(status)
     }
-}
-
-/// A process that was just killed may still finish making a file.
-pub(super) fn remove_scratch(folder: &Path) {
-    _ = (0..3).any(|_| fs::remove_dir_all(folder).is_ok() || !folder.exists());
 }
 
 pub(super) fn resident() -> u64 {

@@ -12,7 +12,6 @@ use interprocess::local_socket::{
     tokio::{Listener, Stream, prelude::*},
 };
 use serde::de::DeserializeOwned;
-use tempfile::TempDir;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
     process::{Child, ChildStdin, Command},
@@ -25,6 +24,7 @@ use super::{
     SUBCOMMAND, TOKEN_VARIABLE, decode_header, encode,
     output::{Output, Printed},
 };
+use crate::scratch::{self, Scratch};
 
 const START_DEADLINE: Duration = Duration::from_secs(30);
 /// How long a worker that closed its pipe has to finish dying.
@@ -50,7 +50,7 @@ struct Process {
     output: Output,
     /// Held apart from `child`, which closes its standard input when it is waited for.
     _lifeline: Option<ChildStdin>,
-    scratch: TempDir,
+    scratch: Scratch,
 }
 
 impl Worker {
@@ -127,7 +127,7 @@ impl Process {
         vendor_file: Option<&Path>,
         prepare: impl FnOnce(&mut Command, &Path),
     ) -> io::Result<Process> {
-        let scratch = tempfile::Builder::new().prefix("opencl-worker-").tempdir()?;
+        let scratch = Scratch::new()?;
         if let Some(file) = vendor_file {
             fs::copy(file, scratch.path().join("only.icd"))?;
             command.env("OCL_ICD_VENDORS", scratch.path()).env_remove("OCL_ICD_FILENAMES");
@@ -175,7 +175,7 @@ impl Drop for Process {
             unsafe { libc::killpg(id as libc::pid_t, libc::SIGKILL) };
         }
         _ = self.child.start_kill();
-        super::guard::remove_scratch(self.scratch.path());
+        scratch::remove(self.scratch.path());
     }
 }
 

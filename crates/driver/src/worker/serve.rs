@@ -3,6 +3,7 @@
 use std::{
     env,
     io::{self, Read, Write},
+    panic,
 };
 
 use interprocess::local_socket::{GenericNamespaced, Stream, prelude::*};
@@ -27,10 +28,11 @@ pub fn serve() -> io::Error {
         Err(error) => return error,
     };
     guard::end_with_parent();
-    if let Err(error) = answer_all(pipe) {
-        eprintln!("the worker's pipe closed: {error}");
+    // Standard error has closed with the parent, and a panic must not skip the tidying up.
+    if let Ok(Err(error)) = panic::catch_unwind(|| answer_all(pipe)) {
+        _ = writeln!(io::stderr(), "the worker's pipe closed: {error}");
     }
-    guard::end(0)
+    guard::end(1)
 }
 
 fn connect() -> io::Result<Stream> {
