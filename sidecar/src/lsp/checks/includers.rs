@@ -27,6 +27,8 @@ impl Includers {
 impl Server {
     pub(super) fn choose_includer_again(&mut self, uri: &Uri) {
         self.checks.memories.remove(uri);
+        // What the last search found is forgotten with the memory.
+        self.checks.includers.searched.remove(uri);
         self.check(uri, Duration::ZERO);
     }
 
