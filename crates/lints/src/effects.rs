@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 use sema::{Analysis, Body, Function, Model, SymbolId};
 use syntax::tree::FunctionBody;
-use syntax::{Name, TokenKind, TokenRange};
+use syntax::{Name, TokenId, TokenKind, TokenRange};
 
 use crate::built_in::{BuiltIn, Id};
 use crate::survey::Survey;
@@ -54,7 +54,8 @@ pub(crate) struct HeaderFacts {
 pub(crate) struct Functions<'a> {
     pub(crate) analysis: &'a Analysis,
     headers: &'a mut HeaderFacts,
-    others: FxHashMap<SymbolId, Effects>,
+    /// Of the functions that were met in this pass.
+    pub(crate) others: FxHashMap<SymbolId, Effects>,
     depth: usize,
     /// The function at hand calls one that the main file may define, so its effects can change with the next edit.
     has_left_headers: bool,
@@ -88,6 +89,14 @@ impl<'a> Functions<'a> {
             survey.callees.iter().fold(survey.effects, |all, &it| all | self.of_callee(it));
         self.others.insert(symbol, effects);
         effects
+    }
+
+    /// Whether each function that was met so far is defined before the token, so that no later code has a say.
+    pub(crate) fn are_all_before(&self, end: TokenId) -> bool {
+        self.others.iter().all(|(symbol, effects)| {
+            let function = self.analysis.model().function(*symbol);
+            !effects.contains(Effects::UNSEEN) && function.is_some_and(|it| it.name_token < end)
+        })
     }
 
     fn of_callee(&mut self, symbol: SymbolId) -> Effects {

@@ -15,7 +15,7 @@ pub(crate) struct Report<'a> {
     pub(crate) analysis: &'a Analysis,
     pub(crate) file: FileId,
     settings: &'a Settings<'a>,
-    lints: Vec<Lint>,
+    pub(crate) lints: Vec<Lint>,
 }
 
 impl<'a> Report<'a> {

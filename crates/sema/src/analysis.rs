@@ -1,20 +1,25 @@
-//! Running the passes, and keeping the state after a file's leading includes from one edit to the next.
+//! Running the passes, and keeping from one edit to the next what the edit cannot have changed.
 
-use std::path::{Path, PathBuf};
+mod checkpoint;
+mod prefix;
+mod stage;
+
+use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
-use syntax::parse::{self, Bodies, NameTable, Parsed};
-use syntax::preprocess::{self, Config, Input};
-use syntax::tree::{FunctionBody, StmtId, Tree};
-use syntax::{Code, Diagnostic, FileId, Loader, Names, Preprocessed, Span, TokenId, TokenRange};
+use syntax::parse::Bodies;
+use syntax::preprocess::{self, Config};
+use syntax::tree::{FunctionBody, StmtId};
+use syntax::{Code, Diagnostic, FileId, Loader, Preprocessed, Span, TokenId};
 
-use crate::check::{self, Scopes};
-use crate::{Dialect, Function, Model, Options, SymbolId, cpp, predefined};
-
-/// Headers of up to this many tokens have their function bodies checked at once. That takes a few milliseconds.
-const EAGER_TOKENS: usize = 50_000;
+use self::checkpoint::Checkpoints;
+pub use self::checkpoint::Settled;
+pub(crate) use self::prefix::Deferred;
+use self::prefix::Prefix;
+use self::stage::Stage;
+use crate::{Dialect, Function, Model, Options, SymbolId};
 
 #[derive(Clone)]
 pub struct Request<'a> {
@@ -36,42 +41,46 @@ fn analyze_whole(request: &Request<'_>, forced_branch: Option<(&Path, u32)>) -> 
         start.advance(source, Bodies::All, false),
         Arc::new(request.options.clone()),
         None,
+        None,
     )
 }
 
-/// Analyses one file again and again. It holds the state after the leading includes, and nothing that grows.
+/// Analyses one file again and again. It holds the states after the leading includes and before the function that
+/// was edited last, and nothing that grows.
 #[derive(Clone, Default)]
 pub struct Analyzer {
     prefix: Option<Arc<Prefix>>,
+    checkpoints: Checkpoints,
 }
 
 impl Analyzer {
     pub fn analyze(&mut self, request: &Request<'_>) -> Analysis {
-        self.prefix_for(request).finish(request, None, Bodies::All)
+        let prefix = self.prefix_for(request);
+        prefix.finish(request, None, Bodies::All, self.checkpoints.follow(&prefix, request))
     }
 
     /// A quicker analysis for completion and signature help at `offset` of the main file. It knows the declarations and
     /// macros before that place, and the function around it. It may lack the file's other bodies and all that follows, so
     /// do not publish its diagnostics or search it for references.
     pub fn analyze_around(&mut self, request: &Request<'_>, offset: u32) -> Analysis {
-        self.prefix_for(request).finish(request, None, Bodies::Around(offset))
+        let prefix = self.prefix_for(request);
+        let checkpoint = self.checkpoints.before(request, offset as usize);
+        prefix.finish(request, None, Bodies::Around(offset), checkpoint.map(Arc::as_ref))
     }
 
-    fn prefix_for(&mut self, request: &Request<'_>) -> &Arc<Prefix> {
+    fn prefix_for(&mut self, request: &Request<'_>) -> Arc<Prefix> {
         let end = preprocess::prefix_end(&request.text);
         // The old one goes first, so that two are never in memory on its account.
-        self.prefix = self.prefix.take().filter(|prefix| prefix.fits(request, end));
-        self.prefix.get_or_insert_with(|| Arc::new(Prefix::new(request, end, None)))
+        if self.prefix.as_ref().is_some_and(|prefix| !prefix.fits(request, end)) {
+            *self = Analyzer::default();
+        }
+        self.prefix.get_or_insert_with(|| Arc::new(Prefix::new(request, end, None))).clone()
     }
 }
 
-/// A place after the function around `offset`: the end of the next line that starts with `}`. It is only a guess, and a
-/// wrong one cuts off nothing before `offset`.
-fn function_end(text: &str, offset: u32) -> usize {
-    let start = text.floor_char_boundary(offset as usize);
-    text[start..]
-        .find("\n}")
-        .map_or(text.len(), |found| syntax::trivia::line_end(text, start + found + 1))
+fn next_id() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
 fn config<'a>(
@@ -88,198 +97,6 @@ fn config<'a>(
     }
 }
 
-/// All passes, done up to some token.
-#[derive(Clone)]
-struct Stage {
-    model: Model,
-    names: NameTable,
-    scopes: Scopes,
-    /// The parser's and the checker's.
-    diagnostics: Vec<Diagnostic>,
-    tokens_done: usize,
-    ends_cleanly: bool,
-}
-
-impl Stage {
-    /// The stage with only built-ins, and the tokens up to `stop`.
-    fn start(
-        request: &Request<'_>,
-        forced_branch: Option<(&Path, u32)>,
-        stop: Option<usize>,
-    ) -> (Stage, Arc<Preprocessed>) {
-        let dialect = Dialect::new(request.options, request.path);
-        let mut names = Names::default();
-        let built_ins = check::BuiltIns::intern(&mut names, &dialect);
-        let input = Input {
-            path: request.path,
-            text: request.text.clone(),
-            built_in: predefined::built_in_text(request.options, &dialect).into(),
-            options: predefined::options_text(request.options).into(),
-            names,
-        };
-        let mut source =
-            preprocess::preprocess(input, &config(request, &dialect, forced_branch), stop);
-        if stop.is_some() {
-            source.freeze();
-        }
-        let source = Arc::new(source);
-        let mut model = Model::new(source.clone(), dialect);
-        let (scopes, names) = built_ins.declare(&mut model);
-        (
-            Stage {
-                model,
-                names,
-                scopes,
-                diagnostics: Vec::new(),
-                tokens_done: 0,
-                ends_cleanly: true,
-            },
-            source,
-        )
-    }
-
-    /// Takes in the tokens that `source` has beyond this stage.
-    fn advance(
-        mut self,
-        source: impl Into<Arc<Preprocessed>>,
-        bodies: Bodies,
-        is_prefix: bool,
-    ) -> Stage {
-        let source = source.into();
-        let tokens = self.tokens_done..source.token_count();
-        self.tokens_done = tokens.end;
-        self.model.source = source.clone();
-        self.model.resolutions.cover(tokens.clone());
-        let first = TokenId::new(tokens.start);
-        if self.model.dialect.is_cpp {
-            self.ends_cleanly = cpp::declare_by_name(&mut self.model, first);
-        } else {
-            let (tree, first_item) = (Tree::clone(&self.model.tree), self.model.tree.items.len());
-
-            let parsed =
-                parse::parse(&source, first, tree, std::mem::take(&mut self.names), bodies);
-            self.adopt(parsed, is_prefix);
-            self.diagnostics.extend(check::check_items(
-                &mut self.model,
-                &mut self.scopes,
-                first_item,
-            ));
-        }
-        if is_prefix {
-            self.model.freeze();
-        }
-        self
-    }
-
-    fn adopt(&mut self, mut parsed: Parsed, freezes: bool) {
-        if freezes {
-            parsed.tree.freeze();
-        }
-        self.model.tree = Arc::new(parsed.tree);
-        (self.names, self.ends_cleanly) = (parsed.names, parsed.ends_cleanly);
-        self.diagnostics.extend(parsed.diagnostics);
-    }
-}
-
-struct Prefix {
-    id: u64,
-    path: PathBuf,
-    options: Arc<Options>,
-    /// What `prefix_end` said of the main file.
-    end: usize,
-    stage: Stage,
-    /// In the order of their tokens.
-    deferred: Vec<Deferred>,
-    deferred_diagnostics: OnceLock<Vec<Diagnostic>>,
-}
-
-pub(crate) struct Deferred {
-    /// Its place in the model's functions.
-    function: usize,
-    pub(crate) braces: TokenRange,
-    checked: OnceLock<Box<(Model, StmtId)>>,
-}
-
-impl Prefix {
-    fn new(request: &Request<'_>, end: usize, forced_branch: Option<(&Path, u32)>) -> Prefix {
-        let (start, source) = Stage::start(request, forced_branch, Some(end));
-        let bodies =
-            if source.token_count() > EAGER_TOKENS { Bodies::OfMainFile } else { Bodies::All };
-        let stage = start.advance(source, bodies, true);
-        let deferred = (stage.model.functions().enumerate())
-            .filter_map(|(function, details)| match details.body? {
-                FunctionBody::Deferred(braces) => {
-                    Some(Deferred { function, braces, checked: OnceLock::new() })
-                }
-                FunctionBody::Parsed(_) => None,
-            })
-            .collect();
-        let (path, options) = (request.path.to_owned(), Arc::new(request.options.clone()));
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        Prefix { id, path, options, end, stage, deferred, deferred_diagnostics: OnceLock::new() }
-    }
-
-    fn fits(&self, request: &Request<'_>, end: usize) -> bool {
-        self.end == end
-            && self.path == request.path
-            && *self.options == *request.options
-            && self.stage.model.source.is_current(&request.text, request.loader)
-    }
-
-    fn finish(
-        self: &Arc<Self>,
-        request: &Request<'_>,
-        forced_branch: Option<(&Path, u32)>,
-        bodies: Bodies,
-    ) -> Analysis {
-        let model = &self.stage.model;
-        if !self.stage.ends_cleanly || !model.source.can_resume() {
-            return analyze_whole(request, forced_branch);
-        }
-        let (text, config) = (&request.text, config(request, &model.dialect, forced_branch));
-        let end = match bodies {
-            // In C++ a member can be used before it is declared.
-            Bodies::Around(offset) if !model.dialect.is_cpp => function_end(text, offset),
-            _ => text.len(),
-        };
-        let mut source = preprocess::resume(&model.source, text.clone(), end, &config);
-        if end < text.len() && source.incomplete_from() != model.source.incomplete_from() {
-            // The cut may have been inside a macro's arguments.
-            source = preprocess::resume(&model.source, text.clone(), text.len(), &config);
-        }
-        Analysis::new(
-            self.stage.clone().advance(source, bodies, false),
-            self.options.clone(),
-            Some(self.clone()),
-        )
-    }
-
-    fn check_body(&self, deferred: &Deferred) -> (Stage, StmtId) {
-        let (model, braces) = (&self.stage.model, deferred.braces);
-        let function = &model.functions[deferred.function];
-        let mut stage = self.stage.clone();
-        stage.diagnostics.clear();
-        let names = std::mem::take(&mut stage.names);
-        let (parsed, body) = parse::parse_body(
-            &model.source,
-            function.declaration,
-            braces,
-            Tree::clone(&model.tree),
-            names,
-        );
-        stage.adopt(parsed, false);
-        stage.model.resolutions.cover(braces.first.index()..braces.last.index() + 1);
-        stage.diagnostics.extend(check::check_body(
-            &mut stage.model,
-            &mut stage.scopes,
-            function,
-            body,
-        ));
-        (stage, body)
-    }
-}
-
 /// All that is known of one text.
 #[derive(Clone)]
 pub struct Analysis(Arc<Finished>);
@@ -289,6 +106,7 @@ struct Finished {
     diagnostics: Vec<Diagnostic>,
     options: Arc<Options>,
     prefix: Option<Arc<Prefix>>,
+    settled: Option<Settled>,
 }
 
 /// A function's typed tree.
@@ -301,7 +119,12 @@ pub struct Body<'a> {
 }
 
 impl Analysis {
-    fn new(stage: Stage, options: Arc<Options>, prefix: Option<Arc<Prefix>>) -> Analysis {
+    fn new(
+        stage: Stage,
+        options: Arc<Options>,
+        prefix: Option<Arc<Prefix>>,
+        settled: Option<Settled>,
+    ) -> Analysis {
         let all =
             stage.model.source.diagnostics().iter().cloned().chain(stage.diagnostics).collect();
         Analysis(Arc::new(Finished {
@@ -309,6 +132,7 @@ impl Analysis {
             model: stage.model,
             options,
             prefix,
+            settled,
         }))
     }
 
@@ -331,6 +155,7 @@ impl Analysis {
             &request,
             forced_branch,
             Bodies::All,
+            None,
         )
     }
 
@@ -338,6 +163,11 @@ impl Analysis {
     /// key for caching facts about headers' functions.
     pub fn prefix_id(&self) -> Option<u64> {
         self.0.prefix.as_ref().map(|prefix| prefix.id)
+    }
+
+    /// A key for caching facts about the main file's functions that come before the one being edited.
+    pub fn settled(&self) -> Option<Settled> {
+        self.0.settled
     }
 
     pub fn options(&self) -> &Options {

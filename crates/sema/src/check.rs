@@ -32,9 +32,15 @@ use syntax::{Code, Diagnostic, FileId, Name, Preprocessed, TokenId, TokenRange, 
 use crate::model::Facts;
 use crate::{Dialect, Function, Model, Type, TypeKind};
 
-/// Checks the declarations at file scope from the one at index `first` on.
-pub(crate) fn check_items(model: &mut Model, scopes: &mut Scopes, first: usize) -> Vec<Diagnostic> {
+/// Checks the declarations at file scope from the one at index `first` on. A silent check spends no time on messages.
+pub(crate) fn check_items(
+    model: &mut Model,
+    scopes: &mut Scopes,
+    first: usize,
+    is_silent: bool,
+) -> Vec<Diagnostic> {
     Checker::run(model, scopes, |checker| {
+        checker.is_silent = is_silent;
         for (_, &item) in checker.tree.items.iter_from(first) {
             checker.declaration(item);
         }
@@ -70,6 +76,7 @@ struct Checker<'a> {
     arguments: Vec<Facts>,
     overload_cache: FxHashMap<overload::CallKey, Type>,
     reported_names: FxHashSet<(Name, FileId)>,
+    is_silent: bool,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -96,6 +103,7 @@ impl<'a> Checker<'a> {
             arguments: Vec::new(),
             overload_cache: FxHashMap::default(),
             reported_names: FxHashSet::default(),
+            is_silent: false,
             diagnostics: Vec::new(),
         };
         work(&mut checker);
@@ -171,7 +179,7 @@ impl<'a> Checker<'a> {
     }
 
     fn is_full(&self) -> bool {
-        self.diagnostics.len() >= limits::DIAGNOSTICS_IN_PASS
+        self.is_silent || self.diagnostics.len() >= limits::DIAGNOSTICS_IN_PASS
     }
 
     /// Beyond the first errors, all is taken to be damaged.

@@ -51,7 +51,7 @@ mod query;
 mod symbol;
 mod types;
 
-pub use analysis::{Analysis, Analyzer, Body, Request, analyze};
+pub use analysis::{Analysis, Analyzer, Body, Request, Settled, analyze};
 pub use check::swizzle_components;
 pub use model::{Callee, Model, Value};
 pub use options::{Define, Dialect, Language, Options, Target};

@@ -103,8 +103,12 @@ pub(crate) struct Resolutions {
 }
 
 impl Resolutions {
+    /// Makes room for tokens, which follow any that are covered since the last freeze.
     pub(crate) fn cover(&mut self, tokens: Range<usize>) {
-        (self.first, self.own) = (tokens.start, vec![None; tokens.len()]);
+        if self.own.is_empty() {
+            self.first = tokens.start;
+        }
+        self.own.resize(tokens.end - self.first, None);
     }
 
     #[inline]

@@ -4,7 +4,7 @@
 //! followed by a marker that enables the macro again, and is scanned from there (`expand`).
 //!
 //! A run can stop after the main file's leading includes. [`Preprocessed::freeze`] then makes the result cheap to
-//! clone, and each edit below that point resumes a clone.
+//! clone, and each edit below that point resumes a clone. It can [`advance`] and stop again after a function.
 
 mod condition;
 mod define;
@@ -72,21 +72,29 @@ pub fn resume(
     end: usize,
     config: &Config<'_>,
 ) -> Preprocessed {
-    let mut out = prefix.clone();
-    out.files[FileId::MAIN.index()].text = text;
-    let mut preprocessor = Preprocessor::new(out, config);
-    if preprocessor.check_main_size() {
-        let frame = &mut preprocessor.frame;
-        if (frame.offset..frame.text.len()).contains(&end) {
-            frame.text = frame.text[..end].into();
-        }
-        preprocessor
-            .out
-            .tokens
-            .reserve((preprocessor.frame.text.len() - preprocessor.frame.offset) / 3);
-        preprocessor.run(None);
-    }
+    let mut preprocessor = Preprocessor::new(prefix.clone().with_main_text(text), config);
+    preprocessor.run_to(end);
     preprocessor.out
+}
+
+/// Takes a run that stopped on to `end`, and stops it again. `None` unless `end` is between a `}` of the code and the end
+/// of its line, and the text up to it has no mistake: only then does it mean the same whatever follows.
+pub fn advance(
+    prefix: &Preprocessed,
+    text: Arc<str>,
+    end: usize,
+    config: &Config<'_>,
+) -> Option<Preprocessed> {
+    text.as_bytes().get(end).filter(|it| matches!(it, b'\n' | b'\r'))?;
+    let mut preprocessor = Preprocessor::new(prefix.clone().with_main_text(text), config);
+    preprocessor.stops_at_end = true;
+    preprocessor.run_to(end);
+    let out = preprocessor.out;
+    let last = out[TokenId::new(out.token_count().checked_sub(1)?)];
+    let is_at_brace = last.kind == TokenKind::CloseBrace
+        && (last.file, last.offset as usize + 1, last.expansion) == (FileId::MAIN, end, None);
+    (is_at_brace && out.diagnostics.len() == prefix.diagnostics.len() && out.can_resume())
+        .then_some(out)
 }
 
 /// Where the leading includes of a file end: the last `#include` between declarations and before any function body.
@@ -135,6 +143,8 @@ struct Preprocessor<'a> {
     argument_depth: usize,
     is_in_condition: bool,
     is_halted: bool,
+    /// Whether the end of the main file's frame is only a place to stop at.
+    stops_at_end: bool,
     /// The outermost macro call that is being expanded, and the number of tokens before it.
     outermost_call: Option<(Token, usize)>,
 }
@@ -169,8 +179,26 @@ impl<'a> Preprocessor<'a> {
             argument_depth: 0,
             is_in_condition: false,
             is_halted: false,
+            stops_at_end: false,
             outermost_call: None,
         }
+    }
+
+    /// Reads the main file as if it ended at `end`.
+    fn run_to(&mut self, end: usize) {
+        if self.check_main_size() {
+            let frame = &mut self.frame;
+            if (frame.offset..frame.text.len()).contains(&end) {
+                frame.text = frame.text[..end].into();
+            }
+            self.out.tokens.reserve((frame.text.len() - frame.offset) / 3);
+            self.run(None);
+        }
+    }
+
+    fn stop_here(&mut self) {
+        let Frame { offset, lines, .. } = &self.frame;
+        self.out.stop = Some(output::Stop { offset: *offset, lines: lines.clone() });
     }
 
     fn run(&mut self, stop: Option<usize>) {
@@ -190,6 +218,10 @@ impl<'a> Preprocessor<'a> {
                 );
             }
             match token.kind {
+                TokenKind::End if self.stops_at_end && self.includers.is_empty() => {
+                    self.stop_here();
+                    break;
+                }
                 TokenKind::End => {
                     if !self.leave() {
                         break;
@@ -205,10 +237,7 @@ impl<'a> Preprocessor<'a> {
                 && !self.is_halted
                 && stop.is_some_and(|stop| self.frame.offset >= stop)
             {
-                self.out.stop = Some(output::Stop {
-                    offset: self.frame.offset,
-                    lines: self.frame.lines.clone(),
-                });
+                self.stop_here();
                 break;
             }
         }
@@ -217,8 +246,10 @@ impl<'a> Preprocessor<'a> {
 
     /// The hot loop: copies the file's tokens up to a directive, a macro or the end, and returns that.
     fn copy_plain_tokens(&mut self, tokens: &mut Vec<Token>) -> Token {
-        let room = limits::TOKENS.saturating_sub(self.out.tokens.frozen_len());
+        let first = self.out.tokens.frozen_len();
+        let room = limits::TOKENS.saturating_sub(first);
         loop {
+            self.out.position = first + tokens.len();
             let token = self.lex(Mode::Code);
             let is_plain = match token.kind {
                 TokenKind::Identifier => self.out.current_macro(token.name).is_none(),

@@ -34,12 +34,18 @@ use crate::Rule;
 use crate::report::Report;
 use crate::survey::Survey;
 
-#[derive(Default)]
-pub(crate) struct Finder {
+/// Of the functions so far.
+#[derive(Clone, Default)]
+pub(crate) struct Usage {
     statics: Vec<SymbolId>,
     called: FxHashSet<SymbolId>,
     has_kernel: bool,
     has_unsound_function: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Finder {
+    pub(crate) usage: Usage,
     /// The inactive branches and the calls of macros with arguments, in order: the text that may never reach the tree.
     hidden: OnceCell<Vec<Span>>,
 }
@@ -53,12 +59,12 @@ impl Finder {
         is_sound: bool,
     ) {
         let (model, function, source) = (body.model, body.function, report.source());
-        self.called.extend(survey.callees.iter().filter(|it| **it != function.symbol));
-        self.has_kernel |= function.is_kernel;
-        self.has_unsound_function |= !is_sound;
+        self.usage.called.extend(survey.callees.iter().filter(|it| **it != function.symbol));
+        self.usage.has_kernel |= function.is_kernel;
+        self.usage.has_unsound_function |= !is_sound;
         let specifiers = model.tree()[function.declaration].specifiers;
         if specifiers.storage == Some(Storage::Static) && specifiers.attributes.is_empty() {
-            self.statics.push(function.symbol);
+            self.usage.statics.push(function.symbol);
         }
         // An empty function is about to be written, or a stub.
         let braces = model.tree()[body.root].range;
@@ -97,9 +103,10 @@ impl Finder {
         let includes_later = |symbol: SymbolId| {
             source.includes().any(|it| Some(it.position) > model[symbol].name_token)
         };
-        let mut uncalled = self.statics.iter().filter(|it| !self.called.contains(it)).peekable();
-        let is_whole = self.has_kernel
-            && !self.has_unsound_function
+        let mut uncalled =
+            self.usage.statics.iter().filter(|it| !self.usage.called.contains(it)).peekable();
+        let is_whole = self.usage.has_kernel
+            && !self.usage.has_unsound_function
             && report.analysis.diagnostics().is_empty();
         if report.file != FileId::MAIN || !is_whole || uncalled.peek().is_none() {
             return;

@@ -178,3 +178,34 @@ fn deep_and_recursive_code_ends() {
         );
     }
 }
+
+/// The rules that fire after each of the edits, which replace the `@` of the text. They must be those of a fresh start.
+#[track_caller]
+fn rules_while_typing(text: &str, edits: &[&str]) -> Vec<Vec<Rule>> {
+    let (mut analyzer, mut linter) = (Analyzer::default(), Linter::default());
+    let rules = edits.iter().enumerate().map(|(index, edit)| {
+        let fixture = Fixture::new(&text.replace('@', edit));
+        let (analysis, settings) = (analyzer.analyze(&fixture.request()), Settings::default());
+        assert_eq!(analysis.settled().is_some(), index > 0);
+        let lints = linter.lint(&analysis, FileId::MAIN, &settings);
+        assert_eq!(lints, Linter::default().lint(&fixture.analyze(), FileId::MAIN, &settings));
+        lints.into_iter().map(|it| it.rule).collect()
+    });
+    rules.collect()
+}
+
+#[test]
+fn an_edit_keeps_the_lints_above_it_true() {
+    let calls_below =
+        "void f(void);\nkernel void k() {\nif (get_local_id(0)) f();\n}\nvoid f() {\n@\n}";
+    assert_eq!(
+        rules_while_typing(calls_below, &["", ";", "SYNC;", ""]),
+        [vec![], vec![], vec![Rule::DivergentBarrier], vec![]]
+    );
+    let is_called_below = "static float f(float x) {\nreturn x * 0.1;\n}\nkernel void k() {\n@\n}";
+    let [both, one] = [vec![Rule::Unused, Rule::DoublePromotion], vec![Rule::DoublePromotion]];
+    assert_eq!(
+        rules_while_typing(is_called_below, &["", ";", "f(1);", ""]),
+        [both.clone(), both.clone(), one, both]
+    );
+}

@@ -184,6 +184,11 @@ impl Preprocessed {
         }
     }
 
+    pub(super) fn with_main_text(mut self, text: Arc<str>) -> Preprocessed {
+        self.files[FileId::MAIN.index()].text = text;
+        self
+    }
+
     /// Shares all but the tables that are indexed by name with later clones.
     pub fn freeze(&mut self) {
         self.frozen_bytes = self.stop.as_ref().map_or(0, |stop| stop.offset);
@@ -210,7 +215,7 @@ impl Preprocessed {
         let old = self.file(FileId::MAIN).text.as_bytes();
         let is_same = match &self.stop {
             Some(stop) if self.can_resume() => {
-                // The byte at the stop is the newline that ends the last directive.
+                // The byte at the stop is the newline that ends the last line that was read.
                 stop.offset == 0 || text.as_bytes().starts_with(&old[..=stop.offset])
             }
             _ => text.as_bytes() == old,
