@@ -52,6 +52,9 @@ export const CC = {
   present: () => process.platform === "win32" || which("cc"),
 };
 
+/** For libFuzzer. */
+export const CXX = program("c++", ["g++"], ["cxx-compiler"]);
+
 /** @type {Tool} */
 export const POCL = {
   name: "PoCL, an OpenCL driver for the CPU",

@@ -1,14 +1,13 @@
 //! Seeded random damage to real kernels. `PROPERTY_ROUNDS` multiplies the number of cases.
 
-use std::fmt::Write;
 use std::path::Path;
 
 use corpus::front_end;
 use corpus::{Kernel, Set, mistakes};
 use fastrand::Rng;
+use fuzz::analysis::{assert_same, exercise, lint};
+use lints::Linter;
 use sema::{Analysis, Analyzer, FileId, Language, MemoryLoader, Request};
-use syntax::TokenId;
-use syntax::tree::Node;
 
 fn cases(count: u64) -> std::ops::Range<u64> {
     0..count * std::env::var("PROPERTY_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap())
@@ -96,52 +95,6 @@ fn damage(text: &str, rng: &mut Rng) -> String {
     }
 }
 
-/// Every span must cut the text at characters, and no query may panic.
-fn exercise(analysis: &Analysis, loader: &MemoryLoader, rng: &mut Rng) {
-    let source = analysis.source();
-    let read = |span: sema::Span| source.file(span.file).text[span.range()].len();
-    for diagnostic in analysis.all_diagnostics() {
-        read(diagnostic.span);
-        read(analysis.place_in_main(diagnostic.span));
-        diagnostic.notes.iter().for_each(|note| _ = read(note.span));
-        diagnostic.fixes.iter().flat_map(|fix| &fix.edits).for_each(|edit| _ = read(edit.span));
-    }
-    source.inactive_ranges(FileId::MAIN).into_iter().for_each(|span| _ = read(span));
-    analysis.model().sites().for_each(|site| _ = read(source.display(site.range)));
-    for body in analysis.model().functions().filter_map(|function| analysis.body(function.symbol)) {
-        for node in body.model.tree().walk(Node::Stmt(body.root)) {
-            match node {
-                Node::Stmt(stmt) => read(source.display(body.model.tree()[stmt].range)),
-                Node::Expr(expr) => read(source.display(body.model.tree()[expr].range)),
-            };
-        }
-    }
-    let length = source.file(FileId::MAIN).text.len() as u32;
-    for offset in [0, length, length + 5].into_iter().chain((0..10).map(|_| rng.u32(..=length))) {
-        if let Some((symbol, _)) = analysis.symbol_at(FileId::MAIN, offset) {
-            _ = (
-                analysis.references(symbol),
-                symbol.doc_comment(),
-                symbol.model.declaration_text(symbol.id),
-            );
-        }
-        source
-            .macro_at(FileId::MAIN, offset)
-            .map(|(definition, _)| source.macro_references(definition));
-        _ = (
-            analysis.symbols_in_scope(FileId::MAIN, offset).count(),
-            source.macros_at(FileId::MAIN, offset),
-        );
-        _ = (
-            analysis.member_base_at(FileId::MAIN, offset),
-            analysis.exprs_at(FileId::MAIN, offset),
-        );
-        if analysis.is_inactive(FileId::MAIN, offset) {
-            analysis.with_branch(loader, FileId::MAIN, offset);
-        }
-    }
-}
-
 #[test]
 fn damaged_kernels_cause_no_panic() {
     let (mut kernels, loader) = darktable();
@@ -162,42 +115,14 @@ fn damaged_kernels_cause_no_panic() {
         let mut options = kernel.front_end_options();
         options.language =
             rng.choice([Language::C(110), Language::C(120), Language::C(200), Language::Cpp(200)]);
+        let offsets = [(); 10].map(|()| rng.u32(..=text.len() as u32));
         let request =
             Request { path: &kernel.path, text: text.into(), options: &options, loader: &loader };
         let run = std::panic::AssertUnwindSafe(|| {
-            exercise(&Analyzer::default().analyze(&request), &loader, rng)
+            exercise(&Analyzer::default().analyze(&request), &loader, &offsets)
         });
         assert!(std::panic::catch_unwind(run).is_ok(), "seed {seed}");
     }
-}
-
-/// Every problem, and every token with what it means.
-fn summary(analysis: &Analysis) -> Vec<String> {
-    let source = analysis.source();
-    let mut lines: Vec<String> =
-        analysis.all_diagnostics().iter().map(|diagnostic| format!("{diagnostic:?}")).collect();
-    lines.push(format!("{:?}", source.inactive_ranges(FileId::MAIN)));
-    for (id, token) in source.tokens_from(TokenId::new(0)) {
-        let mut line = format!("{} {:?}", source.text(token), source.display(id));
-        if let Some(symbol) = analysis.symbol_of(id) {
-            write!(
-                line,
-                " {:?} {}",
-                symbol.symbol().name_token,
-                symbol.model.type_text(symbol.symbol().ty)
-            )
-            .unwrap();
-        }
-        lines.push(line);
-    }
-    lines
-}
-
-#[track_caller]
-fn assert_same(cached: &Analysis, fresh: &Analysis, case: &str) {
-    let (cached, fresh) = (summary(cached), summary(fresh));
-    cached.iter().zip(&fresh).for_each(|(cached, fresh)| assert_eq!(cached, fresh, "{case}"));
-    assert_eq!(cached.len(), fresh.len(), "{case}");
 }
 
 #[test]
@@ -237,6 +162,29 @@ fn a_cached_analysis_equals_a_fresh_one() {
 }
 
 #[test]
+fn typing_at_one_place_gives_what_a_fresh_start_does() {
+    let (kernels, loader) = darktable();
+    let mut resumed_count = 0;
+    for seed in cases(40) {
+        let rng = &mut Rng::with_seed(seed);
+        let kernel = rng.choice(&kernels).unwrap();
+        let (text, options) = (front_end::read(&kernel.path).unwrap(), kernel.front_end_options());
+        let (before, after) = text.split_at(text.floor_char_boundary(rng.usize(..text.len())));
+        let (mut analyzer, mut linter) = (Analyzer::default(), Linter::default());
+        for step in 0..5 {
+            let text = [before, rng.choice(SCRAPS).unwrap(), after].concat().into();
+            let request = Request { path: &kernel.path, text, options: &options, loader: &loader };
+            let (resumed, fresh) = (analyzer.analyze(&request), sema::analyze(&request));
+            let case = format!("seed {seed}, step {step}");
+            assert_same(&resumed, &fresh, &case);
+            assert_eq!(lint(&mut linter, &resumed), lint(&mut Linter::default(), &fresh), "{case}");
+            resumed_count += usize::from(resumed.settled().is_some());
+        }
+    }
+    assert!(resumed_count > 40, "only {resumed_count} analyses took over earlier functions");
+}
+
+#[test]
 fn an_analysis_around_a_place_knows_the_same_there() {
     let (kernels, loader) = darktable();
     for seed in cases(150) {
@@ -263,10 +211,14 @@ fn an_analysis_around_a_place_knows_the_same_there() {
                 analysis.is_inactive(FileId::MAIN, offset),
             )
         };
+        // An earlier edit at the same place.
         let mut analyzer = Analyzer::default();
+        for text in [request.text[..offset as usize].into(), request.text.clone()] {
+            analyzer.analyze(&Request { text, ..request.clone() });
+        }
         assert_eq!(
             completions(analyzer.analyze_around(&request, offset)),
-            completions(analyzer.analyze(&request)),
+            completions(sema::analyze(&request)),
             "seed {seed}"
         );
     }

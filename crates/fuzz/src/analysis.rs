@@ -1,0 +1,95 @@
+//! What holds for the analysis of any text.
+
+use lints::{Limits, Lint, Linter, Settings};
+use sema::{Analysis, FileId, MemoryLoader};
+use syntax::{TokenId, tree::Node};
+
+/// Every span must cut the text at characters, and no query may panic.
+pub fn exercise(analysis: &Analysis, loader: &MemoryLoader, offsets: &[u32]) {
+    let source = analysis.source();
+    let read = |span: sema::Span| source.file(span.file).text[span.range()].len();
+    for diagnostic in analysis.all_diagnostics() {
+        read(diagnostic.span);
+        read(analysis.place_in_main(diagnostic.span));
+        diagnostic.notes.iter().for_each(|note| _ = read(note.span));
+        diagnostic.fixes.iter().flat_map(|fix| &fix.edits).for_each(|edit| _ = read(edit.span));
+    }
+    source.inactive_ranges(FileId::MAIN).into_iter().for_each(|span| _ = read(span));
+    analysis.model().sites().for_each(|site| _ = read(source.display(site.range)));
+    for body in analysis.model().functions().filter_map(|function| analysis.body(function.symbol)) {
+        for node in body.model.tree().walk(Node::Stmt(body.root)) {
+            match node {
+                Node::Stmt(stmt) => read(source.display(body.model.tree()[stmt].range)),
+                Node::Expr(expr) => read(source.display(body.model.tree()[expr].range)),
+            };
+        }
+    }
+    let length = source.file(FileId::MAIN).text.len() as u32;
+    for offset in [0, length, length + 5].into_iter().chain(offsets.iter().copied()) {
+        if let Some((symbol, _)) = analysis.symbol_at(FileId::MAIN, offset) {
+            _ = (
+                analysis.references(symbol),
+                symbol.doc_comment(),
+                symbol.model.declaration_text(symbol.id),
+            );
+        }
+        source
+            .macro_at(FileId::MAIN, offset)
+            .map(|(definition, _)| source.macro_references(definition));
+        _ = (
+            analysis.symbols_in_scope(FileId::MAIN, offset).count(),
+            source.macros_at(FileId::MAIN, offset),
+        );
+        _ = (
+            analysis.member_base_at(FileId::MAIN, offset),
+            analysis.exprs_at(FileId::MAIN, offset),
+        );
+        if analysis.is_inactive(FileId::MAIN, offset) {
+            analysis.with_branch(loader, FileId::MAIN, offset);
+        }
+    }
+}
+
+/// Every problem, and every token with what it means.
+fn summary(analysis: &Analysis) -> Vec<String> {
+    let source = analysis.source();
+    let mut lines: Vec<String> =
+        analysis.all_diagnostics().iter().map(|diagnostic| format!("{diagnostic:?}")).collect();
+    lines.push(format!("{:?}", source.inactive_ranges(FileId::MAIN)));
+    for (id, token) in source.tokens_from(TokenId::new(0)) {
+        let mut line = format!("{} {:?}", source.text(token), source.display(id));
+        if let Some(symbol) = analysis.symbol_of(id) {
+            let ty = symbol.model.type_text(symbol.symbol().ty);
+            line += &format!(" {:?} {ty}", symbol.symbol().name_token);
+        }
+        lines.push(line);
+    }
+    lines
+}
+
+#[track_caller]
+pub fn assert_same(cached: &Analysis, fresh: &Analysis, case: &str) {
+    let (cached, fresh) = (summary(cached), summary(fresh));
+    cached.iter().zip(&fresh).for_each(|(cached, fresh)| assert_eq!(cached, fresh, "{case}"));
+    assert_eq!(cached.len(), fresh.len(), "{case}");
+}
+
+/// The lints of the main file, whose spans must cut the text at characters.
+pub fn lint(linter: &mut Linter, analysis: &Analysis) -> Vec<Lint> {
+    let limits = Limits {
+        device: "device".to_owned(),
+        local_memory: 1 << 15,
+        constant_buffer: 1 << 16,
+        work_group_size: 256,
+        work_item_sizes: [256; 3],
+    };
+    let settings = Settings { levels: Vec::new(), limits: Some(&limits) };
+    let lints = linter.lint(analysis, FileId::MAIN, &settings);
+    for lint in &lints {
+        let edits = lint.fixes.iter().flat_map(|it| &it.edits).map(|it| it.span);
+        for span in edits.chain(lint.notes.iter().map(|it| it.span)).chain([lint.span]) {
+            assert!(analysis.source().file(span.file).text.get(span.range()).is_some());
+        }
+    }
+    lints
+}
