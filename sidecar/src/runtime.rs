@@ -15,6 +15,16 @@ pub(crate) fn start() -> io::Result<Runtime> {
     builder.enable_all().build()
 }
 
+/// For the end of work that took far more memory than the server needs at rest. glibc would keep
+/// what each thread has freed for that thread.
+pub(crate) fn return_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it has no preconditions.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 pub(crate) fn driver_session() -> Session {
     // The link leads to the running program even after an update has replaced its file.
     let link = std::path::Path::new("/proc/self/exe");

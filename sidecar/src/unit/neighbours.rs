@@ -160,6 +160,14 @@ impl<'a> Neighbours<'a> {
     }
 }
 
+impl Drop for Neighbours<'_> {
+    fn drop(&mut self) {
+        if self.files.get().is_some() {
+            runtime::return_memory();
+        }
+    }
+}
+
 impl ide::Workspace for Neighbours<'_> {
     fn files(&self) -> Vec<PathBuf> {
         self.listed().keys().cloned().collect()
