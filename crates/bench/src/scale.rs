@@ -38,7 +38,7 @@ fn large_file(ours: &Path, mut workload: Workload) -> Result<()> {
 
     for copies in [1, 10] {
         workload.set_text(&(0..copies).map(|it| renamed(&text, &names, it)).collect::<String>())?;
-        let figures = typing::measure(Program::Ours(ours), &workload, 30)?;
+        let [figures] = typing::measure([Program::Ours(ours)], &workload, 30)?;
         println!(
             "| {} | {:.2} ms | {:.2} ms | {:.0} ms | {:.0} MB |",
             text.lines().count() * copies,
@@ -81,20 +81,30 @@ fn large_workspace(ours: &Path, workload: &Workload) -> Result<()> {
         params["context"] = json!({ "includeDeclaration": true });
         anyhow::Ok(params)
     };
+    let mut rename = references("sha256_init")?;
+    rename["newName"] = "sha256_start".into();
     for (what, method, params) in [
         ("Workspace symbols for `sha256_up`", "workspace/symbol", json!({ "query": "sha256_up" })),
         ("References to `sha256_init`", "textDocument/references", references("sha256_init")?),
         ("References to `apply_rules`", "textDocument/references", references("apply_rules")?),
+        (
+            "References to `sha256_update_swap`",
+            "textDocument/references",
+            references("sha256_update_swap")?,
+        ),
+        ("Renaming `sha256_init`", "textDocument/rename", rename),
     ] {
         let mut once = || {
             let start = Instant::now();
             let (end, results) = server.request(method, params.clone())?;
-            anyhow::Ok(((end - start).as_millis(), results.as_array().map_or(0, Vec::len)))
+            let places = results.to_string().matches(r#""range":"#).count();
+            anyhow::Ok(((end - start).as_millis(), places))
         };
         let ((first, results), (again, _)) = (once()?, once()?);
         println!("| {what} | {results} | {first} ms | {again} ms |");
     }
-    println!("\nPeak memory after these: {:.0} MB", server.memory("VmHWM"));
+    let [peak, left] = ["VmHWM", "VmRSS"].map(|it| server.memory(it));
+    println!("\nPeak memory: {peak:.0} MB. Afterwards: {left:.0} MB.");
     Ok(())
 }
 

@@ -1,6 +1,7 @@
 //! What the user waits for while typing, beside clangd.
 
 use std::{
+    ops::Range,
     path::Path,
     thread,
     time::{Duration, Instant},
@@ -26,10 +27,7 @@ pub fn run(ours: &Path, edits: usize) -> Result<()> {
     println!("| File | Measure | Ours | clangd | Ratio | Ours, 99th | clangd, 99th |");
     println!("|---|---|--:|--:|--:|--:|--:|");
     for workload in Workload::all()? {
-        let (us, them) = (
-            measure(Program::Ours(ours), &workload, edits)?,
-            measure(Program::Clangd, &workload, edits)?,
-        );
+        let [us, them] = measure([Program::Ours(ours), Program::Clangd], &workload, edits)?;
         let name = workload.name();
         for (what, ours, theirs) in [
             ("Edit to its error", &us.error, &them.error),
@@ -50,6 +48,7 @@ pub fn run(ours: &Path, edits: usize) -> Result<()> {
     Ok(())
 }
 
+#[derive(Default)]
 pub(crate) struct Figures {
     pub(crate) error: Samples,
     pub(crate) completion: Samples,
@@ -58,49 +57,94 @@ pub(crate) struct Figures {
     workers_memory: f64,
 }
 
-pub(crate) fn measure(program: Program<'_>, workload: &Workload, edits: usize) -> Result<Figures> {
-    let Workload { path, line, .. } = workload;
-    let mut launch = Samples::default();
-    let mut open = || {
-        thread::sleep(BETWEEN_BURSTS);
+/// The servers take turns, so that a machine whose speed drifts favours none of them.
+pub(crate) fn measure<const N: usize>(
+    programs: [Program<'_>; N],
+    workload: &Workload,
+    edits: usize,
+) -> Result<[Figures; N]> {
+    let mut all = programs.map(|_| Figures::default());
+    let mut typists = Vec::new();
+    for _ in 0..LAUNCHES {
+        typists.clear();
+        for (program, figures) in programs.into_iter().zip(&mut all) {
+            thread::sleep(BETWEEN_BURSTS);
+            let mut typist = Typist::launch(program, workload, &mut figures.launch)?;
+            typist.wait_for_rest(figures)?;
+            typists.push(typist);
+        }
+    }
+    for first in (0..edits).step_by(BURST) {
+        let burst = first..edits.min(first + BURST);
+        for (typist, figures) in typists.iter_mut().zip(&mut all) {
+            typist.burst(burst.clone(), Typist::make_mistake, &mut figures.error)?;
+            typist.burst(burst.clone(), Typist::complete, &mut figures.completion)?;
+            typist.wait_for_rest(figures)?;
+        }
+    }
+    Ok(all)
+}
+
+struct Typist<'a> {
+    server: Server,
+    workload: &'a Workload,
+    has_driver: bool,
+}
+
+impl<'a> Typist<'a> {
+    fn launch(program: Program<'_>, workload: &'a Workload, times: &mut Samples) -> Result<Self> {
+        let text = workload.text_with("first_mistake = 1;");
         let start = Instant::now();
         let mut server = Server::start(program, workload.root(), json!({}))?;
-        server.open(path, &workload.text_with("first_mistake = 1;"))?;
-        launch.add(start, server.wait_for_error("first_mistake")?);
-        anyhow::Ok(server)
-    };
-    for _ in 1..LAUNCHES {
-        open()?;
+        server.open(&workload.path, &text)?;
+        times.add(start, server.wait_for_error("first_mistake")?);
+        Ok(Typist { server, workload, has_driver: matches!(program, Program::Ours(_)) })
     }
-    let mut server = open()?;
-    if let Program::Ours(_) = program {
-        workload.wait_for_driver(&mut server)?;
-    }
-    let workers_memory = server.workers_memory("VmHWM");
 
-    let pause = |edit: usize| {
-        thread::sleep(if edit.is_multiple_of(BURST) { BETWEEN_BURSTS } else { BETWEEN_KEYS })
-    };
-    let mut error = Samples::default();
-    for edit in 0..edits {
-        pause(edit);
-        let name = format!("mistake_{edit}_");
-        let start = Instant::now();
-        server.set_line(path, *line, &format!("{name} = 1;"), true)?;
-        error.add(start, server.wait_for_error(&name)?);
+    /// An edit that is not timed and a pause come first, so that the burst meets a build.
+    fn burst(
+        &mut self,
+        edits: Range<usize>,
+        keystroke: fn(&mut Self, usize) -> Result<Instant>,
+        times: &mut Samples,
+    ) -> Result<()> {
+        self.make_mistake(edits.end)?;
+        thread::sleep(BETWEEN_BURSTS - BETWEEN_KEYS);
+        for edit in edits {
+            thread::sleep(BETWEEN_KEYS);
+            let start = Instant::now();
+            times.add(start, keystroke(self, edit)?);
+        }
+        Ok(())
     }
-    let mut completion = Samples::default();
-    for edit in 0..edits {
-        pause(edit);
+
+    /// When the error came.
+    fn make_mistake(&mut self, edit: usize) -> Result<Instant> {
+        let (Workload { path, line, .. }, name) = (self.workload, format!("mistake_{edit}_"));
+        self.server.set_line(path, *line, &format!("{name} = 1;"), true)?;
+        self.server.wait_for_error(&name)
+    }
+
+    /// When the list came.
+    fn complete(&mut self, edit: usize) -> Result<Instant> {
+        let Workload { path, line, .. } = self.workload;
         // Both servers know the new variable only if they have analysed this edit.
         let name = format!("{}_{edit}", ["in", "st", "get"][edit % 3]);
         let text = format!("int {name} = 1; int other = {}", &name[..2]);
-        let start = Instant::now();
-        server.set_line(path, *line, &text, false)?;
-        let (end, list) = server.request("textDocument/completion", at(path, *line, text.len()))?;
-        completion.add(start, end);
+        self.server.set_line(path, *line, &text, false)?;
+        let place = at(path, *line, text.len());
+        let (end, list) = self.server.request("textDocument/completion", place)?;
         ensure!(list.to_string().contains(&name), "the list lacks {name}");
+        Ok(end)
     }
-    let workers_memory = server.workers_memory("VmHWM").max(workers_memory);
-    Ok(Figures { error, completion, launch, memory: server.memory("VmHWM"), workers_memory })
+
+    /// Our driver's work must not slow the other server down.
+    fn wait_for_rest(&mut self, figures: &mut Figures) -> Result<()> {
+        if self.has_driver {
+            self.workload.wait_for_driver(&mut self.server)?;
+        }
+        figures.memory = self.server.memory("VmHWM");
+        figures.workers_memory = self.server.workers_memory("VmHWM").max(figures.workers_memory);
+        Ok(())
+    }
 }
