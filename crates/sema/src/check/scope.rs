@@ -93,14 +93,6 @@ impl Checker<'_> {
         self.lookup(namespace, name).filter(|&symbol| self.model[symbol].depth == self.depth())
     }
 
-    pub(super) fn visible(&self, namespace: Namespace) -> impl Iterator<Item = SymbolId> {
-        let ordinary = (0..self.scopes.ordinary.len())
-            .map(Name::new)
-            .filter(move |_| namespace == Namespace::Ordinary);
-        let tags = self.scopes.tags.keys().copied().filter(move |_| namespace == Namespace::Tags);
-        ordinary.chain(tags).filter_map(move |name| self.lookup(namespace, name))
-    }
-
     pub(super) fn bind(&mut self, namespace: Namespace, symbol: SymbolId) {
         let name = self.model[symbol].name;
         if name != Name::EMPTY {

@@ -1,6 +1,6 @@
 //! Names that mean nothing: explaining them, and guessing what was meant.
 
-use syntax::{Code, Diagnostic, KEYWORDS, TokenId};
+use syntax::{Code, Diagnostic, KEYWORDS, Name, TokenId};
 
 use super::Checker;
 use super::scope::Namespace;
@@ -118,26 +118,27 @@ impl Checker<'_> {
             return None;
         }
         let mut guess = Guess::new(name);
-        for symbol in self.visible(Namespace::Ordinary) {
-            let fits = match self.model[symbol].kind {
+        // The texts lie side by side in memory, so they are ruled out before anything is looked up.
+        for candidate in (0..self.source.names().count()).map(Name::new) {
+            let text = self.source.names().text(candidate);
+            if !guess.is_near(text) {
+                continue;
+            }
+            let symbol = self.lookup(Namespace::Ordinary, candidate).map(|it| &self.model[it]);
+            let symbol = symbol.filter(|it| match it.kind {
                 SymbolKind::BuiltInFunction => false,
                 SymbolKind::Typedef => matches!(wanted, Wanted::Type | Wanted::Value),
                 SymbolKind::Function => wanted == Wanted::Function,
                 _ => wanted == Wanted::Value,
-            };
-            if fits {
-                guess.consider(self.model.name(symbol), self.model[symbol].depth.into());
-            }
-        }
-        for (id, definition) in self.source.macros() {
-            let is_current = self.source.current_macro(definition.name) == Some(id);
-            let is_seen = self.horizon.is_none_or(|horizon| definition.position <= horizon);
-            if is_current
-                && is_seen
-                && definition.parameters.is_some()
-                    == matches!(wanted, Wanted::Function | Wanted::Macro)
-            {
-                guess.consider(self.source.names().text(definition.name), 0);
+            });
+            let is_macro = self.source.current_macro(candidate).is_some_and(|id| {
+                let definition = &self.source[id];
+                self.horizon.is_none_or(|horizon| definition.position <= horizon)
+                    && definition.parameters.is_some()
+                        == matches!(wanted, Wanted::Function | Wanted::Macro)
+            });
+            if symbol.is_some() || is_macro {
+                guess.consider(text, symbol.map_or(0, |it| it.depth.into()));
             }
         }
         KEYWORDS.iter().for_each(|(keyword, _)| guess.consider(keyword, 0));
@@ -171,14 +172,21 @@ impl<'a, 'name> Guess<'a, 'name> {
         Guess { name, letters: letters(name), best: None }
     }
 
+    fn most_slips(&self) -> usize {
+        (self.name.len() / 3).min(3)
+    }
+
+    /// A quick test that rules out nearly all candidates.
+    fn is_near(&self, candidate: &str) -> bool {
+        candidate.len().abs_diff(self.name.len()) <= self.most_slips()
+            && self.name.len() <= 100
+            && (letters(candidate) ^ self.letters).count_ones() as usize <= 2 * self.most_slips()
+            && candidate != self.name
+    }
+
     /// At equal distance the greater `nearness` wins.
     pub(super) fn consider(&mut self, candidate: &'a str, nearness: usize) {
-        let most = (self.name.len() / 3).min(3);
-        if candidate.len().abs_diff(self.name.len()) > most
-            || self.name.len() > 100
-            || (letters(candidate) ^ self.letters).count_ones() as usize > 2 * most
-            || candidate == self.name
-        {
+        if !self.is_near(candidate) {
             return;
         }
         let rank = (
@@ -186,7 +194,7 @@ impl<'a, 'name> Guess<'a, 'name> {
             std::cmp::Reverse(nearness),
             candidate,
         );
-        if rank.0 <= most && self.best.is_none_or(|best| rank < best) {
+        if rank.0 <= self.most_slips() && self.best.is_none_or(|best| rank < best) {
             self.best = Some(rank);
         }
     }
