@@ -1,6 +1,8 @@
 //! Drives the sidecar and clangd 19 over LSP in one run, and prints Markdown tables. Linux only.
 
 pub mod definitions;
+pub mod launches;
+mod plain;
 mod samples;
 pub mod scale;
 mod server;

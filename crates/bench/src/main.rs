@@ -2,7 +2,7 @@
 
 use std::path::{self, PathBuf};
 
-use bench::{definitions, scale, typing, verdict};
+use bench::{definitions, launches, scale, typing, verdict};
 use clap::{Parser, ValueEnum};
 
 #[derive(Parser)]
@@ -26,6 +26,8 @@ enum Part {
     Typing,
     /// Edit to the driver's verdict, beside a bare clBuildProgram
     Verdict,
+    /// The time that `run` reports, beside a plain host program's
+    Launches,
     /// Ten times the file, all of hashcat, 10,000 edits
     Scale,
     /// Whether go to definition agrees with clangd's; fails below 99%
@@ -39,6 +41,7 @@ fn main() -> anyhow::Result<()> {
         match part {
             Part::Typing => typing::run(&server, arguments.edits.into())?,
             Part::Verdict => verdict::run(&server)?,
+            Part::Launches => launches::run(&server)?,
             Part::Scale => scale::run(&server)?,
             Part::Definitions => definitions::run(&server, arguments.stride.into())?,
         }

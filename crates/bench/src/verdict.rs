@@ -1,11 +1,12 @@
 //! How long the driver's verdict takes, beside a bare `clBuildProgram` of the same file.
 
-use std::{fs, path::Path, process::Command, time::Instant};
+use std::{path::Path, process::Command, time::Instant};
 
 use anyhow::{Result, ensure};
 use serde_json::json;
 
 use crate::{
+    plain,
     samples::Samples,
     server::{Program, Server},
     workload::Workload,
@@ -16,12 +17,7 @@ const DELAY: f64 = 200.0;
 
 pub fn run(ours: &Path) -> Result<()> {
     let scratch = tempfile::tempdir()?;
-    let (source, program) =
-        (scratch.path().join("bare_build.c"), scratch.path().join("bare_build"));
-    fs::write(&source, include_str!("bare_build.c"))?;
-    let mut cc = Command::new("cc");
-    cc.args(["-Wall", "-Werror", "-o"]).args([&program, &source]).arg("-lOpenCL");
-    ensure!(cc.status()?.success(), "cannot compile the plain host program");
+    let program = plain::compile(include_str!("plain/build.c"), scratch.path())?;
 
     println!(
         "| File | Edit to verdict | Less the {DELAY} ms delay | Bare build | Ratio |\n|---|--:|--:|--:|--:|"

@@ -1,7 +1,5 @@
 //! The corpus command. docs/front-end.md has its figures.
 
-mod speed;
-
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -40,12 +38,6 @@ enum Command {
         /// Build options, after `--`
         #[arg(last = true)]
         options: Vec<String>,
-    },
-    /// Time the front end; build with --release
-    Speed {
-        /// Edits for each kernel
-        #[arg(long, default_value_t = 300)]
-        edits: usize,
     },
 }
 
@@ -142,7 +134,6 @@ fn main() -> Result<ExitCode> {
                 passes &= differences.is_empty();
             }
         }
-        Command::Speed { edits } => speed::run(edits)?,
     }
     Ok(if passes { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -36,10 +36,7 @@ pub fn exercise(analysis: &Analysis, loader: &MemoryLoader, offsets: &[u32]) {
         source
             .macro_at(FileId::MAIN, offset)
             .map(|(definition, _)| source.macro_references(definition));
-        _ = (
-            analysis.symbols_in_scope(FileId::MAIN, offset).count(),
-            source.macros_at(FileId::MAIN, offset),
-        );
+        source.macros_at(FileId::MAIN, offset);
         _ = (
             analysis.member_base_at(FileId::MAIN, offset),
             analysis.exprs_at(FileId::MAIN, offset),

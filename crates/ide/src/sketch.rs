@@ -1,13 +1,16 @@
 //! Finds a file's declarations by their shape alone, with no preprocessor and no types.
 //!
-//! This serves where the front end has nothing to say or is too slow to ask: C++ for OpenCL, the
-//! inactive branches of an outline, and the files of a whole workspace.
+//! This serves where the front end has nothing to say or is too slow to ask: inactive branches,
+//! and the files of a whole workspace. They may be C++ for OpenCL.
 
 mod brackets;
+#[cfg(test)]
+mod tests;
+mod walk;
 
 use std::ops::Range;
 
-use syntax::TokenKind::{self, *};
+use syntax::TokenKind::*;
 
 use crate::Kind;
 
@@ -393,145 +396,5 @@ impl Scanner<'_> {
             ..Declared::new(kind, self.span(name..name + 1), range)
         });
         self.found.last_mut()
-    }
-
-    /// The parts between commas. None is empty.
-    fn split(&self, tokens: Range<usize>) -> Vec<Range<usize>> {
-        let commas = self.level(tokens.clone()).filter(|it| self.kind(*it) == Comma);
-        let mut start = tokens.start;
-        let parts =
-            commas.chain([tokens.end]).map(|end| std::mem::replace(&mut start, end + 1)..end);
-        parts.filter(|it| !it.is_empty()).collect()
-    }
-
-    /// The tokens outside brackets, attributes and template arguments. An opening bracket stands for its pair.
-    fn level(&self, tokens: Range<usize>) -> impl Iterator<Item = usize> {
-        let mut at = tokens.start;
-        std::iter::from_fn(move || {
-            while self.kind(at + 1) == OpenParen && DECORATIONS.contains(&self.word(at)) {
-                at = self.after(at + 1);
-            }
-            let current = Some(at).filter(|it| *it < tokens.end)?;
-            at = self.after(current);
-            if self.kind(current) == Identifier && self.kind(at) == Less {
-                at = self.after_angles(at..tokens.end).unwrap_or(at);
-            }
-            Some(current)
-        })
-    }
-
-    /// What follows the `>` that matches the first token, unless that is a comparison.
-    fn after_angles(&self, tokens: Range<usize>) -> Option<usize> {
-        let mut depth = 0;
-        let has_defaults = self.word(tokens.start - 1) == "template";
-        for at in tokens.take(100) {
-            depth += match self.kind(at) {
-                Less => 1,
-                Greater => -1,
-                ShiftRight => -2,
-                Semicolon | OpenBrace | AmpAmp | BarBar | Question => return None,
-                Equal if !has_defaults => return None,
-                _ => 0,
-            };
-            if depth <= 0 {
-                return Some(at + 1);
-            }
-        }
-        None
-    }
-
-    fn is_lone_colon(&self, at: usize) -> bool {
-        [at.wrapping_sub(1), at, at + 1].map(|it| self.kind(it) == Colon) == [false, true, false]
-    }
-
-    fn inside(&self, open: usize) -> Range<usize> {
-        let last = self.after(open) - 1;
-        let is_closed = matches!(self.kind(last), CloseBrace | CloseParen);
-        open + 1..(last + usize::from(!is_closed)).max(open + 1)
-    }
-
-    fn after(&self, at: usize) -> usize {
-        self.code.ends.get(at).map_or(at, |end| *end as usize) + 1
-    }
-
-    fn kind(&self, at: usize) -> TokenKind {
-        self.code.tokens.get(at).map_or(End, |it| it.kind)
-    }
-
-    fn word(&self, at: usize) -> &str {
-        self.code.tokens.get(at).map_or("", |it| &self.text[it.range()])
-    }
-
-    /// From tokens to bytes.
-    fn span(&self, tokens: Range<usize>) -> Range<usize> {
-        let token = |at: usize| self.code.tokens[at.min(self.code.tokens.len() - 1)].range();
-        token(tokens.start).start..token(tokens.end.max(tokens.start + 1) - 1).end
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use expect_test::{Expect, expect};
-
-    use super::*;
-
-    fn check(text: &str, expected: Expect) {
-        let found = declarations(text, Locals::Include);
-        let name = |it: &Declared| &text[it.name.clone()];
-        let row = |it: &Declared| {
-            let parent = it.parent.map(|it| format!("{}::", name(&found[it])));
-            format!("{} {}{}", it.kind.noun(), parent.unwrap_or_default(), name(it))
-        };
-        expected.assert_eq(&found.iter().map(row).collect::<Vec<_>>().join(", "));
-    }
-
-    #[test]
-    fn reads_c_among_unknown_macros() {
-        check(
-            "#define N 4
-            typedef struct { float x, y[N]; } Point;
-            enum Mode { FAST = 1, SLOW };
-            CONSTANT_AS u32 table[2] = { 1, 2 }, *other;
-            DECLARE(thing);
-            __attribute__((reqd_work_group_size(1, 1, 1))) kernel void run(global struct S *out) {
-                int a = b < c, d = e > f;
-                for (uint i = 0; i < N; i++) { float t; t *= 2; use(t); }
-                return a * b;
-            }",
-            expect![
-                "struct Point, field Point::x, field Point::y, enum Mode, enumerator Mode::FAST, enumerator Mode::SLOW, variable table, variable other, kernel run, parameter out, variable a, variable d, variable i, variable t, macro N"
-            ],
-        );
-    }
-
-    #[test]
-    fn branches_may_each_open_the_same_brace() {
-        check(
-            "#if A\nvoid f(int a) {\n#else\nvoid f() {\n#endif\nint b; }\nvoid g();",
-            expect!["function f, parameter a, function f, variable b, function g"],
-        );
-    }
-
-    #[test]
-    fn reads_classes_templates_and_namespaces() {
-        check(
-            "namespace geo {
-            template <typename T, int N = 2> class Vec : public Base<T, N> {
-            public:
-                Vec(T x) : x_(x) {}
-                T norm() const { auto sum = x_; return sum; }
-                Vec operator+(const Vec &other) const;
-            private:
-                Pair<T, int> x_{};
-            };
-            using Real = float;
-            enum class Axis : int { X, Y };
-            }
-            using namespace geo;
-            float geo::Box::volume() { geo::Vec<float, 3> side{1}; }",
-            expect![
-                "namespace geo, type geo::T, parameter geo::N, struct geo::Vec, method Vec::Vec, parameter x, method Vec::norm, variable sum, method Vec::operator+, parameter other, field Vec::x_, type geo::Real, enum geo::Axis, enumerator Axis::X, enumerator Axis::Y, method volume, variable side"
-            ],
-        );
     }
 }

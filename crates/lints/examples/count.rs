@@ -1,10 +1,9 @@
 //! Counts each rule's findings in real kernels, for docs/lints.md.
 //!
 //! `cargo run --release -p lints --example count [-- RULE]` also lists the findings of a rule.
-//! With `-- speed` it times the lints beside the front end.
+//! With `-- barriers` it counts the broken barriers that they find.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use corpus::Set;
@@ -23,8 +22,8 @@ fn main() -> Result<()> {
     };
     let settings = Settings { limits: Some(&limits), ..Settings::default() };
     let words: Vec<String> = std::env::args().skip(1).collect();
-    if words == ["speed"] {
-        return time(&settings);
+    if words == ["barriers"] {
+        return break_barriers(&settings);
     }
     let rule = |it: &String| Rule::from_name(it).with_context(|| format!("there is no rule {it}"));
     count(&settings, &words.iter().map(rule).collect::<Result<Vec<_>>>()?)
@@ -87,37 +86,25 @@ fn count(settings: &Settings<'_>, listed: &[Rule]) -> Result<()> {
     Ok(())
 }
 
-fn time(settings: &Settings<'_>) -> Result<()> {
-    println!("| Kernel | Front end | Lints | Lints, first time |\n|---|--:|--:|--:|");
-    let kernels = [
-        (Set::Darktable, "bilateral.cl"),
-        (Set::Darktable, "basic.cl"),
-        (Set::Hashcat, "m01400_a0-pure.cl"),
-    ];
-    for (set, name) in kernels {
-        let (corpus, loader) = (corpus::fetch(set)?, DiskLoader::default());
-        let kernel = corpus.kernel(name)?;
-        let (text, options) = (front_end::read(&kernel.path)?, kernel.front_end_options());
-        let (mut analyzer, mut linter) = (Analyzer::default(), Linter::default());
-        let (mut front_end, mut lints) = (Vec::new(), Vec::new());
-        for edit in 0..301 {
-            let request = loader.request(kernel, format!("{text}\n// {edit}"), &options);
-            let start = Instant::now();
-            let analysis = analyzer.analyze(&request);
-            front_end.push(start.elapsed());
-            let start = Instant::now();
-            std::hint::black_box(linter.lint(&analysis, FileId::MAIN, settings));
-            lints.push(start.elapsed());
+/// Breaks each of darktable's barriers in turn, in two ways.
+fn break_barriers(settings: &Settings<'_>) -> Result<()> {
+    let (corpus, loader) = (corpus::fetch(Set::Darktable)?, DiskLoader::default());
+    let damages =
+        [("; // ", Rule::MissingBarrier), ("if (get_local_id(0) == 0) ", Rule::DivergentBarrier)];
+    for (insertion, rule) in damages {
+        let (mut marked, mut all) = (0, 0);
+        for kernel in &corpus.kernels {
+            let (text, options) = (front_end::read(&kernel.path)?, kernel.front_end_options());
+            let words = syntax::lexer::lex(&text).map(|it| it.range());
+            for barrier in words.filter(|it| &text[it.clone()] == "barrier") {
+                let broken = [&text[..barrier.start], insertion, &text[barrier.start..]].concat();
+                let analysis = sema::analyze(&loader.request(kernel, broken, &options));
+                let lints = Linter::default().lint(&analysis, FileId::MAIN, settings);
+                marked += usize::from(lints.iter().any(|it| it.rule == rule));
+                all += 1;
+            }
         }
-        let first = lints[0];
-        let [a, b, c] =
-            [fastest(front_end), fastest(lints), first].map(|it| it.as_secs_f64() * 1e3);
-        println!("| {name} | {a:.2} ms | {b:.2} ms | {c:.2} ms |");
+        println!("{}: {marked} of {all}", rule.name());
     }
     Ok(())
-}
-
-/// Other work on the machine can only add to a time.
-fn fastest(times: Vec<Duration>) -> Duration {
-    times.into_iter().min().unwrap_or_default()
 }

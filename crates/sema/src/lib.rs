@@ -3,7 +3,8 @@
 //! # Getting an analysis
 //!
 //! Keep one [`Analyzer`] for each open kernel, and give it a [`Request`] after each edit. It keeps what it learned from
-//! the file's leading includes for as long as that holds. [`analyze`] does it all once and keeps nothing.
+//! the file's leading includes, and from the code above the edit, for as long as that holds.
+//! [`analyze`] does it all once and keeps nothing.
 //!
 //! [`Analyzer::analyze_around`] does only what completion at one place needs.
 //!
@@ -19,7 +20,7 @@
 //! | A macro's expansion | `expansions_in`, `expansion_result` and `render` of the same |
 //! | Includes, inactive code, dependencies | its `includes`, `root_include`, `inactive_ranges`, `headers`, `failed_lookups` |
 //! | From a token to a place | its `spelling`, `display` and `editable` |
-//! | Completion | [`Analysis::symbols_in_scope`], [`Analysis::member_base_at`], [`Model::members`], [`Dialect::has`] |
+//! | Completion | [`Model::symbols`], [`Analysis::member_base_at`], [`Model::members`], [`Dialect::has`] |
 //! | The call around the cursor | [`Analysis::exprs_at`], [`Model::callee`] |
 //! | Outline | [`Model::sites`], [`Symbol::container`] |
 //! | Semantic tokens | [`Model::resolve`] for each of `tokens_from` |

@@ -227,11 +227,6 @@ impl Model {
         Some(facts.converted).filter(|&converted| !self.is_same_type(converted, facts.ty))
     }
 
-    /// Whether the expression names memory, and is not just a value.
-    pub fn is_lvalue(&self, expr: ExprId) -> bool {
-        self.exprs[expr.index()].category != Category::Value
-    }
-
     /// The value of a scalar constant expression, before any conversion.
     pub fn value(&self, expr: ExprId) -> Option<Value> {
         self.value_of(self.exprs[expr.index()])

@@ -1,7 +1,7 @@
 //! Questions about a place in a file. Offsets count bytes, and any offset is allowed.
 
 use syntax::tree::ExprId;
-use syntax::{FileId, Name, TokenId, TokenKind};
+use syntax::{FileId, TokenId, TokenKind};
 
 use crate::{Analysis, Model, Site, Symbol, SymbolId, SymbolKind, Type};
 
@@ -108,29 +108,6 @@ impl Analysis {
         }
         tokens.sort_unstable();
         tokens
-    }
-
-    /// The symbols that a name at this place could mean, the nearest first, without those that they hide. Tags and
-    /// built-in types are among them; fields, labels and built-in functions are not.
-    pub fn symbols_in_scope(
-        &self,
-        file: FileId,
-        offset: u32,
-    ) -> impl Iterator<Item = SymbolRef<'_>> {
-        let position = self.source().position_at(file, offset);
-        let model = self.model_of(position);
-        let mut is_taken = vec![[false; 2]; self.source().names().count()];
-        let is_visible = move |&(_, symbol): &(SymbolId, &Symbol)| {
-            let is_tag =
-                matches!(symbol.kind, SymbolKind::Struct | SymbolKind::Union | SymbolKind::Enum);
-            symbol.scope_end.is_none_or(|end| position <= end)
-                && !matches!(symbol.kind, SymbolKind::Label | SymbolKind::BuiltInFunction)
-                && (symbol.kind != SymbolKind::Field || model.dialect.is_cpp)
-                && symbol.name != Name::EMPTY
-                && symbol.name_token.is_none_or(|name| name < position)
-                && !std::mem::replace(&mut is_taken[symbol.name.index()][usize::from(is_tag)], true)
-        };
-        model.symbols().rev().filter(is_visible).map(move |(id, _)| SymbolRef { model, id })
     }
 
     /// When a place is just after a `.` or `->`, or in the name after one, the type whose members belong there: a struct,

@@ -197,19 +197,10 @@ fn an_analysis_around_a_place_knows_the_same_there() {
         let request =
             Request { path: &kernel.path, text: text.into(), options: &options, loader: &loader };
         let completions = |analysis: Analysis| {
-            let symbols: Vec<_> = analysis
-                .symbols_in_scope(FileId::MAIN, offset)
-                .map(|it| it.model.declaration_text(it.id))
-                .collect();
-            let base = analysis
-                .member_base_at(FileId::MAIN, offset)
-                .map(|(model, ty)| model.type_text(ty));
-            (
-                symbols,
-                base,
-                analysis.source().macros_at(FileId::MAIN, offset),
-                analysis.is_inactive(FileId::MAIN, offset),
-            )
+            let document = ide::Document { analysis, file: FileId::MAIN };
+            let list =
+                ide::completion::completions(&document, offset as usize, 300, &|_, _| vec![]);
+            (list, document.is_inactive(offset as usize))
         };
         // An earlier edit at the same place.
         let mut analyzer = Analyzer::default();

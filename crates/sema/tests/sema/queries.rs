@@ -18,14 +18,6 @@ fn check_declaration(files: &str, expected: &str) {
 }
 
 #[track_caller]
-fn check_scope(files: &str, expected: &[&str]) {
-    let (analysis, file, offset) = at_cursor(files);
-    let symbols =
-        analysis.symbols_in_scope(file, offset).filter(|symbol| !symbol.symbol().is_built_in());
-    assert_eq!(symbols.map(|symbol| symbol.name()).collect::<Vec<_>>(), expected);
-}
-
-#[track_caller]
 fn check_member_base(files: &str, expected: &str) {
     let (analysis, file, offset) = at_cursor(files);
     let (model, ty) = analysis.member_base_at(file, offset).unwrap();
@@ -92,16 +84,6 @@ fn prints_declarations() {
     );
     check_declaration("constant int $0t[] = { 1, 2 };", "constant int t[2]");
     check_declaration("typedef struct S *$0P;", "typedef private struct S *P");
-}
-
-#[test]
-fn lists_the_scope_nearest_first() {
-    check_scope(
-        "constant int a = 1; void f(int b) { int a; { int gone; } $0 int later; }",
-        &["a", "f", "b"],
-    );
-    check_scope("void f(void) { for (int i = 0; i < $0", &["i", "f"]);
-    check_scope("void f(int b) { }\n$0", &["f"]);
 }
 
 #[test]

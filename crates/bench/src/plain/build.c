@@ -1,4 +1,4 @@
-/* Prints the milliseconds of COUNT plain clBuildProgram calls: bare_build COUNT FILE OPTIONS. */
+/* Prints the milliseconds of COUNT plain clBuildProgram calls: build COUNT FILE OPTIONS. */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <stdio.h>
