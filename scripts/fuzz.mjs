@@ -20,23 +20,24 @@ const RUSTFLAGS = [
 const SEED_BYTES = 1500;
 
 const KERNELS = /^examples\/.*\.(cl|h)$|^crates\/sema\/tests\/cases\/|^crates\/(syntax|ide|lints)\/.*tests.*\.rs$/;
+const FRONT_END = /^crates\/(syntax|sema|lints|ide)\/src\//;
 /**
- * The files that each target starts from.
- * @type {Record<string, RegExp>}
+ * For each target, the files that it starts from, and the sources whose short strings it inserts.
+ * @type {Record<string, [RegExp, RegExp]>}
  */
-const SEEDS = {
-  syntax: KERNELS,
-  "front-end": KERNELS,
-  editor: KERNELS,
-  "build-log": /^crates\/driver\/(test-data\/.*\.txt|.*tests\.rs)$/,
-  options: /^crates\/project\/src\/(compile_flags|options)/,
-  "opencl-json": /^examples\/opencl\.json$|^crates\/project\/src\/manifest/,
-  "host-source": /^crates\/embedded\/tests\/.*\.rs$/,
+const TARGETS = {
+  syntax: [KERNELS, /^crates\/syntax\/src\//],
+  "front-end": [KERNELS, FRONT_END],
+  editor: [KERNELS, FRONT_END],
+  "build-log": [/^crates\/driver\/(test-data\/.*\.txt|.*tests\.rs)$/, /^crates\/driver\/src\/(log|flatten|verdict)/],
+  options: [/^crates\/project\/src\/(compile_flags|options)/, /^crates\/project\/src\/(compile_flags|options)/],
+  "opencl-json": [/^examples\/opencl\.json$|^crates\/project\/src\/manifest/, /^schemas\//],
+  "host-source": [/^crates\/embedded\/tests\/.*\.rs$/, /^crates\/embedded\/src\//],
 };
 
 await main(() => {
   const [name, seconds = "300"] = process.argv.slice(2);
-  if (!Object.hasOwn(SEEDS, name)) throw new Failure(`Name a target: ${Object.keys(SEEDS).join(", ")}.`);
+  if (!Object.hasOwn(TARGETS, name)) throw new Failure(`Name a target: ${Object.keys(TARGETS).join(", ")}.`);
   needRust();
   need([CC, CXX]);
   // With a target named, build scripts are spared the flags.
@@ -46,8 +47,11 @@ await main(() => {
 
   const corpus = path.join(folder, "corpus", name);
   mkdirSync(corpus, { recursive: true });
-  const files = (output(["git", "ls-files"]) ?? "").split("\n").filter((it) => SEEDS[name].test(it));
-  for (const [index, seed] of files.flatMap(seedsIn).entries()) {
+  const files = (output(["git", "ls-files"]) ?? "").split("\n");
+  const [seeds, sources] = TARGETS[name].map((pattern) => files.filter((it) => pattern.test(it)));
+  const dictionary = path.join(folder, `${name}.dictionary`);
+  writeFileSync(dictionary, [...new Set(sources.flatMap(wordsIn))].join("\n"));
+  for (const [index, seed] of seeds.flatMap(seedsIn).entries()) {
     writeFileSync(path.join(corpus, `seed-${index}`), seed);
   }
   const limits = [`-max_total_time=${seconds}`, `-max_len=${2 * SEED_BYTES}`, "-timeout=10", "-rss_limit_mb=2048"];
@@ -56,6 +60,7 @@ await main(() => {
     [
       program,
       corpus,
+      `-dict=${dictionary}`,
       ...limits,
       "-verbosity=0",
       "-print_funcs=0",
@@ -78,4 +83,12 @@ function seedsIn(file) {
   const strings = [...text.matchAll(/r(#+)"(.*?)"\1|"((?:[^"\\]|\\.)*)"/gs)];
   const unescaped = (/** @type {string} */ it) => it.replaceAll("\\n", "\n").replace(/\\(["\\])/g, "$1");
   return strings.map((it) => (it[2] ?? unescaped(it[3])).replace(/\$0|[«»]/g, "")).filter((it) => it.length > 8);
+}
+
+/**
+ * The short strings of a file, with their quotes, as libFuzzer takes them.
+ * @param {string} file
+ */
+function wordsIn(file) {
+  return readFileSync(path.join(ROOT, file), "utf8").match(/"[!#-[\]-~]{1,24}"/g) ?? [];
 }

@@ -39,6 +39,31 @@ mod tests {
 
     use super::*;
 
+    /// A form of each kind, with a space between any two tokens.
+    const FORMS: &str = "typedef struct S { int a : 2 , b [ 2 ] ; } T ; enum { A = 1 , B } ;
+        kernel __attribute__ ( ( x ( 1 ) ) ) void k ( global T * p , int ( * f ) ( int ) ) {
+        T t = { . a = 1 , { [ 0 ] = 2 } } ; float2 v = ( float2 ) ( ( 1 , 2 ) ) ;
+        for ( int i = 0 ; i < 2 ; i ++ ) switch ( i ) { case 0 : p -> a = i ? min ( i , 1 ) : 2 ; } }";
+
+    #[test]
+    fn no_word_at_any_place_stops_the_parser() {
+        let marks = "( ) [ ] { } , ; : . = * ^ # ... x 1".split(' ');
+        let words: Vec<&str> = syntax::KEYWORDS.iter().map(|it| it.0).chain(marks).collect();
+        for (place, _) in FORMS.match_indices(' ') {
+            let (before, after) = FORMS.split_at(place);
+            words.iter().for_each(|word| kernel::syntax(&format!("{before} {word}{after}")));
+        }
+    }
+
+    #[test]
+    fn a_text_may_end_at_any_token() {
+        for (place, _) in FORMS.match_indices(' ') {
+            // The last byte picks OpenCL C 1.2.
+            kernel::front_end(&FORMS[..=place]);
+            editor::features(&FORMS[..=place]);
+        }
+    }
+
     #[test]
     fn what_the_fuzzer_found_stays_mended() {
         let findings = Path::new(env!("CARGO_MANIFEST_DIR")).join("findings");

@@ -49,9 +49,7 @@ fn hints_of_call(document: &Document, model: &Model, call: ExprId) -> Option<Vec
         let range = tree[*argument].range;
         let span = source.display(range);
         // One macro may supply several arguments, and its comma then tells.
-        let is_own = range.last.index() + 1 < source.token_count()
-            && is_written(range.first.previous())
-            && is_written(range.last.next());
+        let is_own = is_written(range.first.previous()) && is_written(range.last.next());
         let is_telling = !parameter.is_empty() && !repeats(document.text_of(span), &parameter);
         let is_typed = !matches!(tree[*argument].kind, ExprKind::Error);
         (is_own && is_telling && is_typed).then_some(Hint { argument: span, parameter })

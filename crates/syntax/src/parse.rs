@@ -115,6 +115,8 @@ struct Parser<'a> {
     diagnostics: Vec<Diagnostic>,
     /// Errors so far, silent ones included.
     mistakes: usize,
+    /// The token of the last error, and `mistakes` at its first.
+    last_progress: (usize, usize),
     is_recovering: bool,
     /// A function's definition was met inside another, so the open blocks end here.
     is_unwinding: bool,
@@ -152,6 +154,7 @@ impl<'a> Parser<'a> {
             item_start: 0,
             diagnostics: Vec::new(),
             mistakes: 0,
+            last_progress: (0, 0),
             is_recovering: false,
             is_unwinding: false,
             is_halted: false,

@@ -63,7 +63,8 @@ pub(crate) fn check(report: &mut Report<'_>, model: &Model, Visit { expr, parent
     let inner = source
         .editable(tree[comma].range.first.previous())
         .zip(source.editable(tree[comma].range.last.next()));
-    let Some((open, close)) = inner.filter(|_| fits) else { return };
+    let is_closer = |it: Span| source.file(it.file).text[it.range()] == *")";
+    let Some((open, close)) = inner.filter(|it| fits && is_closer(it.1)) else { return };
     let title = format!("Make it a `{name}` literal");
     match cast {
         Some((_, ExprKind::VectorLiteral { .. }))

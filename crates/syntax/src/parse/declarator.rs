@@ -124,9 +124,14 @@ impl Parser<'_> {
                     this.expected("a parameter");
                     break;
                 }
+                let start = this.index;
                 parameters.push(this.single_declaration(Place::Parameter));
                 has_more = this.eat(TokenKind::Comma);
-                if !has_more && this.starts_type(0) && !this.at(TokenKind::Kernel) {
+                if !has_more
+                    && this.index > start
+                    && this.starts_type(0)
+                    && !this.at(TokenKind::Kernel)
+                {
                     // Going on keeps the later parameters known in the body.
                     this.expected("`,` or `)`");
                     has_more = true;

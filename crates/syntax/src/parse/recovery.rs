@@ -8,10 +8,22 @@ impl Parser<'_> {
     #[cold]
     pub(super) fn report(&mut self, diagnostic: Diagnostic) {
         self.mistakes += 1;
+        self.guard_progress();
         let is_silent =
             std::mem::replace(&mut self.is_recovering, true) || self.is_halted || self.is_unwinding;
         if !is_silent && self.diagnostics.len() < limits::DIAGNOSTICS_IN_PASS {
             self.diagnostics.push(diagnostic);
+        }
+    }
+
+    /// A rule that takes no token and is tried again would fill the memory. Every open bracket may complain of one.
+    fn guard_progress(&mut self) {
+        let (index, mistakes) = self.last_progress;
+        if index != self.index || self.at(TokenKind::End) {
+            self.last_progress = (self.index, self.mistakes);
+        } else if self.mistakes - mistakes > 16 * limits::NESTING {
+            debug_assert!(false, "the parser is stuck at `{}`", self.text(0));
+            self.bump();
         }
     }
 

@@ -20,9 +20,10 @@ impl Preprocessed {
         self.token_span(self[range.first]).cover(self.token_span(self[range.last]))
     }
 
-    /// The text that a fix may replace to change exactly these tokens. `None` if a macro's body supplies either end.
+    /// The text that a fix may replace to change exactly these tokens. `None` if a macro's body supplies either end, or
+    /// the text ends before them.
     pub fn editable(&self, range: impl Into<TokenRange>) -> Option<Span> {
-        let range = range.into();
+        let range = Some(range.into()).filter(|it| it.last.index() < self.token_count())?;
         let (first, last) = (self[range.first], self[range.last]);
         let is_written = |token: Token| {
             token.expansion.is_none() && !token.is_synthetic() && token.file.is_real()
