@@ -6,11 +6,10 @@ use wasm_bindgen::prelude::*;
 use crate::extension::Extension;
 use crate::vscode::js::{self, Result};
 use crate::vscode::types::Uri;
+use crate::vscode::workspace;
 
 #[wasm_bindgen(module = "vscode")]
 extern "C" {
-    #[wasm_bindgen(js_namespace = workspace, catch)]
-    fn save(uri: &Uri) -> std::result::Result<JsValue, JsValue>;
     #[wasm_bindgen(js_namespace = window, js_name = showTextDocument, catch)]
     fn show(uri: &Uri, options: &JsValue) -> std::result::Result<JsValue, JsValue>;
 
@@ -31,6 +30,7 @@ async fn finish(argument: JsValue) -> Result<()> {
         let selection = Range::new(line, column, end_line, end_column);
         js::wait(show(&uri, &js::object([("selection", selection.into())]))).await?;
     }
-    js::wait(save(&uri)).await?;
+    // Unsaved, it counts all the same, and its tab shows that.
+    workspace::save(&uri).await?;
     Ok(())
 }

@@ -8,7 +8,7 @@ use arrays::Type;
 use project::manifest::run::Run;
 use serde_json::{Map, Value, json};
 
-use crate::{Kind, Parameter, Signature, limits::product};
+use crate::{Kind, Parameter, Pixels, Signature, limits::product};
 
 const GLOBAL_SIZES: [&[u64]; 3] = [&[16384], &[256, 256], &[32, 32, 32]];
 const LOCAL_SIZES: [&[u64]; 3] = [&[64], &[16, 16], &[4, 4, 4]];
@@ -61,6 +61,11 @@ pub(crate) fn argument(signature: &Signature, parameter: &Parameter, global: &[u
     let is_flat = global.len() == 1;
     let has_sides = signature.parameters.iter().any(|it| is_named(&it.name, &SIDES));
     let side = if is_flat { count.isqrt() } else { global[0] };
+    let format = match parameter.pixels {
+        Pixels::Real => "rgba8",
+        Pixels::Signed => "rgba8i",
+        Pixels::Unsigned => "rgba8ui",
+    };
     match &parameter.kind {
         Kind::Value(ty) => {
             value(&parameter.name, ty, count, (!is_flat || has_sides).then_some(side))
@@ -76,10 +81,10 @@ pub(crate) fn argument(signature: &Signature, parameter: &Parameter, global: &[u
         }
         Kind::Local(_) => json!({ "perItem": 1 }),
         Kind::Image { writable: true } => {
-            json!({ "width": side, "height": side, "format": "rgba8" })
+            json!({ "width": side, "height": side, "format": format })
         }
         Kind::Image { .. } => {
-            json!({ "width": side, "height": side, "format": "rgba8", "fill": "random" })
+            json!({ "width": side, "height": side, "format": format, "fill": "random" })
         }
         Kind::Sampler => {
             json!({ "normalized": false, "addressing": "clampToEdge", "filter": "nearest" })

@@ -24,7 +24,7 @@ use driver::{FlatSource, Limits, devices::Target};
 pub use entry::Entry;
 use project::{Place, Problem, Severity};
 use protocol::runs::{self as proto, Mode, Outcome, Report};
-pub use signature::{Kind, Parameter, Signature};
+pub use signature::{Kind, Parameter, Pixels, Signature};
 
 pub struct Job<'a> {
     pub entry: Entry<'a>,

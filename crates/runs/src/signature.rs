@@ -24,6 +24,16 @@ pub struct Parameter {
     pub kind: Kind,
     /// False only if it is certain that the kernel never reads the memory.
     pub is_read: bool,
+    /// For an image, what the kernel seems to take it for.
+    pub pixels: Pixels,
+}
+
+/// Reading or writing an image as another kind than its format's is undefined.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Pixels {
+    Real,
+    Signed,
+    Unsigned,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

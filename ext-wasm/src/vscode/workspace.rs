@@ -3,8 +3,8 @@
 use serde_json::Value;
 use wasm_bindgen::prelude::*;
 
-use super::js;
 use super::types::{TextDocument, Uri};
+use super::{js, node};
 
 #[wasm_bindgen(module = "vscode")]
 extern "C" {
@@ -98,8 +98,22 @@ pub(crate) async fn apply_and_save(edit: &JsValue, file: &Uri) -> js::Result<boo
     if js::wait(apply_edit_js(edit)).await?.is_falsy() {
         return Ok(false);
     }
-    let document: TextDocument = js::wait(open_document_js(file)).await?.unchecked_into();
-    Ok(js::wait(document.save_js()).await?.is_truthy() || js::get(&document, "isDirty").is_falsy())
+    save(file).await
+}
+
+/// Whether the file is saved. On a busy machine, VS Code may fail to save one that an edit has just
+/// created, and succeed a moment later.
+pub(crate) async fn save(file: &Uri) -> js::Result<bool> {
+    const PAUSES: [u32; 4] = [0, 200, 500, 1500];
+    for milliseconds in PAUSES {
+        node::sleep(milliseconds).await;
+        let document: TextDocument = js::wait(open_document_js(file)).await?.unchecked_into();
+        let is_saved = js::wait(document.save_js()).await?.is_truthy();
+        if is_saved || js::get(&document, "isDirty").is_falsy() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// A setting by its full name, for a file or folder or for the whole window; `Null` if it is unset.

@@ -76,11 +76,12 @@ fn list<'a>(
         .filter(|it| it.problem.place.file.identity() == file.identity())
         .collect();
     // Errors come first, so that the limit never hides one behind warnings.
-    here.sort_by(|a, b| order(a).cmp(&order(b)));
+    // A run that does not build repeats the driver's error, without what the front end adds to it.
+    here.sort_by(|a, b| (order(a), a.code.is_none()).cmp(&(order(b), b.code.is_none())));
     here.dedup_by(|a, b| order(a) == order(b));
     here.iter().take(limit.max(1) as usize).map(|it| to_proto::diagnostic(documents, it)).collect()
 }
 
 fn order(Finding { problem, .. }: &Finding) -> impl Ord {
-    (problem.severity, problem.place.range.start, &problem.message)
+    (problem.severity, problem.place.range.start, problem.message.lines().next())
 }

@@ -3,7 +3,7 @@
 use arrays::{Field, Record, Scalar, Type};
 use project::Place;
 use reference::{Image, Opaque};
-use runs::{Kind, Parameter, Signature};
+use runs::{Kind, Parameter, Pixels, Signature};
 use rustc_hash::FxHashMap;
 use sema::{Access, AddressSpace, Function, Length, Model, TypeKind};
 
@@ -13,11 +13,14 @@ use crate::unit::Unit;
 const MAX_ELEMENT_SIZE: u64 = 1 << 20;
 const MAX_NESTING: usize = 32;
 
-/// The kernels that the unit's own file defines, with the places of their names.
+/// The kernels that the unit's own file defines, with the places where their definitions start.
 pub(crate) fn kernels_in_focus(unit: &Unit) -> Vec<(String, Place)> {
     let (model, source) = (unit.analysis.model(), unit.analysis.source());
     let named = |kernel: &Function| {
-        let span = Some(source.display(kernel.name_token)).filter(|it| it.file == unit.focus)?;
+        let tokens = [model.tree()[kernel.declaration].range.first, kernel.name_token];
+        let [start, name] = tokens.map(|it| source.display(it));
+        let span = if start.file == name.file { start } else { name };
+        let span = Some(span).filter(|it| it.file == unit.focus)?;
         Some((model.name(kernel.symbol).to_owned(), unit.place(span)?))
     };
     kernels(model).filter_map(named).collect()
@@ -34,6 +37,7 @@ pub(crate) fn signature(unit: &Unit, name: &str) -> Option<Signature> {
         kind: kind(model, model[id].ty).unwrap_or(Kind::Unsupported),
         is_read: model[id].ty.access() != Some(Access::WriteOnly)
             && !is_only_assigned(&body, model.name(id)),
+        pixels: pixels(&body, model.name(id)),
     });
     let (dimensions, uses_groups) = work_item_use(model, name);
     let place = unit.place(unit.analysis.source().display(kernel.name_token));
@@ -141,6 +145,18 @@ fn work_item_use(model: &Model, kernel: &str) -> (usize, bool) {
 fn words<'a>(model: &'a Model, site: &sema::Site) -> Vec<&'a str> {
     let tokens = model.source().tokens_from(site.range.first);
     tokens.take_while(|it| it.0 <= site.range.last).map(|it| model.source().text(it.1)).collect()
+}
+
+/// By the first built-in that the image is given to.
+fn pixels(words: &[&str], name: &str) -> Pixels {
+    let mut calls = words.windows(3).filter(|it| it[1..] == ["(", name]);
+    let kind =
+        calls.find_map(|it| it[0].strip_prefix("read_image").or(it[0].strip_prefix("write_image")));
+    match kind {
+        Some("i") => Pixels::Signed,
+        Some("ui") => Pixels::Unsigned,
+        _ => Pixels::Real,
+    }
 }
 
 /// Whether every use of a pointer has the form `name[...] =`.

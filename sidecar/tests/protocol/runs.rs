@@ -41,7 +41,7 @@ fn lenses_stand_above_each_kernel_and_gain_the_devices_figures() {
     let mut editor = Editor::spawn(&machine);
     let capabilities = json!({ "textDocument": { "codeLens": {} }, "workspace": { "codeLens": { "refreshSupport": true } } });
     editor.initialize(json!({ "capabilities": capabilities }));
-    let source = "void helper() {}\nkernel void k(global int *a) { local int t[256]; t[*a] = 1; barrier(1); *a = t[0]; }";
+    let source = "void helper() {}\nkernel void\nk(global int *a) { local int t[256]; t[*a] = 1; barrier(1); *a = t[0]; }";
     editor.open("k.cl", source);
     editor.wait(|it| it["method"] == "workspace/codeLens/refresh");
     let titles = lens_titles(&mut editor);
@@ -50,6 +50,33 @@ fn lenses_stand_above_each_kernel_and_gain_the_devices_figures() {
     assert_says(&titles[3], "local 1 KiB");
     editor.replace("k.cl", &format!("\n{source} oops"));
     assert_eq!(lens_titles(&mut editor)[3], titles[3].replacen('1', "2", 1));
+}
+
+#[test]
+fn a_drafted_image_has_the_kind_of_pixels_that_the_kernel_reads_or_writes() {
+    let machine = Machine::with_pocl();
+    let source =
+        "kernel void k(read_only image2d_t u, read_only image2d_t f, write_only image2d_t s) {
+        int2 at = (int2)(get_global_id(0), get_global_id(1)) % get_image_dim(u);
+        write_imagei(s, at, (int4)(read_imageui(u, at).x / 2 + read_imagef(f, at).x)); }";
+    let mut editor = Editor::start(&machine, json!({}));
+    editor.open("k.cl", source);
+    let selection = json!({ "uri": editor.uri("k.cl"), "kernel": "k" });
+    let text = apply(&machine, &editor.request("opencl/draftRun", selection));
+    let args = &serde_json::from_str::<Value>(&text).unwrap()["runs"][0]["args"];
+    assert_eq!(["u", "f", "s"].map(|it| &args[it]["format"]), ["rgba8ui", "rgba8", "rgba8i"]);
+    assert_eq!(editor.request("opencl/run", entry(&editor, "run"))["report"]["outcome"], "passed");
+}
+
+#[test]
+fn a_run_that_does_not_build_adds_no_second_error() {
+    let source = "kernel void k(global float *a) { a[0] = clamp(a[0], 0, 1); }";
+    let machine = project(source, json!({}));
+    let mut editor = Editor::start(&machine, json!({}));
+    editor.open("k.cl", source);
+    let before = editor.verdict("k.cl");
+    assert_eq!(editor.request("opencl/run", entry(&editor, "run"))["report"]["outcome"], "failed");
+    assert_eq!((before.len(), editor.problems("k.cl")), (1, before));
 }
 
 #[test]
