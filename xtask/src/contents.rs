@@ -24,6 +24,7 @@ pub(crate) const COPIES: &[(&str, &str)] = &[
     ),
     ("crates/formatting/LLVM-LICENSE.txt", "dist/clang-format/LLVM-LICENSE.txt"),
     ("ext-wasm/media/icon.png", "media/icon.png"),
+    ("ext-wasm/media/kernel.svg", "media/kernel.svg"),
 ];
 
 /// Scripts to bundle with what they import: the entry point, and the path in the extension.
