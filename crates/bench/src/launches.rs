@@ -5,7 +5,7 @@ use std::{fs, path::Path, process::Command};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::{plain, samples::Samples};
+use crate::{plain::Plain, samples::Samples};
 
 const ROUNDS: usize = 5;
 const LOCAL: usize = 256;
@@ -28,7 +28,8 @@ const KERNELS: [(&str, &str, u32); 6] = [
 pub fn run(ours: &Path) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let folder = scratch.path();
-    let program = plain::compile(include_str!("plain/launch.c"), folder)?;
+    let plain = Plain::compile(include_str!("plain/launch.c"), ours)?;
+    println!("On {}:\n", plain.device);
     println!("| Kernel | Work-items | Reported | Plain host program | Difference |");
     println!("|---|--:|--:|--:|--:|");
     for (name, body, power) in KERNELS {
@@ -38,7 +39,7 @@ pub fn run(ours: &Path) -> Result<()> {
         );
         let count = 1usize << power;
         let round =
-            |_| Ok((reported(ours, folder, &source, count)?, timed(&program, &source, count)?));
+            |_| Ok((reported(ours, folder, &source, count)?, timed(&plain, &source, count)?));
         let (us, them): (Vec<f64>, Vec<f64>) = (0..ROUNDS).map(round).collect::<Result<_>>()?;
         let [us, them] = [us, them].map(|it| Samples::from_iter(it).median() * 1000.0);
         let difference = (us / them - 1.0) * 100.0;
@@ -59,9 +60,8 @@ fn reported(ours: &Path, folder: &Path, source: &str, count: usize) -> Result<f6
     report["timing"]["medianMs"].as_f64().context("the report has no time")
 }
 
-fn timed(program: &Path, source: &str, count: usize) -> Result<f64> {
-    let output =
-        Command::new(program).args([source, &count.to_string(), &LOCAL.to_string()]).output()?;
+fn timed(plain: &Plain, source: &str, count: usize) -> Result<f64> {
+    let output = plain.command().args([source, &count.to_string(), &LOCAL.to_string()]).output()?;
     ensure!(output.status.success(), "the plain host program failed");
     Ok(String::from_utf8(output.stdout)?.lines().flat_map(str::parse).collect::<Samples>().median())
 }

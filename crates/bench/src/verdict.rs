@@ -1,12 +1,12 @@
 //! How long the driver's verdict takes, beside a bare `clBuildProgram` of the same file.
 
-use std::{path::Path, process::Command, time::Instant};
+use std::{path::Path, time::Instant};
 
 use anyhow::{Result, ensure};
 use serde_json::json;
 
 use crate::{
-    plain,
+    plain::Plain,
     samples::Samples,
     server::{Program, Server},
     workload::Workload,
@@ -16,19 +16,16 @@ const BUILDS: usize = 5;
 const DELAY: f64 = 200.0;
 
 pub fn run(ours: &Path) -> Result<()> {
-    let scratch = tempfile::tempdir()?;
-    let program = plain::compile(include_str!("plain/build.c"), scratch.path())?;
+    let plain = Plain::compile(include_str!("plain/build.c"), ours)?;
+    println!("On {}:\n", plain.device);
 
     println!(
         "| File | Edit to verdict | Less the {DELAY} ms delay | Bare build | Ratio |\n|---|--:|--:|--:|--:|"
     );
     for workload in Workload::all()? {
-        let mut bare = Command::new(&program);
+        let mut bare = plain.command();
         bare.arg((BUILDS + 1).to_string()).arg(&workload.path).arg(workload.options.join(" "));
-        bare.current_dir(workload.root())
-            .env("POCL_KERNEL_CACHE", "0")
-            .env("POCL_CACHE_DIR", scratch.path());
-        let output = bare.output()?;
+        let output = bare.current_dir(workload.root()).output()?;
         ensure!(output.status.success(), "the plain host program cannot build {}", workload.name());
         // On both sides the first build, which loads the driver's libraries, is left out.
         let bare: Samples =
@@ -37,7 +34,7 @@ pub fn run(ours: &Path) -> Result<()> {
         let mut server = Server::start(
             Program::Ours(ours),
             workload.root(),
-            json!({ "buildDelay": DELAY as u64 }),
+            json!({ "buildDelay": DELAY as u64, "buildTimeout": 600 }),
         )?;
         server.open(&workload.path, &workload.text_with(""))?;
         workload.wait_for_driver(&mut server)?;

@@ -1,8 +1,5 @@
 /* Prints the milliseconds of COUNT plain clBuildProgram calls: build COUNT FILE OPTIONS. */
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include "device.h"
 #include <time.h>
 
 static double milliseconds(void) {
@@ -14,10 +11,8 @@ static double milliseconds(void) {
 int main(int count, char **arguments) {
     static char source[1 << 22];
     FILE *file = count == 4 ? fopen(arguments[2], "rb") : NULL;
-    cl_platform_id platform;
-    cl_device_id device;
-    if (!file || !fread(source, 1, sizeof source - 1, file) || clGetPlatformIDs(1, &platform, NULL) ||
-        clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL)) return 1;
+    cl_device_id device = named_device();
+    if (!file || !fread(source, 1, sizeof source - 1, file)) return 1;
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     for (int i = 0; i < atoi(arguments[1]); i++) {
         char salt[64];

@@ -1,17 +1,12 @@
 /* Prints the milliseconds of 100 launches of kernel `k`, whose arguments are three buffers of COUNT
- * floats, on the first device: launch SOURCE COUNT LOCAL. */
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
-#include <stdio.h>
-#include <stdlib.h>
+ * floats: launch SOURCE COUNT LOCAL. */
+#include "device.h"
 
 enum { WARM_UPS = 10, LAUNCHES = 100 };
 
 int main(int count, char **arguments) {
-    cl_platform_id platform;
-    cl_device_id device;
-    if (count != 4 || clGetPlatformIDs(1, &platform, NULL) ||
-        clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL)) return 1;
+    cl_device_id device = named_device();
+    if (count != 4) return 1;
     size_t global = atol(arguments[2]), local = atol(arguments[3]);
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     cl_command_queue queue = clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, NULL);
