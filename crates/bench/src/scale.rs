@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, path::Path, time::Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use crate::{
@@ -12,6 +12,8 @@ use crate::{
 };
 
 const EDITS: usize = 10_000;
+/// As LSP numbers the kinds of symbols.
+const ENUMERATOR: u8 = 22;
 
 pub fn run(ours: &Path) -> Result<()> {
     let [_, basic, hashcat] = Workload::all()?;
@@ -31,13 +33,27 @@ fn large_file(ours: &Path, mut workload: Workload) -> Result<()> {
     let document = json!({ "textDocument": { "uri": uri(&workload.path) } });
     let symbols = server.request("textDocument/documentSymbol", document)?.1;
     // A flat outline marks a kernel by its container.
-    let is_outermost =
-        |it: &&Value| matches!(it["containerName"].as_str(), None | Some("" | "kernel"));
+    let is_outermost = |it: &&Value| {
+        it["kind"] == ENUMERATOR
+            || matches!(it["containerName"].as_str(), None | Some("" | "kernel"))
+    };
     let symbols = symbols.as_array().context("no outline")?.iter().filter(is_outermost);
     let names: HashSet<&str> = symbols.filter_map(|it| it["name"].as_str()).collect();
 
     for copies in [1, 10] {
         workload.set_text(&(0..copies).map(|it| renamed(&text, &names, it)).collect::<String>())?;
+        // A mistake would spare the lints their work.
+        server.open(&workload.path, &workload.text_with("mistake = 1;"))?;
+        let version = server.version;
+        let list = server
+            .wait(|it| {
+                it["params"]["version"] == version && it["params"]["diagnostics"].is_array()
+            })?
+            .1;
+        let problems = list["params"]["diagnostics"].as_array().into_iter().flatten();
+        let errors: Vec<&Value> = problems.filter(|it| it["severity"] == 1).collect();
+        ensure!(errors.len() == 1, "the copies have mistakes: {errors:#?}");
+
         let [figures] = typing::measure([Program::Ours(ours)], &workload, 30)?;
         println!(
             "| {} | {:.2} ms | {:.2} ms | {:.0} ms | {:.0} MB |",
