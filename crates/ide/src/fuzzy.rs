@@ -20,8 +20,9 @@ pub(crate) fn fit(typed: &str, name: &str) -> Option<Fit> {
             || name[at - 1] == b'_'
             || name[at].is_ascii_uppercase() && name[at - 1].is_ascii_lowercase()
     };
-    let start =
-        (0..=last_start).find(|&at| name[at].eq_ignore_ascii_case(first) && starts_word(at))?;
+    let (lower, upper) = (first.to_ascii_lowercase(), first.to_ascii_uppercase());
+    let mut places = name[..=last_start].iter().enumerate();
+    let (start, _) = places.find(|&(at, &it)| (it == lower || it == upper) && starts_word(at))?;
     let mut letters = name[start + 1..].iter();
     if !rest.iter().all(|wanted| letters.any(|it| it.eq_ignore_ascii_case(wanted))) {
         return None;

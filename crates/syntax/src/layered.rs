@@ -33,11 +33,24 @@ macro_rules! define_id {
 }
 
 /// A vector that only grows. After [`freeze`](Self::freeze), clones share all the items so far.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Layered<T> {
     frozen: Option<Arc<Layered<T>>>,
     start: usize,
     own: Vec<T>,
+}
+
+impl<T: Clone> Clone for Layered<T> {
+    fn clone(&self) -> Self {
+        Self { frozen: self.frozen.clone(), start: self.start, own: clone_to_grow(&self.own) }
+    }
+}
+
+/// An exact copy would be copied again for its first new item.
+pub(crate) fn clone_to_grow<T: Clone>(items: &[T]) -> Vec<T> {
+    let mut copy = Vec::with_capacity(items.len() * 2);
+    copy.extend_from_slice(items);
+    copy
 }
 
 impl<T> Default for Layered<T> {

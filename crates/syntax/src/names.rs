@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
+use crate::layered::clone_to_grow;
 use crate::token::{KEYWORDS, TokenKind};
 
 crate::define_id! {
@@ -24,11 +25,17 @@ impl Name {
 }
 
 /// The table of names. It is three flat buffers, so each analysis starts from a copy and none outlives its analysis.
-#[derive(Clone)]
 pub struct Names {
     text: String,
     ranges: Vec<(u32, u32)>,
     table: HashTable<Name>,
+}
+
+impl Clone for Names {
+    fn clone(&self) -> Self {
+        let text = String::with_capacity(self.text.len() * 2) + &self.text;
+        Self { text, ranges: clone_to_grow(&self.ranges), table: self.table.clone() }
+    }
 }
 
 impl Default for Names {

@@ -112,8 +112,12 @@ impl Server {
         self.check_all();
     }
 
+    pub(super) fn unqueue_build(&mut self, uri: &lsp::Uri) {
+        self.builds.queue.retain(|(_, it)| it.uri != *uri);
+    }
+
     pub(super) fn queue_build(&mut self, check: Arc<Check>, delay: Duration) {
-        self.builds.queue.retain(|(_, it)| it.uri != check.uri);
+        self.unqueue_build(&check.uri);
         if !self.settings.trusted {
             let detail = "The workspace is not trusted, so the driver builds nothing.";
             self.send_status(&check, BuildState::Skipped, detail.to_owned());

@@ -167,10 +167,11 @@ impl Server {
             built: OnceLock::new(),
         });
         let old = self.checks.current.insert(uri.clone(), check.clone());
-        if old.is_some_and(|it| it.version == check.version) {
+        if old.as_ref().is_some_and(|it| it.version == check.version) {
             self.refresh_colours();
         }
-        self.analyse(check);
+        self.unqueue_build(uri);
+        self.analyse(check, old);
     }
 
     pub(super) fn check_all(&mut self) {
@@ -246,9 +247,11 @@ impl Server {
         }
     }
 
-    fn analyse(&mut self, check: Arc<Check>) {
+    /// `old` is freed off the loop, where a completion that came with the edit need not wait for that.
+    fn analyse(&mut self, check: Arc<Check>, old: Option<Arc<Check>>) {
         if self.checks.analysing.insert(check.uri.clone()) {
             self.in_background(move || {
+                drop(old);
                 let result = catch_panic("the check of this file", || _ = check.findings());
                 Event::Analysed(check, result)
             });
@@ -272,7 +275,7 @@ impl Server {
                 {
                     self.publish(&check.uri, check.findings());
                 }
-                self.analyse(newer);
+                self.analyse(newer, None);
             }
             (Some(_), Ok(())) if check.host.is_some() => self.publish(&check.uri, check.findings()),
             (Some(_), Ok(())) if check.memory.has_lost_includer(check.unit()) => {
