@@ -157,6 +157,16 @@ mod tests {
     }
 
     #[test]
+    fn what_users_of_each_release_have_stored_opens_whole() {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("test-data");
+        for entry in folder.read_dir().unwrap() {
+            let file = crate::Files::default().read(&entry.unwrap().path()).unwrap();
+            let (manifest, problems) = Manifest::parse(&file);
+            assert!(manifest.is_some() && problems.is_empty(), "{problems:#?}");
+        }
+    }
+
+    #[test]
     fn the_schema_is_fresh() {
         let close = RecursiveTransform(|schema: &mut Schema| {
             if schema.get("properties").is_some() {
