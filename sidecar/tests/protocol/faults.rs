@@ -1,6 +1,6 @@
 //! Drivers that crash, hang and eat memory.
 
-use std::{fs, process::Command};
+use std::process::Command;
 
 use serde_json::{Value, json};
 
@@ -8,6 +8,7 @@ use crate::{
     diagnostics::FINE,
     editor::{Editor, assert_says, only_error},
     machine::{Machine, is_running, wait_until},
+    run_command::wait_until_nothing_is_left,
 };
 
 /// One clear message for the fault, and the next edit is built again.
@@ -109,7 +110,7 @@ fn a_stuck_worker_ends_with_its_parent_and_leaves_no_file() {
     wait_until("the build began", || machine.journal().len() == 1);
     drop(editor);
     wait_until("the worker ended", || !is_running(machine.journal()[0].0));
-    assert_eq!(fs::read_dir(machine.outside("tmp")).unwrap().count(), 0);
+    wait_until_nothing_is_left(&machine);
 }
 
 #[test]
@@ -122,7 +123,7 @@ fn an_idle_worker_tidies_up_after_a_killed_parent() {
         editor.verdict("k.cl");
         drop(editor);
         wait_until("the worker ended", || !is_running(machine.journal()[round].0));
-        assert_eq!(fs::read_dir(machine.outside("tmp")).unwrap().count(), 0);
+        wait_until_nothing_is_left(&machine);
     }
 }
 

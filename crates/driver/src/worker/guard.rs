@@ -3,7 +3,7 @@
 use std::{
     env, io,
     sync::{
-        Arc,
+        Arc, Mutex,
         atomic::{AtomicU64, Ordering},
     },
     thread::{self, Thread},
@@ -32,6 +32,9 @@ pub(super) fn end_with_parent() {
 
 /// Leaves without running the driver's exit handlers, which may wait for a lock that is held.
 pub(super) fn end(status: i32) -> ! {
+    // The pipe and the lifeline close together. The thread that notices second waits here for good.
+    static ENDING: Mutex<()> = Mutex::new(());
+    let _only_thread = ENDING.lock();
     // A driver that is compiling would write new files while the old ones are removed. So the
     // programs that it started are ended, and its threads end when this program is started anew.
     #[cfg(unix)]

@@ -28,10 +28,9 @@ pub fn serve() -> io::Error {
         Err(error) => return error,
     };
     guard::end_with_parent();
-    // Standard error has closed with the parent, and a panic must not skip the tidying up.
-    if let Ok(Err(error)) = panic::catch_unwind(|| answer_all(pipe)) {
-        _ = writeln!(io::stderr(), "the worker's pipe closed: {error}");
-    }
+    // Nothing may come between this and the tidying up: no panic, and no word on standard error,
+    // which has closed with the parent and may raise SIGPIPE.
+    _ = panic::catch_unwind(|| answer_all(pipe));
     guard::end(1)
 }
 
