@@ -22,5 +22,5 @@ test("a struct's layout on the device", async (t) => {
   await editor.open("examples/nbody.cl", "\n    Bo");
   await editor.command("editor.action.showHover");
   await page.locator(".monaco-hover:not(.hidden)", { hasText: "padding" }).waitFor();
-  await page.screenshot({ path: inProject("docs/images/hover.png") });
+  await page.screenshot({ path: inProject("docs/images/hover.png"), animations: "disabled" });
 });

@@ -14,7 +14,7 @@ test("a mistake in a kernel, beside the devices", async (t) => {
   const settings = { "breadcrumbs.enabled": false, "editor.occurrencesHighlight": "off" };
   const editor = await ownEditor(t, { files, settings, workspace: "examples" });
   const { page } = editor;
-  await page.setViewportSize({ width: 1280, height: 600 });
+  await page.setViewportSize({ width: 1600, height: 640 });
   const drag = async ([x, y], to) => {
     await page.mouse.move(x, y);
     await page.mouse.down();
