@@ -1,10 +1,18 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { test } from "node:test";
-import { BROKEN_KERNEL, eventually, expectErrors, expectServer, ownEditor, statusItem } from "./harness/index.mjs";
+import {
+  BROKEN_KERNEL,
+  eventually,
+  expectErrors,
+  expectServer,
+  ownEditor,
+  processes,
+  statusItem,
+  trust,
+} from "./harness/index.mjs";
 
 const MANIFEST = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
 
@@ -12,12 +20,6 @@ function scratch(t) {
   const folder = mkdtempSync(path.join(tmpdir(), "opencl-e2e-"));
   t.after(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
   return folder;
-}
-
-/** The processes that have not ended, each as its ID and its parent's. */
-function processes() {
-  const rows = execFileSync("ps", ["-A", "-o", "pid=,ppid=,stat="], { encoding: "utf8" }).trim().split("\n");
-  return rows.filter((it) => !it.includes("Z")).map((it) => it.trim().split(/\s+/, 2).map(Number));
 }
 
 test("an editor that is killed during a run leaves no process and no temporary file", async (t) => {
@@ -37,16 +39,16 @@ test("an editor that is killed during a run leaves no process and no temporary f
   await editor.host((vscode) => void vscode.commands.executeCommand("opencl.run"));
   const server = await expectServer(editor);
   const workers = await eventually(async () => {
-    const children = processes().filter(([, parent]) => parent === server.pid);
+    const children = processes().filter(({ parent }) => parent === server.pid);
     assert.equal(children.length, 2, "one worker builds, and one runs");
-    return children.map(([pid]) => pid);
+    return children.map(({ pid }) => pid);
   });
   const made = readdirSync(temporary).filter((it) => !before.includes(it));
   assert.ok(made.length >= 2, `${made}`);
 
   process.kill(await editor.host(() => process.pid), "SIGKILL");
   await eventually(async () => {
-    const left = processes().filter(([pid]) => pid === server.pid || workers.includes(pid));
+    const left = processes().filter(({ pid }) => pid === server.pid || workers.includes(pid));
     assert.deepEqual([left, made.filter((it) => existsSync(path.join(temporary, it)))], [[], []]);
   });
 });
@@ -95,12 +97,7 @@ test("no setting, file or command of an untrusted workspace starts a program or 
   assert.deepEqual([sprung, editor.path("out.bin")].filter(existsSync), []);
 
   // The trap works.
-  await editor.command("notifications.clearAll");
-  await statusItem(editor).click();
-  await editor.page
-    .getByRole("button", { name: /^Trust\b/ })
-    .first()
-    .click();
+  await trust(editor);
   await eventually(async () => {
     await editor.open("a.cl");
     await editor.command("editor.action.formatDocument");

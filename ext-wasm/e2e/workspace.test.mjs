@@ -1,6 +1,14 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { BROKEN_KERNEL, devicesView, eventually, expectErrors, ownEditor, statusItem } from "./harness/index.mjs";
+import {
+  BROKEN_KERNEL,
+  devicesView,
+  eventually,
+  expectErrors,
+  ownEditor,
+  statusItem,
+  trust,
+} from "./harness/index.mjs";
 
 const options = (...items) => JSON.stringify({ "OpenCL.server.buildOptions": items });
 
@@ -26,12 +34,7 @@ test("a workspace builds nothing until it is trusted, and then each folder has i
   });
   assert.deepEqual(await editor.diagnostics("one/crash.cl"), []);
 
-  await editor.command("notifications.clearAll");
-  await statusItem(editor).click();
-  await editor.page
-    .getByRole("button", { name: /^Trust\b/ })
-    .first()
-    .click();
+  await trust(editor);
   await eventually(async () => assert.match((await editor.diagnostics("one/crash.cl"))[0].message, /crash/));
   await editor.command("workbench.action.closeActiveEditor");
 

@@ -38,6 +38,19 @@ export function statusItem({ page }, icon) {
 }
 
 /**
+ * Trusts the workspace as a user does, from the status bar's item.
+ * @param {Editor} editor
+ */
+export async function trust(editor) {
+  await editor.command("notifications.clearAll");
+  await statusItem(editor).click();
+  await editor.page
+    .getByRole("button", { name: /^Trust\b/ })
+    .first()
+    .click();
+}
+
+/**
  * Shows the OpenCL Devices view, and returns it.
  * @param {Editor} editor
  */
@@ -66,17 +79,25 @@ export async function makeRoomForNotifications(editor) {
   await setTimeout(850);
 }
 
+/** This machine's processes that have not ended. */
+export function processes() {
+  return execFileSync("ps", ["-A", "-ww", "-o", "pid=,ppid=,stat=,args="], { encoding: "utf8" })
+    .trim()
+    .split("\n")
+    .map((line) => line.trim().split(/\s+/))
+    .filter(([, , state]) => !state.startsWith("Z"))
+    .map(([pid, parent, , ...words]) => ({ pid: Number(pid), parent: Number(parent), words }));
+}
+
 /**
  * The language servers that this window's extension host has started.
  * @param {Editor} editor
  */
 export async function servers(editor) {
   const host = await editor.host(() => process.pid);
-  return execFileSync("ps", ["-A", "-ww", "-o", "pid=,ppid=,args="], { encoding: "utf8" })
-    .split("\n")
-    .map((line) => line.trim().split(/\s+/))
-    .filter(([, parent, ...words]) => Number(parent) === host && words.some((it) => it.startsWith("--pipe=")))
-    .map(([pid, , ...words]) => ({ pid: Number(pid), command: words.join(" ") }));
+  return processes()
+    .filter(({ parent, words }) => parent === host && words.some((it) => it.startsWith("--pipe=")))
+    .map(({ pid, words }) => ({ pid, command: words.join(" ") }));
 }
 
 /**
