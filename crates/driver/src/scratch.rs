@@ -50,6 +50,12 @@ impl Scratch {
     }
 }
 
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        remove(self.path());
+    }
+}
+
 /// A process that was just killed may still finish making a file.
 pub(crate) fn remove(folder: &Path) {
     _ = (0..3).any(|_| fs::remove_dir_all(folder).is_ok() || !folder.exists());

@@ -24,7 +24,7 @@ use super::{
     SUBCOMMAND, TOKEN_VARIABLE, decode_header, encode,
     output::{Output, Printed},
 };
-use crate::scratch::{self, Scratch};
+use crate::Scratch;
 
 const START_DEADLINE: Duration = Duration::from_secs(30);
 /// How long a worker that closed its pipe has to finish dying.
@@ -175,7 +175,6 @@ impl Drop for Process {
             unsafe { libc::killpg(id as libc::pid_t, libc::SIGKILL) };
         }
         _ = self.child.start_kill();
-        scratch::remove(self.scratch.path());
     }
 }
 
