@@ -4,10 +4,8 @@ use std::{env, io, time::Duration};
 
 use driver::{Limits, Session};
 use protocol::settings::Settings;
+pub(crate) use syntax::limits::STACK_SIZE;
 use tokio::runtime::{Builder, Runtime};
-
-/// The front end's nesting limits are set well inside this.
-pub(crate) const STACK_SIZE: usize = 32 << 20;
 
 pub(crate) fn start() -> io::Result<Runtime> {
     let mut builder = Builder::new_multi_thread();

@@ -10,6 +10,8 @@ mod host_source;
 mod kernel;
 mod options;
 
+use syntax::limits::STACK_SIZE;
+
 pub type Target = fn(&str);
 
 pub const TARGETS: [(&str, Target); 7] = [
@@ -21,9 +23,6 @@ pub const TARGETS: [(&str, Target); 7] = [
     ("opencl-json", options::manifest),
     ("host-source", host_source::kernels),
 ];
-
-/// Of the server's threads, which the front end's nesting limits count on.
-const STACK_SIZE: usize = 32 << 20;
 
 /// Runs `work` as the server would.
 pub fn on_large_stack(work: impl FnOnce() + Send) {

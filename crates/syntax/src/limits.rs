@@ -22,3 +22,6 @@ pub const CHAIN: usize = 4096;
 pub const DIAGNOSTICS: usize = 200;
 /// Problems that each pass collects, before repeats are dropped.
 pub const DIAGNOSTICS_IN_PASS: usize = 2 * DIAGNOSTICS;
+
+/// The stack of a thread that runs the front end. The limits on nesting are set well inside it.
+pub const STACK_SIZE: usize = 32 << 20;
