@@ -27,7 +27,9 @@ const STEPS = [
     tools: PYTHON_LINTERS,
     run() {
       run(["ruff", "check", "--no-cache"]);
-      run(["mypy", "--ignore-missing-imports", "--cache-dir=target/mypy", "examples/data/make.py"]);
+      // Without the machine's packages, whose versions would decide the outcome.
+      const isolated = ["--no-site-packages", "--ignore-missing-imports", "--config-file="];
+      run(["mypy", ...isolated, "--cache-dir=target/mypy", "examples/data/make.py"]);
     },
   },
   {
