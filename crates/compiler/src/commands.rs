@@ -83,6 +83,7 @@ fn least_device_version(standard: &str) -> u32 {
         "CL1.1" => 110,
         "CL1.2" => 120,
         "CL2.0" | "CLC++" | "CLC++1.0" => 200,
+        "CL3.1" => 310,
         _ => 300,
     }
 }

@@ -130,7 +130,7 @@ impl Certainty {
         let range = diagnostic.span.range();
         let doubts = self.doubts_in(self.outline.statement(range.start));
         match diagnostic.code {
-            Code::Limit => true,
+            Code::Limit | Code::TooManyErrors => true,
             _ if self.is_lost(range.start) => false,
             Code::UnknownName | Code::UnknownType => names.is_mistake(diagnostic),
             Code::Syntax => {

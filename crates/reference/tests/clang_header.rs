@@ -44,7 +44,8 @@ fn is_left_out_by_clang(overload: &str) -> bool {
 fn macros_equal_the_headers() {
     for (version, extensions) in CONFIGURATIONS {
         let header = Header::read(version, extensions);
-        for constant in CONSTANTS {
+        // The header is older than OpenCL C 3.1.
+        for constant in CONSTANTS.iter().filter(|it| it.name != "CL_VERSION_3_1") {
             let Definition::Macro { replacement, .. } = constant.definition else { continue };
             let ours = constant.needs.is_met(version, header.features).then_some(replacement);
             let theirs = header.macros.get(constant.name).map(String::as_str);

@@ -50,6 +50,10 @@ fn every_name_exists_and_every_error_has_its_number() {
     let mut source = "#include <CL/opencl.h>\n#include <CL/cl_egl.h>\n".to_owned();
     for entry in reference::entries().iter().filter(|it| it.is_host && !is_direct_x(&it.name)) {
         let name = &entry.name;
+        // The headers are older than OpenCL 3.1.
+        if host::markdown(name).is_some_and(|it| it.contains("Since OpenCL 3.1")) {
+            continue;
+        }
         source += &match (entry.kind, host::error_code(name)) {
             (_, Some(code)) => format!("_Static_assert({name} == {code}, \"\");\n"),
             (Kind::Function, _) => continue,

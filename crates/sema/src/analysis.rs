@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rustc_hash::FxHashSet;
+use syntax::limits::DIAGNOSTICS;
 use syntax::parse::Bodies;
 use syntax::preprocess::{self, Config};
 use syntax::tree::{FunctionBody, StmtId};
@@ -277,7 +278,14 @@ fn tidy(mut diagnostics: Vec<Diagnostic>, model: &Model) -> Vec<Diagnostic> {
                 .is_none_or(|(file, subject)| subjects.insert((file, subject.to_owned())))
             && places.insert((it.span, it.message.clone()))
     });
-    diagnostics.truncate(syntax::limits::DIAGNOSTICS);
+    if let Some(first_dropped) = diagnostics.get(DIAGNOSTICS) {
+        let message = format!(
+            "There are more than {DIAGNOSTICS} problems, and those from here on are not listed. Mend the first ones."
+        );
+        let (span, position) = (first_dropped.span, first_dropped.position);
+        diagnostics.truncate(DIAGNOSTICS);
+        diagnostics.push(Diagnostic::error(Code::TooManyErrors, span, position, message));
+    }
     diagnostics.extend(limit);
     diagnostics
 }

@@ -23,7 +23,7 @@ pub struct Options {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
-    /// 100, 110, 120, 200 or 300.
+    /// 100, 110, 120, 200, 300 or 310.
     C(Version),
     /// C++ for OpenCL, with the OpenCL C that it builds on: 200 for 1.0, and 300 for 2021.
     Cpp(Version),
@@ -38,6 +38,7 @@ impl Language {
             "CL1.2" => Language::C(120),
             "CL2.0" => Language::C(200),
             "CL3.0" => Language::C(300),
+            "CL3.1" => Language::C(310),
             "CLC++" | "CLC++1.0" => Language::Cpp(200),
             "CLC++2021" => Language::Cpp(300),
             _ => return None,
@@ -77,6 +78,9 @@ pub struct Target {
     /// 32 or 64.
     pub address_bits: u8,
     pub is_little_endian: bool,
+    /// What the driver's compiler was found to predefine. It outranks all that follows from the fields above, and
+    /// the assumption that the compiler is a recent clang.
+    pub compiler_macros: Vec<Define>,
 }
 
 impl Default for Target {
@@ -90,6 +94,7 @@ impl Default for Target {
             has_images: true,
             address_bits: 64,
             is_little_endian: true,
+            compiler_macros: Vec::new(),
         }
     }
 }

@@ -6,7 +6,24 @@ use reference::{Definition, Feature};
 
 use crate::{Define, Dialect, Options};
 
-/// The macros of the language and the device.
+/// Nearly every driver's compiler is built on clang, so it is assumed until the driver has been asked.
+const CLANG_MACROS: &[(&str, &str)] = &[
+    ("__clang__", "1"),
+    ("__clang_major__", "19"),
+    ("__clang_minor__", "1"),
+    ("__clang_patchlevel__", "0"),
+    ("__llvm__", "1"),
+    ("__CHAR_BIT__", "8"),
+    ("__SIZEOF_SHORT__", "2"),
+    ("__SIZEOF_INT__", "4"),
+    ("__SIZEOF_LONG__", "8"),
+    ("__SIZEOF_FLOAT__", "4"),
+    ("__SIZEOF_DOUBLE__", "8"),
+    ("__ORDER_LITTLE_ENDIAN__", "1234"),
+    ("__ORDER_BIG_ENDIAN__", "4321"),
+];
+
+/// The macros of the language, the device and its compiler.
 pub(crate) fn built_in_text(options: &Options, dialect: &Dialect) -> String {
     let target = &options.target;
     let mut text = String::new();
@@ -22,7 +39,14 @@ pub(crate) fn built_in_text(options: &Options, dialect: &Dialect) -> String {
             Definition::Enumerator(_) | Definition::ByCompiler => {}
         }
     }
-    define("__OPENCL_VERSION__", &target.opencl_version.to_string());
+    // A device is at least as new as the language that it is asked to build.
+    let least_version = if dialect.version > 300 { dialect.version } else { 0 };
+    define("__OPENCL_VERSION__", &target.opencl_version.max(least_version).to_string());
+    CLANG_MACROS.iter().for_each(|(name, value)| define(name, value));
+    let pointer_size = (target.address_bits / 8).to_string();
+    define("__SIZEOF_POINTER__", &pointer_size);
+    define("__SIZEOF_SIZE_T__", &pointer_size);
+    define("__BYTE_ORDER__", if target.is_little_endian { "1234" } else { "4321" });
     define("__STDC__", "1");
     define(
         "__SIZE_MAX__",
@@ -43,32 +67,29 @@ pub(crate) fn built_in_text(options: &Options, dialect: &Dialect) -> String {
         ("__FAST_RELAXED_MATH__", options.fast_relaxed_math),
     ];
     let features = target.features.iter().filter(|_| dialect.version >= 300);
-    let core =
-        Feature::ALL.iter().filter(|feature| dialect.version == 200 && feature.is_core_in_2_0());
+    let core = Feature::ALL.iter().filter(|feature| feature.is_core_in(dialect.version));
     (switches.iter().filter(|(_, is_on)| *is_on).map(|(name, _)| *name))
         .chain(target.extensions.iter().chain(features).map(String::as_str))
         .chain(core.map(|feature| feature.name()))
+        .chain((dialect.version >= 310).then_some("__opencl_c_subgroups"))
         .filter(|name| {
             !name.is_empty()
                 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
         })
         .for_each(|name| define(name, "1"));
+    for define in &target.compiler_macros {
+        if let Define::Set { name, .. } = define {
+            write_define(&mut text, &Define::Unset(name.clone()));
+        }
+        write_define(&mut text, define);
+    }
     text
 }
 
 /// One directive for each `-D`, `-U` and prelude.
 pub(crate) fn options_text(options: &Options) -> String {
-    let first_line = |text: &str| text.split(['\n', '\r']).next().unwrap_or_default().to_owned();
     let mut text = String::new();
-    for define in &options.defines {
-        // The blank line keeps a final backslash from swallowing the next directive.
-        let _ = match define {
-            Define::Set { name, value } => {
-                writeln!(text, "#define {} {}\n", first_line(name), first_line(value))
-            }
-            Define::Unset(name) => writeln!(text, "#undef {}\n", first_line(name)),
-        };
-    }
+    options.defines.iter().for_each(|define| write_define(&mut text, define));
     for prelude in &options.preludes {
         let path = first_line(&prelude.to_string_lossy());
         let _ = if path.contains('"') {
@@ -78,4 +99,18 @@ pub(crate) fn options_text(options: &Options) -> String {
         };
     }
     text
+}
+
+fn write_define(text: &mut String, define: &Define) {
+    // The blank line keeps a final backslash from swallowing the next directive.
+    let _ = match define {
+        Define::Set { name, value } => {
+            writeln!(text, "#define {} {}\n", first_line(name), first_line(value))
+        }
+        Define::Unset(name) => writeln!(text, "#undef {}\n", first_line(name)),
+    };
+}
+
+fn first_line(text: &str) -> String {
+    text.split(['\n', '\r']).next().unwrap_or_default().to_owned()
 }

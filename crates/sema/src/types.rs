@@ -244,6 +244,14 @@ impl Types {
         Type::at(self.entries.push(Entry { kind, alias: None, alignment: None }))
     }
 
+    /// The same type with the alignment that an attribute of its definition asks for.
+    pub(crate) fn aligned(&mut self, ty: Type, alignment: Option<u32>) -> Type {
+        match alignment {
+            Some(_) => Type::at(self.entries.push(Entry { alignment, ..self.entries[ty.index()] })),
+            None => ty,
+        }
+    }
+
     pub(crate) fn alias(&mut self, typedef: SymbolId, ty: Type, alignment: Option<u32>) -> Type {
         let entry = self.entries[ty.index()];
         let entry = Entry {

@@ -51,6 +51,8 @@ pub enum Code {
     UserMessage,
     MissingInclude,
     Limit,
+    /// Stands in for the problems past [`DIAGNOSTICS`](crate::limits::DIAGNOSTICS).
+    TooManyErrors,
     UnknownName,
     UnknownType,
     UnknownMember,
@@ -78,6 +80,7 @@ impl Code {
             Code::UserMessage => "user-message",
             Code::MissingInclude => "missing-include",
             Code::Limit => "limit",
+            Code::TooManyErrors => "too-many-errors",
             Code::UnknownName => "unknown-name",
             Code::UnknownType => "unknown-type",
             Code::UnknownMember => "unknown-member",

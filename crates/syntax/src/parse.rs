@@ -6,6 +6,7 @@
 mod declaration;
 mod declarator;
 mod expression;
+mod old_style;
 mod recovery;
 mod specifier;
 mod statement;

@@ -6,6 +6,7 @@
 //! A run can stop after the main file's leading includes. [`Preprocessed::freeze`] then makes the result cheap to
 //! clone, and each edit below that point resumes a clone. It can [`advance`] and stop again after a function.
 
+mod clang;
 mod condition;
 mod define;
 mod directive;

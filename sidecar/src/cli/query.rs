@@ -39,7 +39,7 @@ pub(super) struct Arguments {
 
 fn standard(value: &str) -> Result<String, &'static str> {
     let known = sema::Language::from_cl_std(value).map(|_| value.to_ascii_uppercase());
-    known.ok_or("use CL1.0, CL1.1, CL1.2, CL2.0, CL3.0, CLC++1.0 or CLC++2021")
+    known.ok_or("use CL1.0, CL1.1, CL1.2, CL2.0, CL3.0, CL3.1, CLC++1.0 or CLC++2021")
 }
 
 pub(super) fn completion(arguments: &Arguments) -> anyhow::Result<Exit> {

@@ -2,7 +2,7 @@
 //!
 //! The output is garbage or missing, and misleads just when a kernel is being debugged. OpenCL's formats differ from
 //! C's: a vector needs its width and the size of its elements, as in `%v4hlf`, ids are as wide as a `long` on most
-//! devices, and there is no `%lld` or `%zu`. The quick fix writes the specifier that fits.
+//! devices, there is no `%lld`, and `%zu` needs OpenCL C 3.1. The quick fix writes the specifier that fits.
 //!
 //! Bad:
 //!
@@ -61,7 +61,7 @@ pub(crate) fn check(report: &mut Report<'_>, model: &Model, arguments: &[ExprId]
         let span = format
             .span(report, specifier.range.clone())
             .unwrap_or_else(|| report.span(tree[first].range));
-        let (value, flaw) = (values.nth(specifier.stars), specifier.flaw());
+        let (value, flaw) = (values.nth(specifier.stars), specifier.flaw(model.dialect().version));
         let ty = value.map(|it| model.type_of(it).unqualified());
         let (at, message) = match (flaw, value.zip(ty)) {
             (Some(flaw), _) => (span, format!("`{written}` is not valid in OpenCL C: {flaw}.")),
@@ -159,14 +159,22 @@ impl Specifier<'_> {
         ["hh", "h", "hl", "l"].iter().position(|it| *it == self.length).map(|it| 1 << it)
     }
 
-    fn flaw(&self) -> Option<&'static str> {
+    /// Whether the length is that of `size_t` or `ptrdiff_t`.
+    fn is_address_sized(&self) -> bool {
+        matches!(self.length, "z" | "t")
+    }
+
+    fn flaw(&self, version: u16) -> Option<&'static str> {
         let is_number = self.is_float() || self.is_of("diouxX");
         Some(match (self.vector, self.length) {
             _ if !is_number && !self.is_of("csp") => {
                 "it does not end in a conversion such as `d` or `f`. A percent sign is `%%`"
             }
+            (_, "z" | "t") if version < 310 => "the lengths `z` and `t` need OpenCL C 3.1",
+            (None, "z" | "t") if self.is_of("diouxX") => return None,
+            (_, "z" | "t") => "the lengths `z` and `t` are only for integers that are not vectors",
             (_, length) if !length.is_empty() && self.size().is_none() => {
-                "the only lengths are `hh`, `h`, `hl` and `l`"
+                "the lengths are `hh`, `h`, `hl` and `l`"
             }
             (None, "") => return None,
             _ if !is_number => "only numbers have a length or a vector width",
@@ -188,6 +196,9 @@ impl Specifier<'_> {
                 let fits = match self.vector {
                     Some(wanted) => {
                         wanted == width.to_string() && self.size() == Some(scalar.size())
+                    }
+                    None if self.is_address_sized() => {
+                        width == 1 && scalar.size().max(4) == model.size_type().size()
                     }
                     None => {
                         width == 1
@@ -216,6 +227,7 @@ impl Specifier<'_> {
             (_, Some('s')) => "a string literal".to_owned(),
             (_, Some('p')) => "a pointer".to_owned(),
             _ if self.is_float() => "`float` or `double`".to_owned(),
+            _ if self.is_address_sized() => "`size_t` or `ptrdiff_t`".to_owned(),
             _ if self.length == "l" => "`long` or `ulong`".to_owned(),
             _ => "`int` or `uint`".to_owned(),
         }

@@ -204,6 +204,7 @@ pub const CONSTANTS: &[Constant] = &[
     define("CL_VERSION_1_2", "int", "120", ALWAYS),
     define("CL_VERSION_2_0", "int", "200", ALWAYS),
     define("CL_VERSION_3_0", "int", "300", ALWAYS),
+    define("CL_VERSION_3_1", "int", "310", ALWAYS),
     function_like("ATOMIC_VAR_INIT", &["x"], "(x)", SINCE_2_0),
     function_like("kernel_exec", &["X", "typen"], KERNEL_EXEC, ALWAYS),
     function_like("__kernel_exec", &["X", "typen"], KERNEL_EXEC, ALWAYS),

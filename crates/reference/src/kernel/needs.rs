@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// An OpenCL C version as `__OPENCL_C_VERSION__` spells it: 100, 110, 120, 200 or 300.
+/// An OpenCL C version as `__OPENCL_C_VERSION__` spells it: 100, 110, 120, 200, 300 or 310.
 pub type Version = u16;
 
 /// What must hold for a built-in, or one overload of it, to exist.
@@ -68,8 +68,7 @@ impl Features {
     /// The features of a compiler that speaks `version` and predefines the macros that `is_defined` accepts.
     pub fn available(version: Version, is_defined: impl Fn(&str) -> bool) -> Features {
         let is_available = |feature: &&Feature| {
-            (version == 200 && feature.is_core_in_2_0())
-                || feature.macros().iter().any(|name| is_defined(name))
+            feature.is_core_in(version) || feature.macros().iter().any(|name| is_defined(name))
         };
         Feature::ALL.iter().filter(is_available).fold(Features::NONE, |set, it| set.with(*it))
     }
@@ -157,7 +156,26 @@ impl Feature {
         self.macros()[0]
     }
 
-    /// Whether every OpenCL C 2.0 compiler has it, with no macro to say so.
+    /// Whether every compiler has it in this version of the language, whatever the device lists.
+    pub fn is_core_in(self, version: Version) -> bool {
+        version == 200 && self.is_core_in_2_0() || version >= 310 && self.is_core_since_3_1()
+    }
+
+    fn is_core_since_3_1(self) -> bool {
+        use Feature::*;
+        matches!(
+            self,
+            Subgroups
+                | SubgroupExtendedTypes
+                | SubgroupRotate
+                | SubgroupShuffle
+                | SubgroupShuffleRelative
+                | ExtendedBitOps
+                | DotProductPacked
+        )
+    }
+
+    /// OpenCL C 3.0 made these optional again.
     pub fn is_core_in_2_0(self) -> bool {
         use Feature::*;
         matches!(

@@ -58,7 +58,9 @@ impl Checker<'_> {
         self.record(callee, Facts::value(function));
         match self.model.signature(function) {
             Some(signature) => {
-                self.pass_arguments(call, signature);
+                if !is_name || self.has_prototype(call) {
+                    self.pass_arguments(call, signature);
+                }
                 Facts::computed(signature.result.unqualified(), true)
             }
             None => {
@@ -78,6 +80,20 @@ impl Checker<'_> {
                 Facts::UNKNOWN
             }
         }
+    }
+
+    /// Compilers do not check a call against an old-style (K&R) definition.
+    fn has_prototype(&self, call: &Call<'_>) -> bool {
+        let function = self.model.resolve(call.name).and_then(|symbol| self.model.function(symbol));
+        function.is_none_or(|function| {
+            let declarator = &self.tree[self.tree[function.declaration].declarators][0];
+            match self.tree[declarator.derivations].last() {
+                Some(syntax::tree::Derivation::Function { identifier_list, .. }) => {
+                    identifier_list.is_empty()
+                }
+                _ => true,
+            }
+        })
     }
 
     fn pass_arguments(&mut self, call: &Call<'_>, signature: FunctionType) {

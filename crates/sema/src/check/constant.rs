@@ -46,7 +46,8 @@ pub(super) fn convert(bits: u64, from: Scalar, to: Scalar) -> u64 {
         Scalar::Int => integer as i32 as u64,
         Scalar::UInt => integer as u32 as u64,
         Scalar::Long | Scalar::ULong => integer,
-        Scalar::Half | Scalar::Float => f64::from(float as f32).to_bits(),
+        Scalar::Half => half::f16::from_f64(float).to_f64().to_bits(),
+        Scalar::Float => f64::from(float as f32).to_bits(),
         Scalar::Double => float.to_bits(),
     }
 }

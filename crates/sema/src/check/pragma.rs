@@ -10,7 +10,8 @@ use super::Checker;
 pub(super) struct Pragmas {
     fp16: Vec<(TokenId, bool)>,
     fp64: Vec<(TokenId, bool)>,
-    packing: Vec<(TokenId, Option<u32>)>,
+    /// 0 stands for natural alignment.
+    packing: Vec<(TokenId, u32)>,
     // Clang's own extensions, which lift restrictions of the language.
     pub(super) allows_function_pointers: bool,
     pub(super) allows_variadic_functions: bool,
@@ -37,12 +38,16 @@ impl Pragmas {
                     );
                 }
                 PragmaKind::Pack(bytes) => pragmas.packing.push((at, bytes)),
-                PragmaKind::PackPush(bytes) => {
-                    pushed.push(pragmas.packing(at));
-                    pragmas.packing.push((at, bytes.or(pragmas.packing(at))));
+                PragmaKind::PackPush { label, bytes } => {
+                    pushed.push((label, in_force(&pragmas.packing, at)));
+                    pragmas.packing.extend(bytes.map(|bytes| (at, bytes)));
+                }
+                PragmaKind::PackPop { label, bytes } => {
+                    let depth = pushed.iter().rposition(|(it, _)| label.is_none() || *it == label);
+                    let restored = depth.map(|depth| pushed.split_off(depth)[0].1);
+                    pragmas.packing.extend(bytes.or(restored).map(|bytes| (at, bytes)));
                 }
                 PragmaKind::Other => {}
-                PragmaKind::PackPop => pragmas.packing.push((at, pushed.pop().flatten())),
             }
         }
         pragmas
@@ -50,7 +55,7 @@ impl Pragmas {
 
     /// The most that `#pragma pack` lets a field be aligned.
     pub(super) fn packing(&self, at: TokenId) -> Option<u32> {
-        in_force(&self.packing, at)
+        Some(in_force(&self.packing, at)).filter(|&bytes| bytes > 0)
     }
 }
 

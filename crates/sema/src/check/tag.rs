@@ -19,7 +19,8 @@ impl Checker<'_> {
         match tag.body {
             Some(TagBody::Fields(fields)) => self.define_record(symbol, tag, fields),
             Some(TagBody::Enumerators { underlying, enumerators }) => {
-                self.define_enum(symbol, underlying, enumerators)
+                let attributes = self.attributes(tag.attributes, Attributes::default());
+                self.define_enum(symbol, attributes, underlying, enumerators)
             }
             None => {}
         }
@@ -71,6 +72,7 @@ impl Checker<'_> {
     fn define_enum(
         &mut self,
         symbol: SymbolId,
+        attributes: Attributes,
         underlying: Option<DeclId>,
         enumerators: List<Enumerator>,
     ) {
@@ -108,10 +110,16 @@ impl Checker<'_> {
             });
             self.add_site(id, name, range, true);
         }
-        let ty = self
-            .model
-            .types
-            .intern(TypeKind::Enum(symbol, fixed.unwrap_or(fitting(lowest, highest))));
+        let smallest = match (lowest, highest) {
+            _ if !attributes.is_packed => fitting(lowest, highest),
+            (0.., ..=0xff) => Scalar::UChar,
+            (0.., ..=0xffff) => Scalar::UShort,
+            (-0x80.., ..=0x7f) => Scalar::Char,
+            (-0x8000.., ..=0x7fff) => Scalar::Short,
+            _ => fitting(lowest, highest),
+        };
+        let ty = self.model.types.intern(TypeKind::Enum(symbol, fixed.unwrap_or(smallest)));
+        let ty = self.model.types.aligned(ty, attributes.alignment);
         self.update(symbol, |symbol| (symbol.ty, symbol.is_defined) = (ty, true));
     }
 

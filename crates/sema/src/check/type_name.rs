@@ -181,8 +181,11 @@ impl Checker<'_> {
                     self.model.types.intern(TypeKind::Block(ty)).with(qualifiers)
                 }
                 Derivation::Array(size) => self.array_type(ty, size, at),
-                Derivation::Function { parameters: list, is_variadic } => {
+                Derivation::Function { parameters: list, is_variadic, identifier_list } => {
                     parameters = self.in_scope(declarator.range, |this| this.parameters(list));
+                    for (&name, &parameter) in self.tree[identifier_list].iter().zip(&parameters) {
+                        self.model.resolutions.set(name, parameter);
+                    }
                     if matches!(self.kind(ty), TypeKind::Array(..) | TypeKind::Function(_)) {
                         self.error(
                             Code::Declaration,

@@ -118,7 +118,10 @@ fn types_that_typedefs_make_very_deep() {
 #[test]
 fn a_flood_of_errors_is_cut_short() {
     let text = in_function(&numbered(20_000, |n, _| format!("absent{n} = s->absent; x = s; @")));
-    assert_eq!(Fixture::new(&text).analyze().diagnostics().len(), syntax::limits::DIAGNOSTICS);
+    let diagnostics = Fixture::new(&text).analyze().all_diagnostics();
+    let codes: Vec<Code> =
+        diagnostics[syntax::limits::DIAGNOSTICS..].iter().map(|it| it.code).collect();
+    assert_eq!(codes, [Code::TooManyErrors]);
 }
 
 #[test]

@@ -56,7 +56,9 @@ impl Parser<'_> {
 
     #[inline]
     pub(super) fn starts_type(&self, ahead: usize) -> bool {
-        self.peek(ahead).is_specifier() || self.is_type_name(ahead) || self.is_typeof(ahead)
+        self.peek(ahead).is_specifier() && !self.is_keyword_used_as_name(ahead)
+            || self.is_type_name(ahead)
+            || self.is_typeof(ahead)
     }
 
     #[inline]
@@ -250,7 +252,7 @@ impl Parser<'_> {
         self.push_declaration(first, specifiers, declarators, None)
     }
 
-    fn push_declaration(
+    pub(super) fn push_declaration(
         &mut self,
         first: TokenId,
         specifiers: Specifiers,

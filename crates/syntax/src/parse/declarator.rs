@@ -41,7 +41,9 @@ impl Parser<'_> {
                 if self.at(TokenKind::Star) { Derivation::Pointer } else { Derivation::Block };
             self.bump();
             let mut qualifiers = Qualifiers::default();
-            while self.qualifier(&mut qualifiers) || self.attributes(attributes) {}
+            while !self.at_keyword_as_name(place) && self.qualifier(&mut qualifiers)
+                || self.attributes(attributes)
+            {}
             self.push_derivation(start, derive(qualifiers));
         }
 
@@ -56,6 +58,14 @@ impl Parser<'_> {
                 name
             }
             TokenKind::Colon if place == Place::Field => None,
+            _ if self.at_keyword_as_name(place) => {
+                let keyword = self.text(0);
+                let message = format!(
+                    "`{keyword}` is a keyword of OpenCL C, and cannot be a name. Choose another."
+                );
+                self.report(self.syntax_error(self.here(), message).with_subject(keyword));
+                Some(self.bump())
+            }
             _ => {
                 if needs_name {
                     self.expected("a name");
@@ -70,9 +80,12 @@ impl Parser<'_> {
                 TokenKind::OpenBracket if self.peek(1) != TokenKind::OpenBracket => {
                     self.array_suffix()
                 }
+                TokenKind::OpenParen if place == Place::File && self.at_identifier_list() => {
+                    self.old_style_parameters()
+                }
                 TokenKind::OpenParen => {
                     let (parameters, is_variadic) = self.parameters();
-                    Derivation::Function { parameters, is_variadic }
+                    Derivation::Function { parameters, is_variadic, identifier_list: List::EMPTY }
                 }
                 _ => break,
             };
@@ -82,6 +95,29 @@ impl Parser<'_> {
         self.open_derivations[inner_start..inner_end].reverse();
         self.open_derivations[inner_start..].reverse();
         name
+    }
+
+    /// Whether, after a type, one of the keywords that C lacks stands where only a name can: `float local = 1;`.
+    pub(super) fn at_keyword_as_name(&self, place: Place) -> bool {
+        use TokenKind::*;
+        let is_never_on_parameter =
+            matches!(self.kind, Global | Local | Constant | Generic | Kernel | Half | Pipe);
+        match place {
+            Place::TypeName => false,
+            Place::Parameter => is_never_on_parameter && matches!(self.peek(1), Comma | CloseParen),
+            _ => {
+                (is_never_on_parameter
+                    || matches!(self.kind, Private | ReadOnly | WriteOnly | ReadWrite))
+                    && matches!(self.peek(1), Equal | Semicolon | Comma | OpenBracket)
+            }
+        }
+    }
+
+    /// Whether a keyword ahead is a use of such a name, which was reported at its declaration.
+    pub(super) fn is_keyword_used_as_name(&self, ahead: usize) -> bool {
+        self.peek(ahead).is_specifier()
+            && self.names.0[self.tokens[self.index + ahead].name.index()] == NameClass::Value
+            && !self.peek(ahead + 1).is_word()
     }
 
     fn push_derivation(&mut self, start: usize, derivation: Derivation) {

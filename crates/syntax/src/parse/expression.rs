@@ -328,6 +328,10 @@ impl Parser<'_> {
             {
                 self.block_literal()
             }
+            _ if self.is_keyword_used_as_name(0) => {
+                self.bump();
+                ExprKind::Error
+            }
             _ if self.starts_type(0) && self.peek(1) == TokenKind::OpenParen => {
                 self.constructor_call()
             }

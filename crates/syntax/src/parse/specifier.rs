@@ -82,6 +82,9 @@ impl Parser<'_> {
             if ends_definition && self.starts_line(0) && self.kind.is_specifier() && !is_qualifier {
                 break;
             }
+            if (!words.is_empty() || words.guess.is_some()) && self.at_keyword_as_name(place) {
+                break;
+            }
             let took = if self.at(TokenKind::Identifier) {
                 self.named_specifier(place, first, &mut words, &mut unknown_words)
             } else {

@@ -2,6 +2,7 @@
 
 use super::{Pragma, PragmaKind, Preprocessor};
 use crate::lexer::Mode;
+use crate::literal::Number;
 use crate::{Code, Diagnostic, Severity, Span, Token, TokenKind, literal, trivia};
 
 /// An `#if` whose `#endif` has not come yet.
@@ -155,16 +156,11 @@ impl Preprocessor<'_> {
     /// Unknown pragmas are the driver's business.
     pub(super) fn pragma(&mut self, span: Span, tokens: &[Token]) {
         let words: Vec<&str> = tokens.iter().map(|&token| self.out.text(token)).collect();
-        let alignment =
-            |word: &str| word.parse().ok().filter(|bytes: &u32| bytes.is_power_of_two());
         let kind = match words[..] {
             ["OPENCL", "EXTENSION", _, ":", state, ..] => {
                 PragmaKind::Extension { name: tokens[2].name, is_enabled: state != "disable" }
             }
-            ["pack", "(", "push", ",", .., bytes, ")"] => PragmaKind::PackPush(alignment(bytes)),
-            ["pack", "(", "push", ..] => PragmaKind::PackPush(None),
-            ["pack", "(", "pop", ..] => PragmaKind::PackPop,
-            ["pack", "(", bytes, ..] => PragmaKind::Pack(alignment(bytes)),
+            ["pack", ..] => self.pack(&tokens[1..]).unwrap_or(PragmaKind::Other),
             ["once", ..] => return self.out.files[self.frame.file.index()].is_once = true,
             [action @ ("push_macro" | "pop_macro"), "(", name, ")"] => {
                 let (is_push, name) = (action == "push_macro", literal::unquote(name));
@@ -191,6 +187,35 @@ impl Preprocessor<'_> {
                 None => self.out.render(tokens),
             };
         self.out.pragmas.push(Pragma { kind, text: text.into(), span, position: self.position() });
+    }
+
+    /// `pack = "(" (("push" | "pop") ("," label)? ("," bytes)? | bytes)? ")"`, after macro expansion.
+    ///
+    /// Gives `None` for any other form, which compilers ignore.
+    fn pack(&mut self, tokens: &[Token]) -> Option<PragmaKind> {
+        let tokens = self.expanded(tokens);
+        let [open, inside @ .., close] = &tokens[..] else { return None };
+        if (open.kind, close.kind) != (TokenKind::OpenParen, TokenKind::CloseParen) {
+            return None;
+        }
+        let mut operands: Vec<Token> =
+            inside.iter().copied().filter(|it| it.kind != TokenKind::Comma).collect();
+        let bytes = match operands.pop_if(|it| it.kind == TokenKind::Number) {
+            Some(number) => match literal::number(self.out.text(number)) {
+                Ok(Number::Integer { value: value @ (0 | 1 | 2 | 4 | 8 | 16), .. }) => {
+                    Some(value as u32)
+                }
+                _ => return None,
+            },
+            None => None,
+        };
+        let label = operands.get(1).map(|it| it.name);
+        match operands.first().map(|&action| self.out.text(action)) {
+            None => Some(PragmaKind::Pack(bytes.unwrap_or(0))),
+            Some("push") => Some(PragmaKind::PackPush { label, bytes }),
+            Some("pop") => Some(PragmaKind::PackPop { label, bytes }),
+            Some(_) => None,
+        }
     }
 }
 

@@ -131,15 +131,13 @@ pub struct Pragma {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PragmaKind {
     /// `#pragma OPENCL EXTENSION name : enable`
-    Extension {
-        name: Name,
-        is_enabled: bool,
-    },
-    /// `#pragma pack(n)`, where `None` restores natural alignment.
-    Pack(Option<u32>),
-    /// With the alignment that it then sets, if any.
-    PackPush(Option<u32>),
-    PackPop,
+    Extension { name: Name, is_enabled: bool },
+    /// `#pragma pack(n)`, where 0 restores natural alignment.
+    Pack(u32),
+    /// `#pragma pack(push, label, n)`
+    PackPush { label: Option<Name>, bytes: Option<u32> },
+    /// `#pragma pack(pop, label, n)`
+    PackPop { label: Option<Name>, bytes: Option<u32> },
     /// Any other, apart from those that the preprocessor uses up: `once`, `push_macro` and `pop_macro`.
     Other,
 }

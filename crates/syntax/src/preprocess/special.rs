@@ -1,6 +1,6 @@
 //! The macros that the preprocessor computes, and `#line`, which only they can see.
 
-use super::{Macro, Preprocessor};
+use super::{Macro, Preprocessor, clang};
 use crate::{FileId, List, Name, Span, Token, TokenKind, lexer, literal};
 
 #[derive(Clone, Copy, Debug)]
@@ -13,8 +13,10 @@ pub(super) enum Special {
     Text(&'static str),
     Pragma,
     HasInclude,
-    /// A question about the compiler, such as `__has_builtin(x)`, and the answer that keeps portable code valid.
+    /// A question about the compiler, such as `__has_attribute(x)`, and the answer that keeps portable code valid.
     Has(bool),
+    /// A question that is answered as clang would, from the name in its parentheses.
+    ClangHas(fn(&str) -> bool),
 }
 
 const SPECIAL_MACROS: &[(&str, Special)] = &[
@@ -30,12 +32,12 @@ const SPECIAL_MACROS: &[(&str, Special)] = &[
     ("__has_include_next", Special::HasInclude),
     ("__has_attribute", Special::Has(true)),
     ("__is_identifier", Special::Has(true)),
-    ("__has_builtin", Special::Has(false)),
+    ("__has_builtin", Special::ClangHas(clang::has_builtin)),
     ("__has_c_attribute", Special::Has(false)),
     ("__has_cpp_attribute", Special::Has(false)),
     ("__has_declspec_attribute", Special::Has(false)),
-    ("__has_extension", Special::Has(false)),
-    ("__has_feature", Special::Has(false)),
+    ("__has_extension", Special::ClangHas(clang::has_extension)),
+    ("__has_feature", Special::ClangHas(clang::has_feature)),
     ("__has_warning", Special::Has(false)),
 ];
 
@@ -101,6 +103,10 @@ impl Preprocessor<'_> {
             Special::IncludeLevel => number(self.includers.len() as i64),
             Special::Text(text) => (TokenKind::String, text.to_owned()),
             Special::Has(answer) => self.operand(name).map(|_| number(answer.into()))?,
+            Special::ClangHas(has) => {
+                let operand = self.operand(name)?;
+                number(matches!(operand[..], [word] if has(self.out.text(word))).into())
+            }
             Special::HasInclude => {
                 let mut operand = self.operand(name)?;
                 if operand.first().is_some_and(|first| first.kind == TokenKind::Identifier) {

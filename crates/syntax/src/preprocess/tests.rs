@@ -103,7 +103,10 @@ fn keeps_pragmas() {
     let pragmas: Vec<_> = source.pragmas().map(|pragma| (&*pragma.text, pragma.kind)).collect();
     assert_eq!(
         pragmas,
-        [("unroll 4", PragmaKind::Other), ("pack(push, 1)", PragmaKind::PackPush(Some(1)))]
+        [
+            ("unroll 4", PragmaKind::Other),
+            ("pack(push, 1)", PragmaKind::PackPush { label: None, bytes: Some(1) })
+        ]
     );
 }
 

@@ -163,6 +163,9 @@ pub enum Derivation {
     Function {
         parameters: List<DeclId>,
         is_variadic: bool,
+        /// In an old-style (K&R) definition, `f(a, b) int a, b; {`, the names in the parentheses, one for each
+        /// parameter. Otherwise empty.
+        identifier_list: List<TokenId>,
     },
 }
 
