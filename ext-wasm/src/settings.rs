@@ -112,7 +112,7 @@ impl<S: Source> Reader<'_, S> {
             formatter: String::new(),
             host_source: self.value(HOST_SOURCE, "true or false", defaults.host_source),
             client_commands: true,
-            trusted: self.source.is_trusted(),
+            trusted: Some(self.source.is_trusted()),
         }
     }
 
@@ -175,8 +175,12 @@ mod tests {
         let declared = manifest["contributes"]["configuration"]["properties"].as_object().unwrap();
         let defaults = declared.iter().map(|(name, it)| (name.clone(), it["default"].clone()));
         let launch = Launch { enabled: true, ..Launch::default() };
-        let server =
-            Settings { formatter: String::new(), client_commands: true, ..Settings::default() };
+        let server = Settings {
+            formatter: String::new(),
+            client_commands: true,
+            trusted: Some(true),
+            ..Settings::default()
+        };
         assert_eq!(
             read(&Fixture(vec![defaults.collect()])),
             Snapshot { launch, server, ..Snapshot::default() }
@@ -207,6 +211,7 @@ mod tests {
             snapshot.server,
             Settings {
                 build_delay: 5,
+                trusted: Some(true),
                 formatter: String::new(),
                 client_commands: true,
                 ..Settings::default()

@@ -2,8 +2,7 @@
 
 use std::{
     fmt::Write as _,
-    fs,
-    io::{self, Write as _},
+    fs, io,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -31,8 +30,9 @@ pub(crate) struct Job {
 /// What there is to tell, however the job ends.
 #[derive(Default)]
 pub(crate) struct Report {
-    /// As `FILE:LINE:COLUMN: error: text`, which the problem matcher reads.
-    pub(crate) problems: String,
+    pub(crate) problems: Vec<Problem>,
+    /// The files that the problems stand or fall with.
+    pub(crate) inputs: Inputs,
     /// The compiler's own words.
     pub(crate) log: String,
 }
@@ -47,21 +47,26 @@ impl Job {
     ) -> anyhow::Result<Option<Vec<u8>>> {
         let kind = Kind::of(&self.recipe)?;
         let (mut compiler, world) = if kind == Kind::Driver {
-            let target = device().await?;
+            let (target, mut session) = (device().await?, runtime::driver_session());
             let world = world.for_device(Some(&target));
-            (Compiler::Driver(Box::new((runtime::driver_session(), target))), world)
+            let source = self.unit(&world)?.flatten(&world.files).0;
+            world.device.learn(&mut session, &target, &source, self.limits).await;
+            (Compiler::Driver(Box::new((session, target))), world)
         } else {
             let program = Program::find(&Toolbox::find(), kind, &self.recipe).await?;
             (Compiler::Program(Box::new(program)), world.for_device(None))
         };
-        let unit = Unit::new(self.file.clone(), &self.choice, &world);
-        report.add(&unit.context.problems);
+        let unit = self.unit(&world)?;
+        report.problems.clone_from(&unit.context.problems);
+        report.inputs.clone_from(&unit.inputs);
+        report.inputs.add(self.file.clone());
         self.check_context(&unit)?;
         let (source, inputs) = unit.flatten(&world.files);
-        self.check_destination([&inputs, &unit.inputs])?;
+        report.inputs.extend(&inputs);
+        self.check_destination(&report.inputs)?;
 
         let compiled = compiler.compile(&source, self.limits).await?;
-        report.add(&compiled.verdict.problems);
+        report.problems.extend(compiled.verdict.problems);
         report.log = compiled.verdict.log;
         if compiled.verdict.outcome != Outcome::Passed {
             return Ok(None);
@@ -71,6 +76,19 @@ impl Job {
                 .with_context(|| format!("cannot write {}", path.display()))?;
         }
         Ok(Some(compiled.output))
+    }
+
+    fn unit(&self, world: &World) -> anyhow::Result<Unit> {
+        let mut programs = Unit::programs(&self.file, &self.choice, world);
+        let (unit, name) = (programs.remove(0), self.file.name());
+        if !programs.is_empty() {
+            bail!(
+                "{name} has several kernel strings, and one output holds one program. Move the one to compile to a .cl file."
+            );
+        } else if let Some(Problem { place, message, .. }) = unit.template_error() {
+            bail!("{place}: {message}");
+        }
+        Ok(unit)
     }
 
     /// The editor goes on with what it understood of the options, but a file built so would mislead.
@@ -94,11 +112,10 @@ impl Job {
         }
     }
 
-    fn check_destination(&self, inputs: [&Inputs; 2]) -> anyhow::Result<()> {
+    fn check_destination(&self, inputs: &Inputs) -> anyhow::Result<()> {
         let Some(path) = &self.destination else { return Ok(()) };
         let destination = SourceFile::new(path.clone(), "");
-        let mut sources = inputs.into_iter().flat_map(Inputs::files).chain([&self.file]);
-        if sources.any(|it| it.identity() == destination.identity()) {
+        if inputs.files().any(|it| it.identity() == destination.identity()) {
             bail!(
                 "{} is an input of this build. Name another file for the output.",
                 path.display()
@@ -109,40 +126,32 @@ impl Job {
 }
 
 impl Report {
-    fn add(&mut self, problems: &[Problem]) {
-        for Problem { severity, message, place, notes, included_at, .. } in problems {
+    /// The problems as `FILE:LINE:COLUMN: error: text`, which terminals and problem matchers read.
+    pub(crate) fn messages(&self) -> String {
+        let mut text = String::new();
+        for Problem { severity, message, place, notes, included_at, .. } in &self.problems {
             let level = match severity {
                 Severity::Error => "error",
                 Severity::Warning => "warning",
                 Severity::Information | Severity::Hint => "note",
             };
-            _ = writeln!(self.problems, "{place}: {level}: {}", message.replace('\n', "\n  "));
+            _ = writeln!(text, "{place}: {level}: {}", message.replace('\n', "\n  "));
             for note in notes {
-                _ = writeln!(self.problems, "{}: note: {}", note.place, note.message);
+                _ = writeln!(text, "{}: note: {}", note.place, note.message);
             }
             if let Some(place) = included_at {
-                _ = writeln!(self.problems, "{place}: note: included from here");
+                _ = writeln!(text, "{place}: note: included from here");
             }
         }
+        text
     }
 }
 
 /// Writes the whole file or leaves the old one.
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let old = fs::metadata(path).ok();
-    // Such as /dev/null, which a rename would replace.
-    if old.as_ref().is_some_and(|it| !it.is_file()) {
+    // Such as /dev/null or /dev/stdout, which have no old contents to keep.
+    if path.exists() && !path.is_file() {
         return fs::write(path, bytes);
     }
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let folder = path.parent().unwrap_or(&path);
-    fs::create_dir_all(folder)?;
-    // `tempfile` by itself would make a file that only its owner can read.
-    let mut new = tempfile::Builder::new().make_in(folder, |it| fs::File::create_new(it))?;
-    new.write_all(bytes)?;
-    if let Some(old) = old {
-        new.as_file().set_permissions(old.permissions())?;
-    }
-    new.persist(&path)?;
-    Ok(())
+    project::replace_file(path, |file| file.write_all(bytes))
 }

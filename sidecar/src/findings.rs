@@ -66,6 +66,17 @@ impl Finding {
 }
 
 impl Judge {
+    /// The name, cut so that it leaves room for the message in an editor's list of problems.
+    pub(crate) fn short_name(&self) -> String {
+        const LONGEST: usize = 24;
+        let name = self.name();
+        if name.len() <= LONGEST {
+            return name.to_owned();
+        }
+        let start = &name[..name.floor_char_boundary(LONGEST)];
+        format!("{}…", start.rsplit_once([' ', '-']).map_or(start, |it| it.0))
+    }
+
     /// What a diagnostic gives as its source.
     pub(crate) fn name(&self) -> &str {
         match self {
@@ -76,8 +87,8 @@ impl Judge {
 }
 
 /// Adds a driver's problems to what was found without it. The driver has the last word: where it
-/// accepts the text the front end's errors go, and a mistake that both find is the driver's, with
-/// whatever more the front end knows of it. Lints stay, in place of the warnings that repeat them.
+/// accepts the text the front end's errors go, and a mistake that both find is told once, in the
+/// front end's words and then the driver's. Lints stay, in place of the warnings that repeat them.
 pub(crate) fn merge(
     ours: &[Finding],
     theirs: impl Iterator<Item = Problem>,
@@ -142,17 +153,13 @@ fn combine(ours: &Finding, mut same: Finding, others: &mut Vec<Finding>) -> Find
             |it: Finding| Note { place: it.problem.place, message: "also used here".to_owned() };
         problem.notes.extend(repeats.into_iter().map(note));
     }
-    let explains = ours.has_code(&[
-        Code::NoOverload,
-        Code::ArgumentCount,
-        Code::NeedsVersion,
-        Code::NeedsExtension,
-    ]);
-    let suggests = ours.problem.message.to_lowercase().contains("did you mean")
-        && !problem.message.contains("did you mean");
-    if explains || suggests {
-        problem.message = format!("{}\n{}", problem.message, ours.problem.message);
+    if let Some(keyword) = ours.subject.as_ref().filter(|_| ours.has_code(&[Code::Syntax])) {
+        // To a compiler, each use of a name that is a keyword is another syntax error.
+        others.retain(|it| {
+            it.problem.place.file != problem.place.file || !uses_as_name(&it.problem.place, keyword)
+        });
     }
+    problem.message = format!("{}\n{}", ours.problem.message, problem.message);
     if problem.place.range.is_empty() {
         problem.place = ours.problem.place.clone();
     }
@@ -161,4 +168,13 @@ fn combine(ours: &Finding, mut same: Finding, others: &mut Vec<Finding>) -> Find
         problem.notes.clone_from(&ours.problem.notes);
     }
     Finding { problem: same.problem, judge: same.judge, ..ours.clone() }
+}
+
+/// Whether the place's line has the keyword before something other than a word.
+fn uses_as_name(place: &Place, keyword: &str) -> bool {
+    let line = &place.file.text()[place.file.line_range(place.start().line)];
+    let tokens: Vec<_> = syntax::lexer::lex(line).collect();
+    tokens
+        .windows(2)
+        .any(|it| it[0].text(line) == keyword && it[1].kind != syntax::TokenKind::Identifier)
 }

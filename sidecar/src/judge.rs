@@ -20,6 +20,7 @@ pub(crate) struct Built {
 pub(crate) enum Unjudged {
     NoDevice,
     NoCppCompiler,
+    Fragment,
 }
 
 /// The caller sees to it that the workspace is trusted.
@@ -70,6 +71,10 @@ impl fmt::Display for Unjudged {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Unjudged::NoDevice => "There is no OpenCL device to build for.",
+            Unjudged::Fragment => {
+                "The host program completes this source when it runs, so the driver does not build it. Give what it \
+                 adds as a \"prelude\" or \"options\" in opencl.json."
+            }
             Unjudged::NoCppCompiler => {
                 "Nothing checks C++ for OpenCL: no selected device's driver builds it, and no clang \
                  is on PATH. Install clang, or select a device that builds it."

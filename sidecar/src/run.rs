@@ -1,23 +1,25 @@
 //! Runs of `opencl.json`, for the editor and the command line alike.
 
+mod entries;
+mod mentions;
 mod signature;
+mod source;
 
-use std::{cell::RefCell, path::Path, sync::Arc};
+use std::{cell::RefCell, path::Path, pin::pin, sync::Arc};
 
 use anyhow::{Context, bail};
 use driver::{Limits, devices::Target};
+pub(crate) use entries::check_entry;
+pub(crate) use mentions::mentions;
 use project::{
-    Choice, Inputs, Problem, Severity,
+    Inputs, Problem, Severity, SourceFile,
     manifest::{FILE_NAME, Manifest},
 };
 use protocol::runs::Mode;
-use runs::{Entry, Job, Results, Source};
+use runs::{Entry, Job, Results};
 pub(crate) use signature::{kernels_in_focus, signature};
 
-use crate::{
-    runtime,
-    unit::{Unit, World},
-};
+use crate::{runtime, unit::World};
 
 /// The caller sees to it that the workspace is trusted.
 pub(crate) struct Order {
@@ -35,22 +37,43 @@ impl Order {
         entry: Entry<'_>,
         progress: &dyn Fn(&str, Option<f64>),
         stop: impl Future<Output = ()>,
-    ) -> (Results, Vec<Inputs>) {
+    ) -> (Results, Inputs) {
         // Oclgrind has predefined macros of its own, which are nearer to those assumed of no device.
         let device = self.target.as_ref().ok().filter(|_| self.mode != Mode::Sanitize);
-        let world = self.world.for_device(device);
-        let mut own = Inputs::default();
-        own.add(entry.manifest.file.clone());
-        let inputs = RefCell::new(vec![own]);
-        let session = runtime::driver_session();
+        let world = World { files: self.world.files.frozen(), ..self.world.for_device(device) };
+        let inputs = RefCell::new(Inputs::default());
+        inputs.borrow_mut().add(entry.manifest.file.clone());
+        let mut session = runtime::driver_session();
+        let program = session.program().to_owned();
+        let mut stop = pin!(stop);
+        let learn = async {
+            if let Some((target, unit)) = device.zip(source::unit(entry, &[], &world).ok()) {
+                let source = unit.flatten(&world.files).0;
+                world.device.learn(&mut session, target, &source, self.build_limits).await;
+            }
+        };
+        let is_stopped = tokio::select! {
+            () = &mut stop => true,
+            () = learn => false,
+        };
+        drop(session);
         let job = Job {
             entry,
             mode: self.mode,
             target: self.target.as_ref().map_err(String::clone),
-            program: session.program(),
+            program: &program,
             build_limits: self.build_limits,
-            source: &|options| source(entry, options, &world, &mut inputs.borrow_mut()),
+            source: &|options| {
+                let unit = source::unit(entry, options, &world).map_err(|it| vec![it])?;
+                source::source(entry, &unit, &world, &mut inputs.borrow_mut())
+            },
+            precious: &|path| precious(path, entry.manifest, &world, &inputs.borrow()),
             progress,
+        };
+        let stop = async {
+            if !is_stopped {
+                stop.await
+            }
         };
         (runs::perform(&job, stop).await, inputs.take())
     }
@@ -84,34 +107,34 @@ pub(crate) fn find(
     Ok((manifest, index))
 }
 
-fn source(
-    entry: Entry<'_>,
-    more_options: &[String],
-    world: &World,
-    inputs: &mut Vec<Inputs>,
-) -> Result<Source, Vec<Problem>> {
-    let run = entry.run();
-    let file = world.files.read(&entry.manifest.resolve(&run.file)).map_err(|error| {
-        vec![entry.mistake(&["file"], format!("{} cannot be read: {error}.", run.file))]
-    })?;
-    let options = [&run.options, more_options].concat();
-    let unit =
-        Unit::new(file, &Choice { configuration: run.configuration.clone(), options }, world);
-    let (text, mut read) = unit.flatten(&world.files);
-    read.add(unit.kernel.clone());
-    inputs.truncate(1);
-    inputs.extend([read, unit.inputs.clone()]);
-
-    let context = &unit.context;
-    let mut problems = context.problems.clone();
-    problems.retain(|it| it.severity == Severity::Error);
-    if let Some(name) = run.configuration.as_ref().filter(|it| !context.configurations.contains(it))
-    {
-        let message = format!("No configuration {name:?} is for {}.", run.file);
-        problems.push(entry.mistake(&["configuration"], message));
+/// What an existing file is, if a run must not save over it. `inputs` are the run's own sources.
+fn precious(path: &Path, own: &Manifest, world: &World, inputs: &Inputs) -> Option<String> {
+    let file = SourceFile::new(path.to_owned(), "");
+    let is_it = |other: &Path| SourceFile::new(other.to_owned(), "").identity() == file.identity();
+    // The file may lie in another project.
+    let nearest = manifest(world, file.identity().parent()?).ok().flatten();
+    for manifest in [own].into_iter().chain(nearest.as_deref()) {
+        let is_named = |name: &str| is_it(&manifest.resolve(name));
+        let preludes = manifest.contents.configurations.iter().flat_map(|it| &it.prelude);
+        if manifest.contents.runs.iter().map(|it| &it.file).chain(preludes).any(|it| is_named(it)) {
+            return Some("a source file".to_owned());
+        }
+        for run in &manifest.contents.runs {
+            if run.args.values().filter_map(|it| it["expect"]["file"].as_str()).any(is_named) {
+                return Some(format!("what the run {:?} expects", run.name));
+            }
+        }
     }
-    if !problems.is_empty() {
-        return Err(problems);
-    }
-    Ok(Source { text, signature: signature(&unit, &run.kernel) })
+    let has_source_name = |path: &Path| {
+        project::is_opencl_path(path)
+            || project::is_c_header_path(path)
+            || embedded::Language::from_path(path).is_some()
+            || path.ends_with(FILE_NAME)
+            || path.ends_with(project::compile_flags::FILE_NAME)
+    };
+    let is_source = has_source_name(path)
+        || has_source_name(file.identity())
+        || inputs.files().any(|it| it.identity() == file.identity())
+        || !world.workspace.includes.includers(path, own.directory(), &world.files).is_empty();
+    is_source.then(|| "a source file".to_owned())
 }

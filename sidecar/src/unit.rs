@@ -2,6 +2,7 @@
 //!
 //! The editor and the command line both come through here.
 
+mod builds;
 mod cursor;
 mod draft;
 mod front_end;
@@ -12,7 +13,7 @@ mod neighbours;
 
 use std::{
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, OnceLock},
+    sync::{Arc, Mutex},
 };
 
 use driver::{ComputedIncludes, FlatSource, Outcome, Verdict, devices::Target};
@@ -65,7 +66,7 @@ pub(crate) struct Memory {
     analyzer: Mutex<Analyzer>,
     linter: Mutex<lints::Linter>,
     /// The kernel through which the file is seen, once that is decided.
-    includer: OnceLock<Option<PathBuf>>,
+    includer: Mutex<Option<Option<PathBuf>>>,
 }
 
 impl Unit {
@@ -84,7 +85,7 @@ impl Unit {
         let quickly = |request: &Request<'_>| memory.analyse(request);
         let alone = || Unit::analyse(file.clone(), choice, world, quickly);
         let included = |kernel: &Path| Unit::included(&file, kernel, choice, world, quickly);
-        if let Some(includer) = memory.includer.get() {
+        if let Some(includer) = memory.includer() {
             return includer.as_deref().and_then(included).unwrap_or_else(alone);
         }
         // A kernel's first problems do not wait for a search of the workspace.
@@ -92,7 +93,27 @@ impl Unit {
         if unit.defines_kernel() {
             return unit;
         }
-        memory.decide(&unit, choice, world).and_then(included).unwrap_or(unit)
+        let includer = unit.best_includer(choice, world);
+        memory.set_includer(includer.clone());
+        includer.as_deref().and_then(included).unwrap_or(unit)
+    }
+
+    /// Like [`Unit::seen`], but it waits for the search that a kernel with errors needs. This is where an open file
+    /// ends up, however it came to its text.
+    pub(crate) fn settled(
+        file: Arc<SourceFile>,
+        choice: &Choice,
+        world: &World,
+        memory: &Memory,
+    ) -> Unit {
+        let unit = Unit::seen(file.clone(), choice, world, memory);
+        match memory.includer().is_none().then(|| unit.best_includer(choice, world)).flatten() {
+            Some(includer) => {
+                memory.set_includer(Some(includer));
+                Unit::seen(file, choice, world, memory)
+            }
+            None => unit,
+        }
     }
 
     /// `None` if the kernel does not reach the header.
@@ -185,6 +206,13 @@ impl Unit {
 
     /// The text for a driver, and the files that went into it.
     pub(crate) fn flatten(&self, files: &Files) -> (FlatSource, Inputs) {
+        let reader = files.reader();
+        if let Some(string) = self.string() {
+            return (
+                driver::flatten_string(&self.kernel, string, &self.context.options, &reader),
+                reader.into_inputs(),
+            );
+        }
         let mut computed = ComputedIncludes::default();
         for include in self.analysis.source().includes() {
             let target = include.target.and_then(|it| self.source_file(it));
@@ -192,7 +220,6 @@ impl Unit {
                 computed.insert(at, target.path().to_owned());
             }
         }
-        let reader = files.reader();
         let source = driver::flatten(&self.kernel, &self.context.options, &computed, &reader);
         (source, reader.into_inputs())
     }

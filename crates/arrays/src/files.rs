@@ -1,15 +1,17 @@
-//! Arrays in files: `.npy`, `.png`, and under any other name the device's raw bytes.
+//! Arrays in files: `.npy`, `.png`, CSV and TSV, and under a name of no known format the device's raw bytes.
 //!
 //! An error continues a sentence that begins with the file's name.
 
+mod columns;
 mod npy;
 mod picture;
+mod table;
 #[cfg(test)]
 mod tests;
 
 use std::{
     fs::{self, File},
-    io::{self, BufReader, BufWriter, Read, Write},
+    io::{self, BufReader, Read, Write},
     path::Path,
 };
 
@@ -21,21 +23,65 @@ use crate::{Array, Scalar, Type};
 enum Format {
     Npy,
     Png,
+    /// With the delimiter that its name promises.
+    Table(u8),
     Raw,
 }
 
-fn format(path: &Path) -> Format {
-    match path.extension().and_then(|it| it.to_str()).map(str::to_lowercase).as_deref() {
-        Some("npy") => Format::Npy,
-        Some("png") => Format::Png,
-        _ => Format::Raw,
-    }
+/// Formats whose bytes are not their numbers, by extension, each with the way out.
+const UNSUPPORTED: [(&str, &str, &str); 7] = [
+    (
+        "jpg jpeg jpe gif bmp tif tiff webp avif heic tga ico pbm pgm ppm pnm svg",
+        "picture",
+        "Use .png",
+    ),
+    ("exr hdr pfm dcm nii fits", "picture", "Use .npy"),
+    ("npz", "archive of NumPy arrays", "Use one .npy file for each array"),
+    ("xls xlsx xlsm xlsb ods numbers", "spreadsheet", "Use .csv"),
+    (
+        "json jsonl xml yaml yml toml mat mtx h5 hdf5 hdf nc parquet arrow feather pkl pickle pt pth safetensors onnx \
+      rds rdata ply stl vtk",
+        "data file",
+        "Use .npy or .csv",
+    ),
+    ("wav mp3 flac ogg aiff mp4 avi mov mkv", "sound or video file", "Use .npy"),
+    ("gz zip bz2 xz zst 7z tar tgz", "archive", "Use the unpacked file"),
+];
+
+fn format(path: &Path, element: &Type) -> Result<Format, String> {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    Ok(match &*extension {
+        "npy" => Format::Npy,
+        "png" => Format::Png,
+        "csv" => Format::Table(b','),
+        "tsv" | "tab" => Format::Table(b'\t'),
+        // A kernel that takes characters wants the text itself.
+        "txt" if !matches!(element.components(), Some((Scalar::Char | Scalar::UChar, _))) => {
+            Format::Table(b'\t')
+        }
+        _ => match UNSUPPORTED.iter().find(|it| it.0.split(' ').any(|known| known == extension)) {
+            Some((_, kind, advice)) => {
+                return Err(format!(
+                    "is a .{extension} {kind}, which is not supported. {advice}, or a name that ends in .bin for raw bytes"
+                ));
+            }
+            None => Format::Raw,
+        },
+    })
 }
 
 /// Gives up on a file with more than `limit` bytes of data.
 pub fn read(path: &Path, element: &Type, limit: u64) -> Result<Array, String> {
+    let format = format(path, element)?;
     let mut file = open(path)?;
-    let array = match format(path) {
+    let array = match format {
+        Format::Table(_) => {
+            let mut bytes = Vec::new();
+            file.read_to_end(&mut bytes).map_err(unreadable)?;
+            let array = table::read(&encoding_rs::UTF_8.decode(&bytes).0, element)?;
+            check_size(array.bytes.len() as u64, limit)?;
+            array
+        }
         Format::Npy => npy::read(file, element, limit)?,
         Format::Png => picture::read(file, element, limit)?,
         Format::Raw => {
@@ -54,7 +100,7 @@ pub fn read(path: &Path, element: &Type, limit: u64) -> Result<Array, String> {
 
 /// Like [`read`], but an `.npy` file keeps its own number type: references are often doubles.
 pub fn read_expected(path: &Path, element: &Type) -> Result<Array, String> {
-    let own = matches!(format(path), Format::Npy).then(|| pixel_type(path)).flatten();
+    let own = matches!(format(path, element)?, Format::Npy).then(|| pixel_type(path)).flatten();
     let own = own.zip(element.components()).map(|((scalar, _), (_, n))| Type::of(scalar, n));
     read(path, own.as_ref().unwrap_or(element), u64::MAX)
 }
@@ -62,37 +108,36 @@ pub fn read_expected(path: &Path, element: &Type) -> Result<Array, String> {
 /// The number type and the channels of an image that would hold the file, if the file says.
 pub fn pixel_type(path: &Path) -> Option<(Scalar, usize)> {
     let file = open(path).ok()?;
-    match format(path) {
+    match format(path, &Type::Scalar(Scalar::Float)).ok()? {
         Format::Npy => npy::pixel_type(file),
         Format::Png => picture::pixel_type(file),
+        Format::Table(_) => Some((Scalar::Float, 1)),
         Format::Raw => None,
     }
 }
 
-/// Whether [`write`] could put such an array into such a file.
+/// Whether such a file can hold an array of this type and shape, whatever its values.
 pub fn check_writable(path: &Path, array: &Array) -> Result<(), String> {
-    match format(path) {
+    match format(path, &array.element)? {
         Format::Png => picture::layout(array).map(drop),
-        Format::Npy | Format::Raw => Ok(()),
+        Format::Npy | Format::Table(_) | Format::Raw => Ok(()),
     }
 }
 
-pub fn write(path: &Path, array: &Array) -> Result<(), String> {
-    let png = matches!(format(path), Format::Png).then(|| picture::to_png(array)).transpose()?;
-    let write = || {
-        fs::create_dir_all(path.parent().unwrap_or(path))?;
-        // Opening a named pipe would wait for its reader.
-        if path.exists() && !path.is_file() {
-            return Err(io::Error::other("it is not a regular file"));
-        }
-        let mut file = BufWriter::new(File::create(path)?);
-        match format(path) {
-            Format::Npy => npy::write(&mut file, array)?,
-            _ => file.write_all(png.as_deref().unwrap_or(&array.bytes))?,
-        }
-        file.flush()
+/// Writes to `file` what a file named `path` should hold. `range` states a picture's black and white.
+pub fn write(
+    file: &mut dyn Write,
+    path: &Path,
+    array: &Array,
+    range: Option<[f64; 2]>,
+) -> Result<(), String> {
+    let result = match format(path, &array.element)? {
+        Format::Npy => npy::write(file, array),
+        Format::Png => file.write_all(&picture::to_png(array, range)?),
+        Format::Table(delimiter) => table::write(file, array, delimiter),
+        Format::Raw => file.write_all(&array.bytes),
     };
-    write().map_err(|error| format!("cannot be written: {error}"))
+    result.map_err(|error| format!("cannot be written: {error}"))
 }
 
 fn open(path: &Path) -> Result<BufReader<File>, String> {

@@ -13,6 +13,7 @@ mod types;
 mod values;
 mod view;
 
+pub use compare::Tolerance;
 pub use fill::Fill;
 pub use number::{Number, Scalar};
 pub use types::{Field, Lane, Record, Type};
@@ -53,6 +54,14 @@ impl Array {
     /// A width that does not divide the elements into rows is dropped.
     pub fn with_width(self, width: Option<usize>) -> Array {
         Array { width: width.filter(|it| *it > 0 && self.count().is_multiple_of(*it)), ..self }
+    }
+
+    /// The components of vectors, one after another. Any other array stays as it is.
+    pub fn as_scalars(&self) -> Array {
+        let Type::Vector(scalar, length) = self.element else { return self.clone() };
+        let components =
+            self.bytes.chunks_exact(self.stride).flat_map(|it| &it[..length * scalar.size()]);
+        Array::new(&Type::Scalar(scalar), components.copied().collect())
     }
 
     pub fn element(&self) -> &Type {

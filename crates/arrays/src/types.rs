@@ -33,6 +33,8 @@ pub struct Field {
 pub struct Lane {
     /// What follows an element's name to reach it, such as `.position.x`.
     pub path: String,
+    /// The names of the struct fields on that path, such as `.position`.
+    pub field: String,
     pub offset: usize,
     pub scalar: Scalar,
 }
@@ -64,31 +66,39 @@ impl Type {
     /// A union counts as its first member.
     pub fn lanes(&self) -> Vec<Lane> {
         let mut lanes = Vec::new();
-        self.add_lanes("", 0, &mut lanes);
+        self.add_lanes("", "", 0, &mut lanes);
         lanes
     }
 
-    fn add_lanes(&self, path: &str, offset: usize, lanes: &mut Vec<Lane>) {
+    fn add_lanes(&self, path: &str, field: &str, offset: usize, lanes: &mut Vec<Lane>) {
         match self {
-            &Type::Scalar(scalar) => lanes.push(Lane { path: path.to_owned(), offset, scalar }),
+            &Type::Scalar(scalar) => {
+                lanes.push(Lane { path: path.to_owned(), field: field.to_owned(), offset, scalar })
+            }
             &Type::Vector(scalar, length) => lanes.extend((0..length).map(|index| {
                 let path = match length {
                     ..=4 => format!("{path}.{}", &"xyzw"[index..=index]),
                     _ => format!("{path}.s{index:x}"),
                 };
-                Lane { path, offset: offset + index * scalar.size(), scalar }
+                Lane {
+                    path,
+                    field: field.to_owned(),
+                    offset: offset + index * scalar.size(),
+                    scalar,
+                }
             })),
             Type::Array(element, length) => {
                 for index in 0..*length {
                     let offset = offset + index * element.size();
-                    element.add_lanes(&format!("{path}[{index}]"), offset, lanes);
+                    element.add_lanes(&format!("{path}[{index}]"), field, offset, lanes);
                 }
             }
             Type::Record(record) => {
-                for field in record.fields.iter().take(if record.is_union { 1 } else { usize::MAX })
+                for member in
+                    record.fields.iter().take(if record.is_union { 1 } else { usize::MAX })
                 {
-                    let path = format!("{path}.{}", field.name);
-                    field.ty.add_lanes(&path, offset + field.offset, lanes);
+                    let [path, field] = [path, field].map(|it| format!("{it}.{}", member.name));
+                    member.ty.add_lanes(&path, &field, offset + member.offset, lanes);
                 }
             }
         }

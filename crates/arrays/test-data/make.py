@@ -20,3 +20,8 @@ colour = Image.fromarray(np.array([[[255, 0, 51], [0, 102, 0]]], dtype=np.uint8)
 colour.save("colour.png")
 colour.quantize(2).save("palette.png")
 Image.fromarray(np.array([[0, 13107]], dtype=np.uint16)).save("deep.png")
+
+np.save("shuffled.npy", np.array([([5, 6], 9, 4, [1, 2, 3])], dtype=[("ids", "2i2"), ("spare", "f8"), ("kind", "u1"), ("position", "3f4")]))
+np.save("y-then-x.npy", np.array([(1, 2)], dtype=[("y", "f4"), ("x", "f4")]))
+np.save("wave.npy", np.array([1 + 2j, 3 + 4j], dtype=">c16"))
+np.save("one-wave.npy", np.array([1 + 2j], dtype="c8"))

@@ -6,9 +6,11 @@
 //! include that can be found is written out, in whatever branch it stands, and one that cannot be
 //! found stays as it is, for the driver to report if its branch is taken.
 
+mod compiler_macros;
 mod map;
 mod numbered;
 mod scan;
+mod search_dir;
 #[cfg(test)]
 mod tests;
 
@@ -26,6 +28,7 @@ pub use map::FlatSource;
 use map::Segment;
 pub(crate) use map::{Locator, Origin};
 use scan::{Conditional, Directive, Scan};
+use search_dir::SearchDir;
 
 /// Past either of these, includes are left to the driver.
 const MAX_SIZE: usize = 64 << 20;
@@ -51,6 +54,18 @@ impl ComputedIncludes {
     }
 }
 
+/// Like [`flatten`], for a kernel that is a string in a host program.
+pub fn flatten_string(
+    host: &Arc<SourceFile>,
+    string: &embedded::Text,
+    options: &BuildOptions,
+    reader: &Reader<'_>,
+) -> FlatSource {
+    let kernel = Arc::new(host.with_text(string));
+    let source = flatten(&kernel, options, &ComputedIncludes::default(), reader);
+    FlatSource { host: Some((host.clone(), string.clone())), ..source }
+}
+
 pub fn flatten(
     kernel: &Arc<SourceFile>,
     options: &BuildOptions,
@@ -59,6 +74,7 @@ pub fn flatten(
 ) -> FlatSource {
     let out = FlatSource {
         kernel: kernel.clone(),
+        host: None,
         options: options.clone(),
         text: String::new(),
         segments: Vec::new(),
@@ -107,6 +123,8 @@ struct Flattener<'a> {
 
 struct Header {
     number: usize,
+    /// The file's text, less any `R"(` and `)"` around it.
+    code: Arc<str>,
     scan: Rc<Scan>,
     /// The branches around each earlier copy.
     copies: Vec<Vec<u32>>,
@@ -115,6 +133,7 @@ struct Header {
 /// One file's turn: what has been written of it, and its open conditionals.
 struct Frame<'a> {
     file: &'a Arc<SourceFile>,
+    code: &'a str,
     number: usize,
     included_at: Option<Place>,
     written: usize,
@@ -131,12 +150,11 @@ impl Frame<'_> {
 impl Flattener<'_> {
     fn file(&mut self, file: &Arc<SourceFile>, included_at: Option<Place>) {
         let count = self.headers.len();
-        let header = self.headers.entry(file.identity().to_owned()).or_insert_with(|| Header {
-            number: count,
-            scan: Rc::new(Scan::new(file.text())),
-            copies: Vec::new(),
+        let header = self.headers.entry(file.identity().to_owned()).or_insert_with(|| {
+            let code = embedded::unwrap(file.text()).map_or_else(|| file.text().clone(), Arc::from);
+            Header { number: count, scan: Rc::new(Scan::new(&code)), code, copies: Vec::new() }
         });
-        let (number, scan) = (header.number, header.scan.clone());
+        let (number, text, scan) = (header.number, header.code.clone(), header.scan.clone());
         let is_header = included_at.is_some();
 
         // A second copy of a guarded header is left out where the driver would surely skip it:
@@ -151,8 +169,8 @@ impl Flattener<'_> {
         }
         header.copies.push(self.branches.clone());
 
-        let text = file.text();
-        let mut frame = Frame { file, number, included_at, written: 0, open: Vec::new() };
+        let mut frame =
+            Frame { file, code: &text, number, included_at, written: 0, open: Vec::new() };
         let needs_guard = is_header && scan.directives.iter().any(Directive::is_pragma_once);
         if needs_guard {
             self.write(&format!("#ifndef {}", once_macro(number)), frame.origin(0..0));
@@ -252,7 +270,7 @@ impl Flattener<'_> {
     }
 
     fn include_directive(&mut self, frame: &mut Frame<'_>, directive: &Directive) {
-        let text = &frame.file.text()[directive.range.clone()];
+        let text = &frame.code[directive.range.clone()];
         let found = if directive.operand.starts_with(['"', '<']) {
             self.search(frame.file, &directive.operand)
         } else {
@@ -310,8 +328,8 @@ impl Flattener<'_> {
         for dir in
             [file.directory()].into_iter().chain(out.options.include_dirs.iter().map(|it| &**it))
         {
-            if !out.search_dirs.iter().any(|it| it == dir) {
-                out.search_dirs.push(dir.to_owned());
+            if !out.search_dirs.iter().any(|it| it.path == dir) {
+                out.search_dirs.push(SearchDir::new(dir));
             }
         }
     }
@@ -326,7 +344,7 @@ impl Flattener<'_> {
         let range = frame.written..end.max(frame.written);
         let start = self.out.text.len();
         // Drivers stop reading at a NUL; to a compiler it is white space.
-        self.out.text.push_str(&frame.file.text()[range.clone()].replace('\0', " "));
+        self.out.text.push_str(&frame.code[range.clone()].replace('\0', " "));
         frame.written = range.end;
         self.out.segments.push(Segment { start, origin: frame.origin(range), is_copy: true });
     }

@@ -1,6 +1,7 @@
-//! Runs one kernel in a worker of its own, which a crash or an endless loop costs and no more.
+//! Runs kernels in a worker of their own, which a crash or an endless loop costs and no more.
 
 use std::{
+    ops::Range,
     path::Path,
     time::{Duration, Instant},
 };
@@ -9,11 +10,11 @@ use cl3::ext as cl;
 use project::manifest::run::Sampler;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-pub use crate::worker::Printed;
+pub use crate::worker::{Printed, Transcript};
 use crate::{
     Fault, FlatSource, Kernel, Limits, Outcome, Verdict,
     devices::Target,
-    resources, status_name,
+    probe, resources, status_name,
     worker::{Built, Request, Worker},
 };
 
@@ -53,9 +54,22 @@ pub enum Encoding {
     Unsigned,
 }
 
+/// A kernel that a worker has loaded.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct KernelId(pub(crate) usize);
+
+/// One launch by two clocks, each with an origin of its own.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Sample {
+    /// From the profiling event.
+    pub device: Range<Duration>,
+    /// From before it was enqueued until it was known to have finished.
+    pub host: Range<Duration>,
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Launch {
-    pub kernel: String,
+    pub kernel: KernelId,
     pub arguments: Vec<Binding>,
     pub global: Vec<u64>,
     /// Empty, or as long as `global`; so is `offset`.
@@ -138,10 +152,10 @@ impl Launcher {
         Ok(self.call(request, bytes, TRANSFER_LIMITS).await?.0)
     }
 
-    /// Builds a program and describes its kernels. The last before the first launch is the one run.
+    /// Builds a program and describes its kernels.
     pub async fn build(&mut self, source: &FlatSource, limits: Limits) -> (Verdict, Vec<Kernel>) {
         let start = Instant::now();
-        let options = resources::build_options(&self.target, source);
+        let options = resources::build_options(&self.target, source) + " -cl-kernel-arg-info";
         let request =
             Request::Build { device: self.target.address.clone(), options, binary: false };
         let reply = self.worker.call(request, source.text().as_bytes(), limits).await;
@@ -155,17 +169,47 @@ impl Launcher {
         }
     }
 
-    /// Gives each launch's time on the device, and in any case what was printed.
+    /// Whether each declaration would compile at the end of the program. `None` if the driver does not tell.
+    pub async fn compiles(
+        &mut self,
+        source: &FlatSource,
+        declarations: &[String],
+        limits: Limits,
+    ) -> Option<Vec<bool>> {
+        let text = probe::declarations_text(source, declarations);
+        let request = Request::Probe {
+            device: self.target.address.clone(),
+            options: source.arguments().join(" "),
+        };
+        let (log, _): (String, _) =
+            self.worker.call(request, text.as_bytes(), limits).await.ok()?;
+        probe::read_declarations(&log, &text, declarations.len())
+    }
+
+    /// Makes a kernel of the last build ready for launches.
+    pub async fn load(&mut self, kernel: &str) -> Result<KernelId, Error> {
+        let request =
+            Request::Load { device: self.target.address.clone(), kernel: kernel.to_owned() };
+        Ok(self.call(request, &[], TRANSFER_LIMITS).await?.0)
+    }
+
+    pub fn transcript(&self) -> Transcript {
+        self.worker.transcript()
+    }
+
+    /// Gives each launch's times. Afterwards the [`Launcher::transcript`] has all that was printed.
     pub async fn launch(
         &mut self,
         launch: Launch,
         deadline: Duration,
-    ) -> (Result<Vec<Duration>, Error>, Printed) {
+    ) -> Result<Vec<Sample>, Error> {
         let deadline = deadline + launch.series.within;
         let request = Request::Launch { device: self.target.address.clone(), launch };
         let result = self.call(request, &[], Limits { time: deadline, ..TRANSFER_LIMITS }).await;
-        let printed = self.worker.printed(!matches!(result, Err(Error::Fault(_)))).await;
-        (result.map(|it| it.0), printed)
+        if !matches!(result, Err(Error::Fault(_))) {
+            self.worker.wait_for_output().await;
+        }
+        result.map(|it| it.0)
     }
 
     pub async fn download(&mut self, memory: usize) -> Result<(Download, Vec<u8>), Error> {

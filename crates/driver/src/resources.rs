@@ -10,8 +10,26 @@ use crate::{FlatSource, devices::Target};
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Kernel {
     pub name: String,
-    pub parameters: usize,
+    /// `None` for one that the driver does not describe, as most do not without `-cl-kernel-arg-info`.
+    pub parameters: Vec<Option<Parameter>>,
     pub resources: Resources,
+}
+
+/// A kernel's parameter as the driver's compiler sees it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    /// As the source names it, without qualifiers: `uint`, `Body*`.
+    pub type_name: String,
+    pub address_space: AddressSpace,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum AddressSpace {
+    Global,
+    Constant,
+    Local,
+    Private,
 }
 
 /// NVIDIA's driver tells of registers and spills only in its log, and only when asked.
@@ -42,9 +60,22 @@ pub(crate) fn of(program: &Program, log: &str) -> Vec<Kernel> {
             private_memory: kernel.get_private_mem_size(device).unwrap_or_default(),
             ..from_ptxas(log, &name)
         };
-        Some(Kernel { name, parameters: kernel.num_args().ok()? as usize, resources })
+        let parameters = (0..kernel.num_args().ok()?).map(|it| parameter(kernel, it)).collect();
+        Some(Kernel { name, parameters, resources })
     };
     create_program_kernels(program).unwrap_or_default().iter().filter_map(describe).collect()
+}
+
+fn parameter(kernel: &opencl3::kernel::Kernel, index: u32) -> Option<Parameter> {
+    let address_space = match kernel.get_arg_address_qualifier(index).ok()? {
+        cl3::ext::CL_KERNEL_ARG_ADDRESS_GLOBAL => AddressSpace::Global,
+        cl3::ext::CL_KERNEL_ARG_ADDRESS_CONSTANT => AddressSpace::Constant,
+        cl3::ext::CL_KERNEL_ARG_ADDRESS_LOCAL => AddressSpace::Local,
+        _ => AddressSpace::Private,
+    };
+    let (name, type_name) =
+        (kernel.get_arg_name(index).ok()?, kernel.get_arg_type_name(index).ok()?);
+    Some(Parameter { name, type_name, address_space })
 }
 
 /// A kernel's own figures come first under its heading, before those of the functions it calls.

@@ -56,6 +56,22 @@ impl Drop for Scratch {
     }
 }
 
+/// Whether the folder for temporary files lacks the room that a build takes.
+pub fn is_full() -> bool {
+    const BUILD_SIZE: usize = 4 << 20;
+    let written = tempfile::tempfile()
+        .and_then(|mut file| io::Write::write_all(&mut file, &vec![1; BUILD_SIZE]));
+    written.is_err()
+}
+
+pub fn full_advice() -> String {
+    let variable = if cfg!(windows) { "TMP" } else { "TMPDIR" };
+    format!(
+        "The temporary folder {} is full or cannot be written. Make room there, or name another in {variable}.",
+        env::temp_dir().display()
+    )
+}
+
 /// A process that was just killed may still finish making a file.
 pub(crate) fn remove(folder: &Path) {
     _ = (0..3).any(|_| fs::remove_dir_all(folder).is_ok() || !folder.exists());

@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use crate::{
     Catalog, Fault, FlatSource, Kernel, Limits, Verdict,
     devices::{Target, advice},
+    probe::{self, Predefined},
     resources,
     worker::{Built, Request, Worker},
 };
@@ -104,6 +105,26 @@ impl Session {
         limits: Limits,
     ) -> (Verdict, Vec<u8>) {
         self.run_build(target, source, limits, true).await
+    }
+
+    /// What the driver predefines these names as, under the options of `source`.
+    pub async fn predefined(
+        &mut self,
+        target: &Target,
+        source: &FlatSource,
+        names: &[String],
+        limits: Limits,
+    ) -> Vec<Predefined> {
+        let options =
+            source.options().driver_arguments().into_iter().filter(|it| it.starts_with("-cl-"));
+        let request = Request::Probe {
+            device: target.address.clone(),
+            options: Vec::from_iter(options).join(" "),
+        };
+        let file = target.address.vendor_file.as_deref();
+        let reply = self.call(file, request, probe::macros_text(names).as_bytes(), limits).await;
+        let log: String = reply.map(|it| it.0).unwrap_or_default();
+        names.iter().map(|it| probe::read_macro(&log, it)).collect()
     }
 
     /// What the kernels of the last build take of their device. Nothing is built for this.

@@ -9,7 +9,7 @@ use crate::{
     Fault, FlatSource,
     flatten::{Locator, Origin},
     log::{self, Entry, Level, Location},
-    status_name,
+    scratch, status_name,
 };
 
 /// The most lines of a raw log that are quoted in a problem.
@@ -38,6 +38,9 @@ pub enum Outcome {
 impl Verdict {
     /// Reads the log that a compiler wrote for the flat text.
     pub fn from_log(source: &FlatSource, status: i32, log: &str) -> Verdict {
+        if status != CL_SUCCESS && is_disk_full(log) {
+            return Verdict::disk_full(source, log);
+        }
         let entries = log::parse(log);
         let places = Places { source, locator: source.locator() };
         let mut problems: Vec<Problem> = Vec::new();
@@ -58,6 +61,10 @@ impl Verdict {
 
     pub(crate) fn from_fault(source: &FlatSource, fault: &Fault) -> Verdict {
         let name = source.kernel().name();
+        let log = if let Fault::Crashed { output, .. } = fault { output.as_str() } else { "" };
+        if is_disk_full(log) {
+            return Verdict::disk_full(source, log);
+        }
         let message = match fault {
             Fault::TimedOut(time) => format!(
                 "The driver did not finish building {name} in {} s and was stopped. Raise \
@@ -74,8 +81,13 @@ impl Verdict {
             ),
             Fault::NotStarted(_) => format!("The driver {fault}. Restart the server."),
         };
-        let log = if let Fault::Crashed { output, .. } = fault { output.as_str() } else { "" };
         Verdict::faulted(source, message, format!("The driver {fault}"), log)
+    }
+
+    fn disk_full(source: &FlatSource, log: &str) -> Verdict {
+        let message =
+            format!("{} could not be built. {}", source.kernel().name(), scratch::full_advice());
+        Verdict::faulted(source, message, "The temporary folder is full".to_owned(), log)
     }
 
     pub(crate) fn from_refusal(source: &FlatSource, reason: &str) -> Verdict {
@@ -90,6 +102,13 @@ impl Verdict {
         let log = log.to_owned();
         Verdict { outcome: Outcome::Faulted, problems, status, log, time: Duration::ZERO }
     }
+}
+
+/// Drivers write the source and their output to temporary files, and often fail without a word when they cannot.
+fn is_disk_full(log: &str) -> bool {
+    let names_a_place =
+        || log::parse(log).iter().any(|it| it.level == Level::Error && it.location.is_some());
+    !names_a_place() && (log.contains("No space left on device") || scratch::is_full())
 }
 
 /// The message for a failed build whose log names no error.

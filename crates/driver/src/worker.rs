@@ -16,7 +16,7 @@ use std::{fmt, path::PathBuf, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-pub use output::Printed;
+pub use output::{Printed, Transcript};
 pub(crate) use process::Worker;
 pub use serve::serve;
 
@@ -98,11 +98,15 @@ pub(crate) enum Request {
     DescribePlatform(usize),
     /// The bytes are the source. Replies `Result<Built, String>`, and with `binary` its bytes.
     Build { device: Address, options: String, binary: bool },
+    /// The bytes are a source that is built only for its log, which is the reply.
+    Probe { device: Address, options: String },
+    /// Keeps a kernel of the last build for launches. Replies `Result<KernelId, Refusal>`.
+    Load { device: Address, kernel: String },
     /// Replies the last build's kernels as a `Vec<Kernel>`.
     DescribeKernels,
     /// The bytes are the contents. Replies `Result<Duration, Refusal>` with the upload's time.
     Allocate { device: Address, storage: Storage },
-    /// Of the last build. Replies `Result<Vec<Duration>, Refusal>` after printing [`END_OF_LAUNCH`].
+    /// Replies `Result<Vec<Sample>, Refusal>` after printing [`END_OF_LAUNCH`].
     Launch { device: Address, launch: Launch },
     /// Replies `Result<Download, Refusal>` and the contents.
     Download { device: Address, memory: usize },

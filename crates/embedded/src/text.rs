@@ -78,6 +78,11 @@ impl Text {
         is_plain && !replacement.contains(['"', '\'', '\\', '\n', '%', '{', '}'])
     }
 
+    /// Where the host file has the first part that the host program fills in.
+    pub fn first_hole(&self) -> Option<Range<usize>> {
+        self.holes().next().map(|it| it.host.clone())
+    }
+
     pub(crate) fn holes(&self) -> impl Iterator<Item = &Piece> {
         self.pieces.iter().filter(|it| matches!(it.origin, Origin::Hole | Origin::Control))
     }

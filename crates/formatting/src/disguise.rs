@@ -1,10 +1,15 @@
 //! clang-format takes any `private` that starts a statement for C++'s `private:`, and breaks the line
 //! after it. So it gets the word under another name of the same length, which leaves the layout right.
 //! `public` and `protected`, ordinary names in OpenCL C, have the same trouble.
+//!
+//! It also leaves a string as it is, so the `R"(` and `)"` around a wrapped kernel go in as comments.
 
 const WORDS: [&str; 3] = ["private", "public", "protected"];
 
+const QUOTE_COMMENT: [&str; 2] = ["/*@quote ", "@*/"];
+
 pub(crate) struct Disguise {
+    is_wrapped: bool,
     /// Each word, and a stand-in that the text does not contain.
     pairs: Vec<(&'static str, String)>,
 }
@@ -15,10 +20,14 @@ impl Disguise {
             let mut stand_ins = (0..1000).map(|it| format!("{}{it:03}", &word[..word.len() - 3]));
             Some((word, stand_ins.find(|it| !text.contains(it))?))
         };
-        Disguise { pairs: WORDS.into_iter().filter_map(pair).collect() }
+        Disguise {
+            is_wrapped: embedded::is_wrapped(text),
+            pairs: WORDS.into_iter().filter_map(pair).collect(),
+        }
     }
 
     pub(crate) fn put_on(&self, text: &str) -> String {
+        let text = &hide_quotes(text);
         let mut disguised = text.to_owned();
         for (word, stand_in) in &self.pairs {
             for (start, _) in text.match_indices(word) {
@@ -34,10 +43,28 @@ impl Disguise {
     }
 
     pub(crate) fn take_off(&self, text: &str) -> String {
-        self.pairs
-            .iter()
-            .fold(text.to_owned(), |text, (word, stand_in)| text.replace(stand_in, word))
+        let text = if self.is_wrapped { show_quotes(text) } else { text.to_owned() };
+        self.pairs.iter().fold(text, |text, (word, stand_in)| text.replace(stand_in, word))
     }
+}
+
+fn hide_quotes(text: &str) -> String {
+    let Some(code) = embedded::unwrap(text) else { return text.to_owned() };
+    let (mut hidden, mut was_quote) = (String::new(), false);
+    for (offset, character) in text.char_indices() {
+        let is_quote = code.as_bytes()[offset] != text.as_bytes()[offset];
+        if is_quote != std::mem::replace(&mut was_quote, is_quote) {
+            hidden += QUOTE_COMMENT[usize::from(!is_quote)];
+        }
+        hidden.push(character);
+    }
+    hidden + if was_quote { QUOTE_COMMENT[1] } else { "" }
+}
+
+fn show_quotes(text: &str) -> String {
+    let mut parts = text.split(QUOTE_COMMENT[0]);
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |shown, part| shown + &part.replacen(QUOTE_COMMENT[1], "", 1))
 }
 
 /// Whether it is a label in a class, or says how a class inherits.

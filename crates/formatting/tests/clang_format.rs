@@ -148,3 +148,12 @@ fn pipe(command: &mut Command, input: &str) -> Output {
         false => Output::Failed { stderr: String::from_utf8(output.stderr).unwrap() },
     }
 }
+
+#[test]
+fn a_wrapped_kernel_is_formatted_between_its_quotes() {
+    check(
+        SPACES,
+        "// A licence.\nR\"cl(\nvoid f(){\nint a=1;}\n)cl\"\nR\"(\n#define N  4\n)\"\n",
+        "// A licence.\nR\"cl(\nvoid f() { int a = 1; }\n)cl\"\nR\"(\n#define N 4\n)\"\n",
+    );
+}

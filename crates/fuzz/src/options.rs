@@ -20,7 +20,7 @@ pub(crate) fn options(input: &str) {
 pub(crate) fn manifest(input: &str) {
     let json = |text: &str| file("/fuzz/opencl.json", text);
     context(Vec::new(), &json(input));
-    let Some(Manifest { file, contents }) = Manifest::parse(&json(input)).0 else { return };
+    let Some(Manifest { file, contents, .. }) = Manifest::parse(&json(input)).0 else { return };
     let first = (!contents.configurations.is_empty()).then_some(0);
     let with_option = manifest::edit::add_option(file.text(), first, "-DA=\"b\"");
     let tuned = run::keep_setup(file.text(), 0, None, &["-DA=2".to_owned()]);

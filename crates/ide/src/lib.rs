@@ -33,4 +33,4 @@ pub mod workspace_symbols;
 
 pub use document::Document;
 pub use kind::Kind;
-pub use search::{Location, Workspace};
+pub use search::{Build, Location, Workspace};

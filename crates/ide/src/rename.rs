@@ -16,8 +16,14 @@ const MOST_BRANCHES: usize = 2000;
 pub struct Rename {
     /// What is to be replaced by the new name, sorted.
     pub locations: Vec<Location>,
-    /// What the user has yet to do.
-    pub reminder: Option<String>,
+    /// Whether host code may spell it in a string, as it does a kernel's name and a macro in its build options.
+    pub named_by_host: Option<Named>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Named {
+    Kernel,
+    Macro,
 }
 
 /// The name at the cursor. An error is a sentence for the user.
@@ -35,7 +41,7 @@ pub fn rename(
     let word = renamable_word(document, offset)?;
     let old = word.text;
     if new == old {
-        return Ok(Rename { locations: Vec::new(), reminder: None });
+        return Ok(Rename { locations: Vec::new(), named_by_host: None });
     }
     check_new_name(&word, new)?;
     if let Target::MacroParameter { name, definition } = &word.targets[0] {
@@ -54,18 +60,23 @@ pub fn rename(
             || is_shared && text::mentions(text, new)
             || (may_paste || is_shared && text.contains("##")) && has_piece_of(text, old)
     };
-    search.read_files(search::candidates(workspace, &search, is_candidate));
+    if !search.is_confined {
+        let mut kernels = workspace.configured_with(old);
+        kernels.push(document.source().file(syntax::FileId::MAIN).path.to_path_buf());
+        search.read_builds(search::candidates(workspace, &search, is_candidate), kernels);
+    }
     let outcome = search.finish();
     if let Some((obstacle, location)) = outcome.obstacle {
         let place = location.map(|it| describe_place(workspace, &it)).unwrap_or_default();
         return Err(explain(obstacle, old, new, &place));
     }
-    let is_kernel = |it: &Target<'_>| matches!(it, Target::Symbol(it) if it.symbol().is_kernel);
-    let reminder = word.targets.iter().any(is_kernel).then(|| {
-        format!("Host code and opencl.json name a kernel in a string. Change `{old}` to `{new}` there too.")
+    let named_by_host = word.targets.iter().find_map(|target| match target {
+        Target::Symbol(it) => it.symbol().is_kernel.then_some(Named::Kernel),
+        Target::Macro(_) => Some(Named::Macro),
+        Target::MacroParameter { .. } => None,
     });
     let edits = outcome.found.into_iter().filter(|(_, role)| *role != Role::Doubtful);
-    Ok(Rename { locations: edits.map(|(location, _)| location).collect(), reminder })
+    Ok(Rename { locations: edits.map(|(location, _)| location).collect(), named_by_host })
 }
 
 fn renamable_word(document: &Document, offset: usize) -> Result<Resolved<'_>, String> {
@@ -74,11 +85,9 @@ fn renamable_word(document: &Document, offset: usize) -> Result<Resolved<'_>, St
     let obstacle = |target: &Target<'_>| match target {
         Target::Symbol(it) if it.symbol().is_built_in() => Some(Obstacle::BuiltIn),
         Target::Symbol(it) if it.model.dialect().is_cpp => Some(Obstacle::Cpp),
-        Target::Macro(id) => match document.source()[*id].span.file {
-            syntax::FileId::BUILT_IN => Some(Obstacle::BuiltIn),
-            syntax::FileId::OPTIONS => Some(Obstacle::InOptions),
-            _ => None,
-        },
+        Target::Macro(id) if document.source()[*id].span.file == syntax::FileId::BUILT_IN => {
+            Some(Obstacle::BuiltIn)
+        }
         _ => None,
     };
     match word.targets.iter().find_map(obstacle) {
@@ -133,7 +142,7 @@ fn rename_parameter(
     let spans = highlights::parameter_uses(document, name, end).into_iter();
     Ok(Rename {
         locations: spans.map(|it| Location { path: path.clone(), range: it.range() }).collect(),
-        reminder: None,
+        named_by_host: None,
     })
 }
 
@@ -168,7 +177,9 @@ fn describe_place(workspace: &dyn Workspace, location: &Location) -> String {
 fn explain(obstacle: Obstacle, old: &str, new: &str, place: &str) -> String {
     let reason = match obstacle {
         Obstacle::BuiltIn => "it belongs to OpenCL C".to_owned(),
-        Obstacle::InOptions => "the build options name it".to_owned(),
+        Obstacle::InOptions => {
+            "the build options in the settings name it. Move them to opencl.json".to_owned()
+        }
         Obstacle::Cpp => "in C++ for OpenCL its uses are known by name only".to_owned(),
         Obstacle::Pasted => format!("the macro call{place} pastes it with `##`"),
         Obstacle::Shared => format!("the `{old}`{place} also stands for something else"),

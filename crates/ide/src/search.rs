@@ -2,8 +2,10 @@
 //!
 //! Each translation unit that mentions the name is analysed, read into [`meanings`], and dropped. Two
 //! meanings are the same thing if they share a spelling, such as a header's declaration, so a union-find
-//! over spellings joins the units. An inactive branch is one more unit, analysed with that branch forced.
+//! over spellings joins the units. An inactive branch is one more unit, analysed with that branch forced. What it
+//! declares is the alternative to what each unit that skips the branch calls by that name, so those are joined too.
 
+mod alternatives;
 mod clashes;
 mod meanings;
 mod sets;
@@ -16,6 +18,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use sema::{Analysis, SymbolRef};
 use syntax::{FileId, Span};
 
+use self::alternatives::{Alternatives, Namespace};
 use self::meanings::{Meaning, Reading};
 use self::sets::{Node, Sets};
 use crate::Document;
@@ -35,6 +38,18 @@ pub trait Workspace: Sync {
     /// The file with its own options; a header through a kernel that includes it.
     fn analyse(&self, path: &Path) -> Option<Document>;
 
+    /// Calls `visit` with each way in which the file is built: in every configuration and every run.
+    fn for_each_build(&self, path: &Path, _name: &str, visit: &mut dyn FnMut(Build)) {
+        self.analyse(path)
+            .into_iter()
+            .for_each(|document| visit(Build { document, options: Vec::new() }));
+    }
+
+    /// The files that are built with a prelude or with options that spell the name, though they may not themselves.
+    fn configured_with(&self, _name: &str) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
     /// [`Analysis::with_branch`], with the workspace's files. `None` if the answer is no longer wanted.
     fn with_branch(&self, analysis: &Analysis, file: FileId, offset: u32) -> Option<Analysis>;
 
@@ -49,7 +64,14 @@ pub trait Workspace: Sync {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A file under one set of options.
+pub struct Build {
+    pub document: Document,
+    /// Where those options spell the name that is searched for. `None` for a place that cannot be edited.
+    pub options: Vec<Option<Location>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Location {
     pub path: Arc<Path>,
     pub range: Range<usize>,
@@ -115,6 +137,11 @@ struct State {
     roots: Vec<Node>,
     /// What the language or the options declare, which no spelling joins.
     external: Option<Node>,
+    /// The spellings in build options.
+    options: FxHashMap<Location, Node>,
+    alternatives: Alternatives,
+    /// The spellings that a compiler met with no declaration in force.
+    undeclared: FxHashMap<Site, Node>,
     /// The spellings with one meaning.
     sites: FxHashMap<Site, Node>,
     declarations: FxHashMap<Site, (Node, Reach)>,
@@ -184,7 +211,9 @@ impl<'a> Search<'a> {
         if let [symbol] = symbols[..] {
             search.confine(document, symbol);
         }
-        search.read(&document.analysis, Some((word.span, &symbols)));
+        // Unless it is confined, a rename reads this unit again with the places of its options.
+        let options = search.is_confined.then_some(&[][..]);
+        search.read(&document.analysis, Some((word.span, &symbols)), options);
         search
     }
 
@@ -247,19 +276,44 @@ impl<'a> Search<'a> {
                 if let Some(document) =
                     (!self.has_read(path)).then(|| self.workspace.analyse(path)).flatten()
                 {
-                    self.read(&document.analysis, None);
+                    self.read(&document.analysis, None, None);
                 }
             });
         }
     }
 
-    /// Reads a unit, and then its inactive branches that matter.
-    fn read(&self, analysis: &Analysis, origin: Option<(Span, &[SymbolRef<'_>])>) {
-        let files = self.read_one(analysis, origin);
+    /// Like [`Search::read_files`], but reads the kernels in every way that they are built.
+    pub(crate) fn read_builds(&self, paths: Vec<PathBuf>, kernels: Vec<PathBuf>) {
+        let (headers, mut rest): (Vec<_>, Vec<_>) =
+            paths.into_iter().partition(|it| self.workspace.is_included(it));
+        rest.extend(kernels);
+        rest.sort();
+        rest.dedup();
+        let read = |path: &Path| {
+            let mut visit =
+                |build: Build| self.read(&build.document.analysis, None, Some(&build.options));
+            self.workspace.for_each_build(path, self.name, &mut visit);
+        };
+        self.workspace.for_each(&rest, &read);
+        self.workspace.for_each(&headers, &|path| {
+            if !self.has_read(path) {
+                read(path)
+            }
+        });
+    }
+
+    /// Reads a unit, and then its inactive branches that matter. `options` are those of its [`Build`].
+    fn read(
+        &self,
+        analysis: &Analysis,
+        origin: Option<(Span, &[SymbolRef<'_>])>,
+        options: Option<&[Option<Location>]>,
+    ) {
+        let files = self.read_one(analysis, origin, options);
         while let Some((file, offset)) = self.next_branch(&files)
             && let Some(forced) = self.workspace.with_branch(analysis, file, offset)
         {
-            self.read_one(&forced, None);
+            self.read_one(&forced, None, options);
         }
     }
 
@@ -290,6 +344,7 @@ impl<'a> Search<'a> {
         &self,
         analysis: &Analysis,
         origin: Option<(Span, &[SymbolRef<'_>])>,
+        options: Option<&[Option<Location>]>,
     ) -> FxHashMap<FileId, usize> {
         let (source, state) = (analysis.source(), &mut *self.state());
         let ids = [FileId::MAIN].into_iter().chain(source.headers().map(|it| it.0));
@@ -301,6 +356,31 @@ impl<'a> Search<'a> {
         let reading = Reading::new(analysis, self.name, origin.map_or(&[], |it| it.1), &is_known);
         let clashes = self.new_name.map(|it| clashes::find(analysis, &reading.meanings, it));
         let nodes: Vec<Node> = reading.meanings.iter().map(|it| state.add(it, &site)).collect();
+        let undeclared = state.sets.add();
+        let mut visible = vec![(Namespace::Ordinary, undeclared)];
+        for (meaning, &node) in reading.meanings.iter().zip(&nodes) {
+            let namespace = Namespace::of(meaning);
+            match options {
+                Some(options)
+                    if meaning.is_in_options || namespace == Some(Namespace::Ordinary) =>
+                {
+                    state.join_options(node, meaning, options);
+                }
+                None if meaning.is_in_options && self.new_name.is_none() => {
+                    state.join_external(node)
+                }
+                _ => {}
+            }
+            let Some(namespace) = namespace else { continue };
+            for at in meaning.declarations.iter().copied().filter_map(site) {
+                state.alternatives.declare(at, &namespace, node, &mut state.sets);
+            }
+            visible.push((namespace, node));
+        }
+        // Where the name is declared, a word that the compiler did not resolve is guessed at instead.
+        if visible[1..].iter().any(|it| it.0 == Namespace::Ordinary) {
+            visible.remove(0);
+        }
         for (meaning, obstacle, span) in clashes.into_iter().flatten() {
             state.obstacles.push((nodes[meaning], obstacle, site(span)));
         }
@@ -318,6 +398,18 @@ impl<'a> Search<'a> {
             state.files[file].unread.retain(|it| is_inactive(*it));
             for word in state.files[file].words.clone() {
                 let at = Site { file, start: word.start };
+                if is_inactive(word.start) {
+                    let is_use = state.is_known(at) && !state.declarations.contains_key(&at);
+                    if !is_use && self.is_in_reach(at) {
+                        state.alternatives.skip(at, &visible, &mut state.sets);
+                    }
+                } else if !state.is_known(at)
+                    && !word.is_member
+                    && !reading.is_in_paste(id, word.start)
+                {
+                    let earlier = *state.undeclared.entry(at).or_insert(undeclared);
+                    state.sets.join(earlier, undeclared);
+                }
                 if !state.is_known(at) && state.guesses.get(&at).is_none_or(|it| !it.1) {
                     let (meanings, is_sure) = reading.guess(id, word);
                     let guessed: Vec<Node> = meanings.into_iter().map(|it| nodes[it]).collect();
@@ -378,6 +470,9 @@ impl<'a> Search<'a> {
             let location = Location { path: state.files[file].path.clone(), range };
             found.extend(state.is_wanted(node).then_some((location, Role::Doubtful)));
         }
+        for (location, node) in std::mem::take(&mut state.options) {
+            found.extend(state.is_wanted(node).then_some((location, Role::Use)));
+        }
         for (node, obstacle, site) in std::mem::take(&mut state.obstacles) {
             obstacles.extend(state.is_wanted(node).then_some((obstacle, site)));
         }
@@ -397,6 +492,10 @@ impl<'a> Search<'a> {
         }
         match state.guesses.remove(&site) {
             _ if state.others.contains(&site) => None,
+            // Its declaration is in a branch that was not taken together with its own.
+            _ if state.undeclared.get(&site).copied().is_some_and(|it| state.is_wanted(it)) => {
+                Some(Role::Use)
+            }
             Some((nodes, is_sure)) => {
                 let role = if is_sure { Role::Use } else { Role::Doubtful };
                 nodes.into_iter().any(|it| state.is_wanted(it)).then_some(role)
@@ -424,9 +523,8 @@ impl<'a> Search<'a> {
 impl State {
     fn add(&mut self, meaning: &Meaning<'_>, site: &impl Fn(Span) -> Option<Site>) -> Node {
         let node = self.sets.add();
-        if meaning.is_external {
-            let external = *self.external.get_or_insert(node);
-            self.sets.join(node, external);
+        if meaning.is_built_in {
+            self.join_external(node);
         }
         for at in meaning.spellings.iter().copied().filter_map(site) {
             let other = *self.sites.entry(at).or_insert(node);
@@ -445,6 +543,21 @@ impl State {
         self.obstacles
             .extend(meaning.obstacle.map(|(obstacle, span)| (node, obstacle, site(span))));
         node
+    }
+
+    fn join_external(&mut self, node: Node) {
+        let external = *self.external.get_or_insert(node);
+        self.sets.join(node, external);
+    }
+
+    fn join_options(&mut self, node: Node, meaning: &Meaning<'_>, options: &[Option<Location>]) {
+        if options.contains(&None) || meaning.is_in_options && options.is_empty() {
+            self.obstacles.push((node, Obstacle::InOptions, None));
+        }
+        for location in options.iter().flatten() {
+            let other = *self.options.entry(location.clone()).or_insert(node);
+            self.sets.join(node, other);
+        }
     }
 
     fn is_known(&self, site: Site) -> bool {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::{BuildOptions, Place, Problem, SourceFile, options::flag_with_value};
 
-pub(crate) const FILE_NAME: &str = "compile_flags.txt";
+pub const FILE_NAME: &str = "compile_flags.txt";
 
 pub(crate) fn add(options: &mut BuildOptions, file: &Arc<SourceFile>) -> Vec<Problem> {
     let mut problems = Vec::new();

@@ -10,20 +10,64 @@ use std::{
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Files, has_extension, is_opencl_path};
+use crate::{Files, SourceFile, has_extension, is_opencl_path};
 
 /// A folder such as the user's home is not walked to its end.
 const MAX_ENTRIES: usize = 200_000;
 
 /// The OpenCL files in a folder and below it, sorted. Hidden files, `node_modules` and what a
 /// `.gitignore` in there names are left out.
-pub fn opencl_files(folder: &Path) -> Vec<PathBuf> {
-    walk(folder).filter(|it| is_opencl_path(it)).collect()
+///
+/// Fails if part of the folder cannot be searched.
+pub fn opencl_files(folder: &Path) -> Result<Vec<PathBuf>, String> {
+    let mut found = Vec::new();
+    for (count, entry) in entries(folder).enumerate() {
+        match entry {
+            _ if count == MAX_ENTRIES => {
+                return Err(format!(
+                    "it has over {MAX_ENTRIES} entries. Name its folders of kernels"
+                ));
+            }
+            Ok(entry) => found.extend(file_path(entry).filter(|it| is_opencl_path(it))),
+            Err(error) if may_hide_kernels(&error, folder) => return Err(error.to_string()),
+            Err(_) => {}
+        }
+    }
+    Ok(found)
+}
+
+/// A loop of links and a bad line in `.gitignore` hide none, and a link to nothing only if it is named like one.
+fn may_hide_kernels(error: &ignore::Error, path: &Path) -> bool {
+    match error {
+        ignore::Error::WithPath { path, err } => may_hide_kernels(err, path),
+        ignore::Error::WithDepth { err, .. } => may_hide_kernels(err, path),
+        ignore::Error::Io(_) => is_opencl_path(path) || path.is_dir(),
+        _ => false,
+    }
+}
+
+/// The files of a folder and below it for which `wanted` holds, less those that [`opencl_files`] leaves out.
+pub fn files_where(folder: &Path, wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+    walk(folder).filter(|it| wanted(it)).collect()
 }
 
 /// Whether the name is one that C headers have, which kernels include too.
 pub fn is_c_header_path(path: &Path) -> bool {
     ["h", "hpp", "inc"].iter().any(|it| has_extension(path, it))
+}
+
+/// The files among `candidates` that may include one of `headers`, directly or through one another.
+pub fn including(candidates: &[Arc<SourceFile>], headers: &[&Path]) -> Vec<Arc<SourceFile>> {
+    let mut rest: Vec<_> = candidates.iter().map(|it| (it, mentions(it.text()))).collect();
+    let mut names: Vec<u64> = headers.iter().map(|it| name_hash(it)).collect();
+    let mut found = Vec::new();
+    while let Some(name) = names.pop() {
+        for (file, _) in rest.extract_if(.., |it| it.1.contains(&name)) {
+            names.push(name_hash(file.path()));
+            found.push(file.clone());
+        }
+    }
+    found
 }
 
 /// The folders that would make `#include "name"` succeed, among those below `folder`.
@@ -34,12 +78,18 @@ pub fn folders_holding(folder: &Path, name: &Path) -> Vec<PathBuf> {
 }
 
 fn walk(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    entries(folder).take(MAX_ENTRIES).flatten().filter_map(file_path)
+}
+
+fn file_path(entry: ignore::DirEntry) -> Option<PathBuf> {
+    entry.file_type()?.is_file().then(|| entry.into_path())
+}
+
+fn entries(folder: &Path) -> ignore::Walk {
     // The folder was asked for, so what its parents ignore does not count.
     let mut builder = ignore::WalkBuilder::new(folder);
     builder.parents(false).git_global(false).follow_links(true).sort_by_file_name(Ord::cmp);
-    let entries = builder.filter_entry(|it| it.file_name() != "node_modules").build();
-    let entries = entries.take(MAX_ENTRIES).flatten();
-    entries.filter(|it| it.file_type().is_some_and(|it| it.is_file())).map(|it| it.into_path())
+    builder.filter_entry(|it| it.file_name() != "node_modules").build()
 }
 
 /// Which file names each file mentions in its includes. This goes by the text, in every branch and
@@ -207,8 +257,11 @@ mod tests {
     fn ignored_and_hidden_files_are_not_the_projects() {
         let names = [".git/x.cl", "build/k.cl", "node_modules/k.cl", "src/K.CL", "src/host.c"];
         let dir = project(&[&names.map(|it| (it, ""))[..], &[(".gitignore", "build")]].concat());
-        assert_eq!(opencl_files(dir.path()), [dir.path().join("src/K.CL")]);
-        assert_eq!(opencl_files(&dir.path().join("build")), [dir.path().join("build/k.cl")]);
+        assert_eq!(opencl_files(dir.path()).unwrap(), [dir.path().join("src/K.CL")]);
+        assert_eq!(
+            opencl_files(&dir.path().join("build")).unwrap(),
+            [dir.path().join("build/k.cl")]
+        );
     }
 
     #[test]

@@ -12,10 +12,7 @@ use std::{
 
 use rustc_hash::FxHashMap;
 
-use crate::{
-    normalize,
-    source::{SourceFile, decode},
-};
+use crate::{Place, Problem, network, normalize, source::SourceFile};
 
 pub const MAX_FILE_SIZE: u64 = 64 << 20;
 
@@ -31,6 +28,10 @@ pub struct Files {
     /// By [`SourceFile::identity`].
     buffers: Arc<FxHashMap<PathBuf, Arc<SourceFile>>>,
     disk: Arc<Mutex<Cache>>,
+    /// The only machines whose shares may be read, unless any may.
+    network_hosts: Option<Arc<[String]>>,
+    /// After [`Files::frozen`], the first answer for each path.
+    frozen: Option<Arc<Mutex<Inputs>>>,
 }
 
 #[derive(Default)]
@@ -63,8 +64,39 @@ impl Files {
         Arc::make_mut(&mut self.buffers).remove(file.identity());
     }
 
+    /// Lets network paths be followed only to the machines that these folders and the open files are on. `None`
+    /// lifts the limit.
+    pub fn limit_network<'a>(&mut self, folders: Option<impl Iterator<Item = &'a Path>>) {
+        self.network_hosts = folders.map(|it| it.filter_map(network::host).collect());
+    }
+
+    /// Fails if touching the path would contact a machine that it must not.
+    pub fn check_reachable(&self, path: &Path) -> Result<(), ReadError> {
+        let Some((allowed, host)) =
+            self.network_hosts.as_ref().filter(|_| cfg!(windows)).zip(network::host(path))
+        else {
+            return Ok(());
+        };
+        match allowed.contains(&host)
+            || self.buffers.keys().any(|it| network::host(it).as_ref() == Some(&host))
+        {
+            true => Ok(()),
+            false => Err(ReadError::Other(format!(
+                "it is on the machine {host}, which is not contacted until the workspace is trusted"
+            ))),
+        }
+    }
+
+    /// Files that stay as they are when first read, whatever is saved later.
+    pub fn frozen(&self) -> Files {
+        Files { frozen: Some(Arc::default()), ..self.clone() }
+    }
+
     pub fn read(&self, path: &Path) -> Result<Arc<SourceFile>, ReadError> {
-        self.read_through(path, true)
+        let Some(frozen) = &self.frozen else { return self.read_through(path, true) };
+        self.check_reachable(path)?;
+        let reads = &mut frozen.lock().unwrap_or_else(PoisonError::into_inner).reads;
+        reads.entry(resolve_parents(path)).or_insert_with(|| self.read_through(path, true)).clone()
     }
 
     /// For a pass over a whole workspace, which should not stay in memory afterwards.
@@ -77,6 +109,7 @@ impl Files {
     }
 
     fn read_through(&self, path: &Path, keep: bool) -> Result<Arc<SourceFile>, ReadError> {
+        self.check_reachable(path)?;
         let path = resolve_parents(path);
         if let Some(buffer) = self.buffers.get(&path) {
             return Ok(buffer.clone());
@@ -108,14 +141,16 @@ impl Files {
         let is_fresh = modified.elapsed().is_ok_and(|age| age < STAMP_RESOLUTION);
         // The files of /proc claim to be empty, and some of them block.
         let bytes = if metadata.len() == 0 { Vec::new() } else { fs::read(&path)? };
-        let file = Arc::new(SourceFile::new(path.clone(), &decode(&bytes)));
+        let file = Arc::new(SourceFile::decode(path.clone(), &bytes));
         if !keep {
             return Ok(file);
         }
 
         let mut cache = self.cache();
         let file = match cache.files.get(&path) {
-            Some(old) if old.file == file => old.file.clone(),
+            Some(old) if old.file == file && old.file.is_exact() == file.is_exact() => {
+                old.file.clone()
+            }
             _ => {
                 cache.added_since_sweep += bytes.len();
                 file
@@ -151,9 +186,26 @@ impl Reader<'_> {
         result
     }
 
-    /// The nearest file of this name in the folder or above it.
-    pub fn find_upward(&self, folder: &Path, name: &str) -> Option<Arc<SourceFile>> {
-        folder.ancestors().find_map(|it| self.read(&it.join(name)).ok())
+    /// The nearest file of this name in the folder or above it. One that is there but cannot be read is not passed
+    /// over, as a file further up is not the one that the user means.
+    pub fn find_upward(
+        &self,
+        folder: &Path,
+        name: &str,
+    ) -> Option<Result<Arc<SourceFile>, Problem>> {
+        folder.ancestors().map(|it| it.join(name)).find_map(|path| {
+            let reason = match self.read(&path) {
+                Ok(file) => return Some(Ok(file)),
+                Err(ReadError::NotFound) if path.is_dir() => "it is a folder".to_owned(),
+                Err(ReadError::NotFound) => format!(
+                    "it links to {}, which does not exist",
+                    path.read_link().ok()?.display()
+                ),
+                Err(error) => error.to_string(),
+            };
+            let message = format!("{name} cannot be read: {reason}. Mend or remove it.");
+            Some(Err(Problem::error(Place::top(&Arc::new(SourceFile::new(path, ""))), message)))
+        })
     }
 
     /// For reads that are not inputs of the work.
@@ -185,6 +237,10 @@ impl Inputs {
     /// Counts a file that was read before the work began.
     pub fn add(&mut self, file: Arc<SourceFile>) {
         self.reads.insert(file.path().to_owned(), Ok(file));
+    }
+
+    pub fn extend(&mut self, other: &Inputs) {
+        self.reads.extend(other.reads.iter().map(|(path, result)| (path.clone(), result.clone())));
     }
 
     /// Whether the work read another text than this for the same file. Does not touch the disk.

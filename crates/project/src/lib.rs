@@ -1,18 +1,24 @@
 //! A user's project: its files, saved or not, and the options that each kernel is built with.
 
-mod compile_flags;
+pub mod compile_flags;
 mod discover;
 mod files;
 pub mod manifest;
+mod network;
 mod options;
 mod problem;
+mod replace;
 mod source;
 mod workspace;
 
-pub use discover::{IncludeIndex, KernelFile, folders_holding, is_c_header_path, opencl_files};
+pub use discover::{
+    IncludeIndex, KernelFile, files_where, folders_holding, including, is_c_header_path,
+    opencl_files,
+};
 pub use files::{Files, Inputs, MAX_FILE_SIZE, ReadError, Reader, relative_path};
-pub use options::{BuildOptions, Macro};
+pub use options::{BuildOptions, Macro, mentions::macro_mentions};
 pub use problem::{Note, Place, Problem, Severity};
+pub use replace::replace_file;
 pub use source::{Position, SourceFile};
 pub use syntax::normalize_path as normalize;
 pub use workspace::{BuildContext, Choice, Folder, Workspace};

@@ -12,13 +12,14 @@ pub mod run;
 
 use std::{
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, OnceLock, PoisonError},
 };
 
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 pub use configuration::Configuration;
+pub use json::Text;
 
 use crate::{Place, Problem, Reader, Severity, SourceFile};
 
@@ -28,6 +29,7 @@ pub const FILE_NAME: &str = "opencl.json";
 pub struct Manifest {
     pub file: Arc<SourceFile>,
     pub contents: Contents,
+    texts: OnceLock<Vec<Text>>,
 }
 
 /// What the OpenCL kernels in this folder and below it are built and run with.
@@ -64,7 +66,13 @@ pub struct Manifests(Arc<Mutex<FxHashMap<PathBuf, (u64, Found)>>>);
 impl Manifests {
     /// Looks in the folder, then upward.
     pub fn find(&self, folder: &Path, reader: &Reader<'_>) -> Option<Found> {
-        let file = reader.find_upward(folder, FILE_NAME)?;
+        let file = match reader.find_upward(folder, FILE_NAME)? {
+            Ok(file) => file,
+            Err(problem) => {
+                let path = problem.place.file.path().to_owned();
+                return Some(Found { path, manifest: None, problems: vec![problem] });
+            }
+        };
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let last = known.get(file.path());
         if let Some((_, found)) = last.filter(|(revision, _)| *revision == file.revision()) {
@@ -82,7 +90,11 @@ impl Manifest {
     /// Gives no manifest if any problem is an error.
     pub fn parse(file: &Arc<SourceFile>) -> (Option<Manifest>, Vec<Problem>) {
         let (contents, mut problems) = json::read(file);
-        let manifest = contents.map(|contents| Manifest { file: file.clone(), contents });
+        let manifest = contents.map(|contents| Manifest {
+            file: file.clone(),
+            contents,
+            texts: OnceLock::new(),
+        });
         problems.extend(manifest.iter().flat_map(configuration::check));
         problems.extend(manifest.iter().flat_map(run::check));
         let is_good = problems.iter().all(|it| it.severity != Severity::Error);
@@ -92,6 +104,12 @@ impl Manifest {
     /// The folder that its paths are relative to.
     pub fn directory(&self) -> &Path {
         self.file.directory()
+    }
+
+    /// The keys and strings at a path and below it, in order.
+    pub fn texts<'a>(&'a self, path: &'a [&str]) -> impl Iterator<Item = &'a Text> {
+        let all = self.texts.get_or_init(|| json::texts(&self.file));
+        all.iter().filter(move |it| it.path.get(..path.len()).is_some_and(|it| it == path))
     }
 
     /// The value at a path such as `["runs", "0", "name"]`, or the nearest one around it.

@@ -1,5 +1,7 @@
 //! Build options, sorted into those that we apply ourselves and those that go to the driver.
 
+mod harmless;
+pub(crate) mod mentions;
 pub(crate) mod variables;
 pub(crate) mod words;
 

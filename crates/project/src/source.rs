@@ -8,7 +8,6 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use line_index::{LineIndex, TextSize};
 
 pub struct SourceFile {
@@ -16,6 +15,7 @@ pub struct SourceFile {
     identity: PathBuf,
     text: Arc<str>,
     revision: u64,
+    is_exact: bool,
     lines: OnceLock<LineIndex>,
 }
 
@@ -32,6 +32,18 @@ impl SourceFile {
         SourceFile::with_identity(path, identity, text)
     }
 
+    /// Reads bytes as editors do by default: as UTF-8, unless a byte order mark names another encoding.
+    pub(crate) fn decode(path: PathBuf, bytes: &[u8]) -> SourceFile {
+        let (text, _, had_errors) = encoding_rs::UTF_8.decode(bytes);
+        SourceFile { is_exact: !had_errors, ..SourceFile::new(path, &text) }
+    }
+
+    /// False if some bytes on the disk were not UTF-8. An editor may read those otherwise or lose them on saving, so
+    /// the file must not be edited unseen.
+    pub fn is_exact(&self) -> bool {
+        self.is_exact
+    }
+
     /// The same file after an edit.
     pub fn with_text(&self, text: &str) -> SourceFile {
         SourceFile::with_identity(self.path.clone(), self.identity.clone(), text)
@@ -42,7 +54,7 @@ impl SourceFile {
         let unmarked = text.strip_prefix('\u{feff}').map(|rest| format!(" {rest}"));
         let text: Arc<str> = replace_lone_returns(unmarked.as_deref().unwrap_or(text)).into();
         let revision = xxhash_rust::xxh3::xxh3_64(text.as_bytes());
-        SourceFile { path, identity, text, revision, lines: OnceLock::new() }
+        SourceFile { path, identity, text, revision, is_exact: true, lines: OnceLock::new() }
     }
 
     /// The absolute path by which the file was reached.
@@ -123,24 +135,6 @@ impl fmt::Debug for SourceFile {
     }
 }
 
-/// Reads text as people save it: UTF-8 or UTF-16, with or without a byte order mark, and otherwise
-/// Windows-1252, which covers Latin-1.
-pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    if let Some((encoding, mark)) = Encoding::for_bom(bytes) {
-        return encoding.decode_without_bom_handling(&bytes[mark..]).0;
-    }
-    let encoding = match bytes {
-        // Source begins with ASCII, so every other byte of UTF-16 is zero there.
-        [1..=255, 0, 1..=255, 0, ..] => UTF_16LE,
-        [0, 1..=255, 0, 1..=255, ..] => UTF_16BE,
-        _ => match str::from_utf8(bytes) {
-            Ok(text) => return Cow::Borrowed(text),
-            Err(_) => WINDOWS_1252,
-        },
-    };
-    encoding.decode_without_bom_handling(bytes).0
-}
-
 /// Editors and compilers end a line at a lone CR. As an LF it keeps its length and its meaning.
 fn replace_lone_returns(text: &str) -> Cow<'_, str> {
     let bytes = text.as_bytes();
@@ -160,7 +154,7 @@ mod tests {
     }
 
     #[test]
-    fn every_encoding_gives_the_same_text() {
+    fn a_byte_order_mark_names_the_encoding_and_nothing_is_guessed() {
         let text = "// café\nint x;\n";
         let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| -> Vec<u8> {
             text.encode_utf16().flat_map(bytes).collect()
@@ -171,12 +165,12 @@ mod tests {
             marked.as_bytes().to_vec(),
             utf16(&marked, u16::to_le_bytes),
             utf16(&marked, u16::to_be_bytes),
-            utf16(text, u16::to_le_bytes),
-            utf16(text, u16::to_be_bytes),
-            text.chars().map(|it| it as u8).collect(),
         ] {
-            assert_eq!(decode(&bytes), text);
+            let file = SourceFile::decode(PathBuf::new(), &bytes);
+            assert_eq!((&**file.text(), file.is_exact()), (text, true));
         }
+        let file = SourceFile::decode(PathBuf::new(), b"\xc3\xa9 \xe9 x");
+        assert_eq!((&**file.text(), file.is_exact()), ("é \u{fffd} x", false));
     }
 
     #[test]

@@ -26,6 +26,8 @@ pub struct Workspace {
     pub options: Vec<String>,
     /// Of the configurations that match a file, the one whose name comes first here is used.
     pub preferred_configurations: Vec<String>,
+    /// If not, the workspace's files may give a compiler only harmless options.
+    pub is_trusted: bool,
     pub manifests: Manifests,
     pub includes: IncludeIndex,
 }
@@ -57,6 +59,8 @@ pub struct BuildContext {
     pub configuration: Option<(usize, String)>,
     /// Mistakes in the options and in the project's files. What could be understood is in force.
     pub problems: Vec<Problem>,
+    /// The options that were left out because the workspace is not trusted.
+    pub withheld: Vec<String>,
 }
 
 impl Workspace {
@@ -71,11 +75,19 @@ impl Workspace {
         let variables = Variables { file: file.path(), root, folders: &self.folders };
         let mut context = BuildContext::default();
 
-        if let Some(flags) = reader.find_upward(file.directory(), compile_flags::FILE_NAME) {
-            context.problems.extend(compile_flags::add(&mut context.options, &flags));
+        match reader.find_upward(file.directory(), compile_flags::FILE_NAME) {
+            Some(Ok(flags)) => {
+                context.problems.extend(compile_flags::add(&mut context.options, &flags))
+            }
+            Some(Err(problem)) => context.problems.push(problem),
+            None => {}
+        }
+        if !self.is_trusted {
+            context.withheld = context.options.remove_harmful(&BuildOptions::default());
         }
         let settings = folder.and_then(|it| it.options.as_ref()).unwrap_or(&self.options);
         context.add_items(settings, &variables, root, || Place::top(file));
+        let users_own = context.options.clone();
 
         let found = self.manifests.find(file.directory(), reader);
         let manifest = found.as_ref().and_then(|it| it.manifest.as_deref());
@@ -94,6 +106,9 @@ impl Workspace {
         let base = manifest.map_or(root, Manifest::directory);
         context.add_items(&choice.options, &variables, base, || Place::top(file));
 
+        if !self.is_trusted {
+            context.withheld.extend(context.options.remove_harmful(&users_own));
+        }
         // A standard that the project sets for its C kernels is not meant for this one.
         if crate::has_extension(file.path(), "clcpp") && !context.options.is_cpp() {
             context.options.standard = Some("CLC++".to_owned());

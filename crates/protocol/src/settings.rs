@@ -39,8 +39,9 @@ pub struct Settings {
     pub host_source: bool,
     /// Whether the client has the [`crate::commands`].
     pub client_commands: bool,
-    /// False in an untrusted workspace: nothing is built or run.
-    pub trusted: bool,
+    /// False in an untrusted workspace: nothing is built or run. Until a client says either, the workspace's files
+    /// may give a compiler only harmless options. A message without it leaves it as it was.
+    pub trusted: Option<bool>,
 }
 
 impl Default for Settings {
@@ -57,8 +58,14 @@ impl Default for Settings {
             formatter: "clang-format".to_owned(),
             host_source: true,
             client_commands: false,
-            trusted: true,
+            trusted: None,
         }
+    }
+}
+
+impl Settings {
+    pub fn may_build(&self) -> bool {
+        self.trusted != Some(false)
     }
 }
 

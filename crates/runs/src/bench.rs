@@ -1,17 +1,24 @@
 //! A worker that holds a plan's memory and its built kernel, ready to launch.
 
-use std::{rc::Rc, sync::Arc, time::Duration};
+use std::{
+    rc::Rc,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use arrays::Array;
 use driver::{
     Fault, Outcome,
-    launch::{Binding, Error, Launch, Launcher, Printed, Refusal, Series, Storage},
+    launch::{Binding, Error, KernelId, Launch, Launcher, Refusal, Sample, Series, Storage},
+    scratch,
 };
-use project::{Note, Place, Problem};
+use project::{Note, Place, Problem, Severity};
 use protocol::runs::{Mode, Overhead, Resources, text};
 
 use crate::{
-    Cause, Failure, Job, Source,
+    Cause, Failure, Job, Signature, Source,
+    clock::{self, Clock},
+    confirm::{Answer, confirm},
     limits::{self, DeviceLimits},
     plan::Plan,
 };
@@ -24,16 +31,27 @@ pub(crate) struct Bench<'a> {
     pub(crate) launcher: Launcher,
     pub(crate) plan: Rc<Plan>,
     pub(crate) limits: DeviceLimits,
-    pub(crate) resources: Resources,
+    /// The one that is launched.
+    pub(crate) kernel: Kernel,
     pub(crate) overhead: Overhead,
-    /// Of the kernel's name.
-    pub(crate) place: Place,
-    /// Of the last launch.
-    pub(crate) printed: Printed,
+    /// With the time at which it was over.
+    first_launch: Option<(Sample, Instant)>,
     /// False once a launch has gone wrong in a way that may have harmed the worker or its context.
     pub(crate) is_sound: bool,
     /// The memories that a launch may have changed.
     stale: Vec<usize>,
+}
+
+/// A built kernel in a bench's worker, which can hold several with the same parameters.
+#[derive(Clone)]
+pub(crate) struct Kernel {
+    id: KernelId,
+    pub(crate) resources: Resources,
+    /// Of its name.
+    pub(crate) place: Place,
+    build_time: Duration,
+    /// If the driver could not be asked about its parameters.
+    pub(crate) warning: Option<Problem>,
 }
 
 /// What one launch leaves in each of the plan's memories.
@@ -65,7 +83,7 @@ impl<'a> Bench<'a> {
         let limits = DeviceLimits::new(launcher.target(), source.text.options());
         let plan = source.signature.as_ref().map(|signature| {
             let earlier = earlier.filter(|it| it.parameters == signature.parameters);
-            earlier.map_or_else(|| Plan::new(job.entry, signature, &limits).map(Rc::new), Ok)
+            earlier.map_or_else(|| Plan::new(job, signature, &limits).map(Rc::new), Ok)
         });
         let mut overhead = Overhead::default();
         // Before the build, so that under Oclgrind the buffers' addresses begin with their numbers.
@@ -75,65 +93,46 @@ impl<'a> Bench<'a> {
         }
 
         // A kernel's errors come before the plan's, which may only follow from them.
-        let (mut verdict, mut kernels) = launcher.build(&source.text, job.build_limits).await;
-        // Only the plain text's places can be mapped back, in a log or in Oclgrind's reports.
-        if verdict.outcome == Outcome::Passed
-            && job.mode != Mode::Sanitize
-            && let Some(numbered) = source.text.numbered()
-        {
-            (verdict, kernels) = launcher.build(&numbered, job.build_limits).await;
-        }
-        overhead.build_ms = milliseconds(verdict.time);
-        match verdict.outcome {
-            Outcome::Passed => {}
-            Outcome::Failed => {
-                return Err(Failure { cause: Cause::Build, problems: verdict.problems });
-            }
-            Outcome::Faulted => return Err(verdict.problems.into()),
-        }
-        let run = job.entry.run();
-        let Some(kernel) = kernels.iter().find(|it| it.name == run.kernel) else {
-            let names: Vec<String> = kernels.iter().map(|it| format!("`{}`", it.name)).collect();
-            let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
-            let message = format!("{} has no kernel `{}`. It has {known}.", run.file, run.kernel);
-            return Err(job.entry.mistake(&["kernel"], message).into());
-        };
-        let signature = source.signature.as_ref();
-        let signature = signature.filter(|it| it.parameters.len() == kernel.parameters);
-        let (signature, plan) = signature.zip(plan).ok_or_else(|| {
-            let message = format!(
-                "The parameters of `{}` cannot be read as the driver sees them. If they depend on \
-                 one of the driver's own macros, define it in \"options\".",
-                run.kernel
-            );
-            job.entry.mistake(&["kernel"], message)
-        })?;
+        let kernel = Kernel::load(job, &mut launcher, source).await?;
+        overhead.build_ms = milliseconds(kernel.build_time);
+        let plan = plan.ok_or_else(|| unreadable_parameters(job))??;
         Ok(Bench {
             job,
             launcher,
-            plan: plan?,
+            plan,
             limits,
-            resources: kernel.resources.clone(),
+            kernel,
             overhead,
-            place: signature.place.clone(),
-            printed: Printed::default(),
+            first_launch: None,
             is_sound: true,
             stale: Vec::new(),
         })
+    }
+
+    /// The clock to believe for these launches of one kernel.
+    pub(crate) fn clock(&self, samples: &[Sample]) -> Clock {
+        self.first_launch.as_ref().map_or(Clock::Device, |(first, _)| Clock::check(first, samples))
+    }
+
+    /// Lets enough time pass after the first launch for [`Bench::clock`] to tell the rate of the device's clock.
+    pub(crate) async fn wait_for_baseline(&self) {
+        if let Some((_, over)) = self.first_launch {
+            tokio::time::sleep(clock::BASELINE.saturating_sub(over.elapsed())).await;
+        }
     }
 
     /// The local size to launch with, once it is checked. `None` leaves it to the driver.
     pub(crate) fn local_size(&self, wanted: Option<&[u64]>) -> Result<Option<Vec<u64>>, Problem> {
         let global = &self.job.entry.run().global;
         let wrong = |message: String| self.job.entry.mistake(&["local"], message);
-        let required = self.resources.required_work_group;
+        let required = self.kernel.resources.required_work_group;
         // Left to itself, Oclgrind makes groups of one, in which no race or barrier can go wrong.
         let needs_one = self.plan.needs_local_size() || self.job.mode == Mode::Sanitize;
         let local = (wanted
             .or(required.as_ref().map(|it| &it[..global.len()]))
             .map(<[u64]>::to_vec))
         .or_else(|| {
-            needs_one.then(|| limits::modest_size(global, self.resources.largest_work_group))
+            needs_one.then(|| limits::modest_size(global, self.kernel.resources.largest_work_group))
         });
         if let Some(local) = &local {
             let sides = [0, 1, 2].map(|it| local.get(it).copied().unwrap_or(1));
@@ -147,7 +146,7 @@ impl<'a> Bench<'a> {
         }
 
         let bindings = self.plan.bindings(local.as_deref().map_or(1, limits::product));
-        let size = bindings.iter().fold(self.resources.local_memory, |all, it| match it {
+        let size = bindings.iter().fold(self.kernel.resources.local_memory, |all, it| match it {
             Binding::Local(size) => all.saturating_add(*size),
             _ => all,
         });
@@ -167,7 +166,7 @@ impl<'a> Bench<'a> {
         &mut self,
         local: Option<&[u64]>,
         series: Series,
-    ) -> Result<Vec<Duration>, Failure> {
+    ) -> Result<Vec<Sample>, Failure> {
         let read = self.stale.iter().copied().filter(|it| self.plan.memories[*it].is_read);
         self.launch_after(read.collect(), local, series).await
     }
@@ -177,10 +176,10 @@ impl<'a> Bench<'a> {
         restore: Vec<usize>,
         local: Option<&[u64]>,
         series: Series,
-    ) -> Result<Vec<Duration>, Failure> {
+    ) -> Result<Vec<Sample>, Failure> {
         let run = self.job.entry.run();
         let launch = Launch {
-            kernel: run.kernel.clone(),
+            kernel: self.kernel.id,
             arguments: self.plan.bindings(local.map_or(1, limits::product)),
             global: run.global.clone(),
             local: local.unwrap_or_default().to_vec(),
@@ -190,15 +189,21 @@ impl<'a> Bench<'a> {
         };
         let is_simulated = self.job.mode == Mode::Sanitize;
         let seconds = if is_simulated { SANITIZE_TIMEOUT_SECONDS } else { RUN_TIMEOUT_SECONDS };
-        let (result, printed) = self.launcher.launch(launch, self.job.entry.timeout(seconds)).await;
-        self.printed = printed;
+        let result = self.launcher.launch(launch, self.job.entry.timeout(seconds)).await;
+        if let (None, Ok([first, ..])) = (&self.first_launch, result.as_deref()) {
+            self.first_launch = Some((first.clone(), Instant::now()));
+        }
         self.is_sound &= matches!(result, Ok(_) | Err(Error::Refused(Refusal::Range(_))));
         result.map_err(|error| self.explain(&error, local))
     }
 
-    /// Launches once, and reads back all that the kernel may have written.
+    /// Launches once, on the initial data.
+    pub(crate) async fn launch_afresh(&mut self, local: Option<&[u64]>) -> Result<(), Failure> {
+        self.launch_after(self.stale.clone(), local, Series::ONCE).await.map(drop)
+    }
+
+    /// Reads back all that the kernel may have written.
     pub(crate) async fn outputs(&mut self, local: Option<&[u64]>) -> Result<Outputs, Failure> {
-        self.launch_after(self.stale.clone(), local, Series::ONCE).await?;
         let mut outputs = Outputs { arrays: Vec::new(), overruns: Vec::new() };
         self.stale.clear();
         (self.overhead.download_ms, self.overhead.download_bytes) = (0.0, 0);
@@ -247,19 +252,20 @@ impl<'a> Bench<'a> {
         );
         let place = self.job.entry.place(&["args", name]);
         let notes = vec![Note { place, message: "the buffer".to_owned() }];
-        Problem { notes, ..Problem::error(self.place.clone(), message) }
+        Problem { notes, ..Problem::error(self.kernel.place.clone(), message) }
     }
 
     fn explain(&self, error: &Error, local: Option<&[u64]>) -> Failure {
         let entry = self.job.entry;
         let kernel = &entry.run().kernel;
-        let blame =
-            |cause, message| Failure::new(cause, Problem::error(self.place.clone(), message));
+        let blame = |cause, message| {
+            Failure::new(cause, Problem::error(self.kernel.place.clone(), message))
+        };
         let advice = match self.job.mode {
             Mode::Sanitize => "",
             _ => " The usual cause is an access out of bounds, which Sanitize finds.",
         };
-        let largest = self.resources.largest_work_group;
+        let largest = self.kernel.resources.largest_work_group;
         match (error, local) {
             (Error::Fault(Fault::TimedOut(time)), _) => {
                 let message = format!(
@@ -268,6 +274,15 @@ impl<'a> Bench<'a> {
                     time.as_secs_f64()
                 );
                 blame(Cause::TimedOut, message)
+            }
+            // A driver may compile at the first launch.
+            (Error::Fault(Fault::Crashed { .. }) | Error::Refused(_), _) if scratch::is_full() => {
+                entry
+                    .mistake(
+                        &["name"],
+                        format!("`{kernel}` could not be launched. {}", scratch::full_advice()),
+                    )
+                    .into()
             }
             (Error::Fault(Fault::Crashed { how, .. }), _) => {
                 blame(Cause::Kernel, format!("`{kernel}` crashed ({how}).{advice}"))
@@ -295,6 +310,86 @@ impl<'a> Bench<'a> {
             _ => unable(self.job, &format!("{} refused the launch", self.limits.name), error),
         }
     }
+}
+
+impl Kernel {
+    /// Builds the entry's kernel, and has the driver confirm its parameters.
+    pub(crate) async fn load(
+        job: &Job<'_>,
+        launcher: &mut Launcher,
+        source: &Source,
+    ) -> Result<Kernel, Failure> {
+        let (mut verdict, mut kernels) = launcher.build(&source.text, job.build_limits).await;
+        // Only the plain text's places can be mapped back, in a log or in Oclgrind's reports.
+        if verdict.outcome == Outcome::Passed
+            && job.mode != Mode::Sanitize
+            && let Some(numbered) = source.text.numbered()
+        {
+            (verdict, kernels) = launcher.build(&numbered, job.build_limits).await;
+        }
+        match verdict.outcome {
+            Outcome::Passed => {}
+            Outcome::Failed => {
+                return Err(Failure { cause: Cause::Build, problems: verdict.problems });
+            }
+            Outcome::Faulted => return Err(verdict.problems.into()),
+        }
+
+        let run = job.entry.run();
+        let Some(built) = kernels.iter().find(|it| it.name == run.kernel) else {
+            return Err(job.entry.missing_kernel(kernels.iter().map(|it| it.name.as_str())).into());
+        };
+        let signature =
+            source.signature.as_ref().filter(|it| it.parameters.len() == built.parameters.len());
+        let Signature { parameters, place, .. } =
+            signature.ok_or_else(|| unreadable_parameters(job))?;
+        let warning = match confirm(
+            launcher,
+            &source.text,
+            parameters,
+            &built.parameters,
+            job.build_limits,
+        )
+        .await
+        {
+            Answer::Confirmed => None,
+            Answer::Differs(parameter) => {
+                let message = format!(
+                    "The driver's compiler gives `{}` another type or layout than the front end does, so its argument \
+                     would be misread. {DRIVER_MACRO_ADVICE}",
+                    parameter.declaration
+                );
+                return Err(job.entry.mistake(&["args", &parameter.name], message).into());
+            }
+            Answer::Unknown(parameter) => {
+                let message =
+                    format!("This driver cannot confirm the type of `{}`.", parameter.declaration);
+                Some(Problem::new(Severity::Warning, place.clone(), message))
+            }
+        };
+        let id = launcher
+            .load(&run.kernel)
+            .await
+            .map_err(|it| unable(job, "The kernel cannot be loaded", &it))?;
+        Ok(Kernel {
+            id,
+            resources: built.resources.clone(),
+            place: place.clone(),
+            build_time: verdict.time,
+            warning,
+        })
+    }
+}
+
+const DRIVER_MACRO_ADVICE: &str =
+    "If that depends on one of the driver's own macros, define it in \"options\".";
+
+fn unreadable_parameters(job: &Job<'_>) -> Problem {
+    let kernel = &job.entry.run().kernel;
+    let message = format!(
+        "The signature of `{kernel}` cannot be read as the driver sees it. {DRIVER_MACRO_ADVICE}"
+    );
+    job.entry.mistake(&["kernel"], message)
 }
 
 async fn allocate(

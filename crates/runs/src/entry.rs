@@ -26,6 +26,17 @@ impl<'a> Entry<'a> {
         Problem::error(self.place(path), message)
     }
 
+    /// For an entry whose file has only these other kernels.
+    pub fn missing_kernel<'k>(&self, others: impl Iterator<Item = &'k str>) -> Problem {
+        let names: Vec<String> = others.map(|it| format!("`{it}`")).collect();
+        let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+        let run = self.run();
+        self.mistake(
+            &["kernel"],
+            format!("{} has no kernel `{}`. It has {known}.", run.file, run.kernel),
+        )
+    }
+
     pub(crate) fn place(&self, path: &[&str]) -> Place {
         self.manifest.place(&[&["runs", &self.index.to_string()], path].concat())
     }

@@ -6,6 +6,8 @@
 //! kernel that works in place is checked and timed on the same input.
 
 mod bench;
+mod clock;
+mod confirm;
 mod draft;
 mod entry;
 mod limits;
@@ -20,11 +22,12 @@ use std::{path::Path, sync::Arc};
 
 use arrays::Array;
 pub use draft::draft;
-use driver::{FlatSource, Limits, devices::Target};
+use driver::{FlatSource, Limits, devices::Target, launch::Transcript};
 pub use entry::Entry;
+pub use plan::check_names;
 use project::{Place, Problem, Severity};
 use protocol::runs::{self as proto, Mode, Outcome, Report};
-pub use signature::{Kind, Parameter, Pixels, Signature};
+pub use signature::{Kind, Member, Parameter, Pixels, Signature};
 
 pub struct Job<'a> {
     pub entry: Entry<'a>,
@@ -36,6 +39,8 @@ pub struct Job<'a> {
     pub build_limits: Limits,
     /// Reads the kernel with these options after the entry's own.
     pub source: &'a ReadSource<'a>,
+    /// Says what would be lost by saving to an existing file, such as "a source file".
+    pub precious: &'a dyn Fn(&Path) -> Option<String>,
     /// Takes a few words, and the share that is done if that is known.
     pub progress: &'a dyn Fn(&str, Option<f64>),
 }
@@ -46,6 +51,12 @@ pub struct Source {
     pub text: FlatSource,
     /// `None` if the front end finds no kernel of the entry's name.
     pub signature: Option<Signature>,
+    /// A hash of the preprocessed text. Sources with the same one are the same program.
+    pub digest: u64,
+    /// The macros of the options that the source expands.
+    pub expanded_options: Vec<String>,
+    /// Where the source defines or undefines a macro of the options anew, with the macro's name.
+    pub overridden_options: Vec<(String, Place)>,
 }
 
 #[derive(Default)]
@@ -55,6 +66,8 @@ pub struct Results {
     pub problems: Vec<Problem>,
     /// The contents of the report's buffers.
     pub arrays: Vec<Arc<Array>>,
+    /// Of the launch whose output is reported, for as long as it has not ended.
+    transcript: Option<Transcript>,
 }
 
 /// Why a job, or one variant, went no further.
@@ -104,6 +117,7 @@ pub async fn perform(job: &Job<'_>, stop: impl Future<Output = ()>) -> Results {
             Err(failure) => results.add_failure(failure),
         },
     };
+    results.take_printed();
     results.report.outcome = outcome;
     results.report.summary = summary;
     results.report.problems = results.problems.iter().map(problem).collect();
@@ -111,6 +125,12 @@ pub async fn perform(job: &Job<'_>, stop: impl Future<Output = ()>) -> Results {
 }
 
 impl Results {
+    /// Moves what the watched launch has printed into the report.
+    fn take_printed(&mut self) {
+        if let Some(printed) = self.transcript.take().map(|it| it.printed()) {
+            (self.report.printed, self.report.printed_omitted) = (printed.text, printed.omitted);
+        }
+    }
     fn add_failure(&mut self, failure: Failure) -> (Outcome, String) {
         let ending = match (failure.cause, self.report.mode) {
             (Cause::Unable, _) => (Outcome::Error, "It cannot be run like this."),

@@ -3,9 +3,12 @@
 mod format;
 mod memory;
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
-use arrays::{Array, Mistake, Type};
+use arrays::{Array, Mistake, Tolerance, Type};
 use driver::launch::{Binding, Storage};
 use project::{
     Note, Problem,
@@ -15,7 +18,7 @@ use protocol::runs::text;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{Entry, Kind, Parameter, Signature, draft, limits::DeviceLimits};
+use crate::{Entry, Job, Kind, Parameter, Signature, draft, limits::DeviceLimits};
 
 pub(crate) struct Plan {
     pub(crate) parameters: Vec<Parameter>,
@@ -37,14 +40,16 @@ pub(crate) struct Memory {
     pub(crate) storage: Storage,
     pub(crate) is_read: bool,
     pub(crate) initial: Arc<Array>,
-    /// With the tolerance.
-    pub(crate) expected: Option<(Array, f64)>,
+    pub(crate) expected: Option<(Array, Tolerance)>,
     pub(crate) save: Option<PathBuf>,
+    /// Black and white, if it is saved as a picture.
+    pub(crate) range: Option<[f64; 2]>,
 }
 
 /// One parameter and what the entry gives for it.
 struct Given<'a> {
     entry: Entry<'a>,
+    precious: &'a dyn Fn(&Path) -> Option<String>,
     limits: &'a DeviceLimits,
     position: usize,
     parameter: &'a Parameter,
@@ -54,7 +59,7 @@ struct Given<'a> {
 impl Plan {
     /// Gives a problem for each argument that has one.
     pub(crate) fn new(
-        entry: Entry<'_>,
+        &Job { entry, precious, .. }: &Job<'_>,
         signature: &Signature,
         limits: &DeviceLimits,
     ) -> Result<Plan, Vec<Problem>> {
@@ -63,7 +68,7 @@ impl Plan {
         let mut problems = check_names(entry, signature);
         for (position, parameter) in signature.parameters.iter().enumerate() {
             let Some(value) = entry.run().args.get(&parameter.name) else { continue };
-            match plan.argument(&Given { entry, limits, position, parameter, value }) {
+            match plan.argument(&Given { entry, precious, limits, position, parameter, value }) {
                 Ok(argument) => plan.arguments.push(argument),
                 Err(problem) => problems.push(problem),
             }
@@ -120,7 +125,8 @@ impl Memory {
 const UNSUPPORTED: &str = "cannot be passed. A run takes numbers, vectors, structs of a known \
                            layout, buffers, local memory, 2D images and samplers";
 
-fn check_names(entry: Entry<'_>, signature: &Signature) -> Vec<Problem> {
+/// A problem for each argument that names no parameter, and for each parameter that has no argument.
+pub fn check_names(entry: Entry<'_>, signature: &Signature) -> Vec<Problem> {
     let Signature { name: kernel, parameters, .. } = signature;
     let args = &entry.run().args;
     let declared =

@@ -1,28 +1,30 @@
 //! Run: one launch that is checked, and then those that are timed.
 
-use std::time::Duration;
+use std::{io, time::Duration};
 
 use arrays::{Array, files};
 use project::Problem;
 use protocol::runs::{Buffer, text};
 
-use crate::{Cause, Failure, Job, Results, bench::Bench, plan::Memory, timing};
+use crate::{Cause, Failure, Job, Results, bench::Bench, clock, plan::Memory, timing};
 
 const TIMING_BUDGET: Duration = Duration::from_millis(500);
 
 pub(crate) async fn run(job: &Job<'_>, results: &mut Results) -> Result<String, Failure> {
-    let report = &mut results.report;
-    report.device.clone_from(&job.target()?.device.name);
+    results.report.device.clone_from(&job.target()?.device.name);
     (job.progress)("Building", None);
     let mut bench = Bench::on_device(job, &job.read(&[])?, None).await?;
-    report.resources = Some(bench.resources.clone());
+    results.problems.extend(bench.kernel.warning.clone());
+    results.report.resources = Some(bench.kernel.resources.clone());
     let local = bench.local_size(job.entry.run().local.as_deref())?;
-    report.local.clone_from(&local);
+    results.report.local.clone_from(&local);
 
     (job.progress)("Running", None);
-    let outputs = bench.outputs(local.as_deref()).await;
-    (report.printed, report.printed_omitted) = (bench.printed.text.clone(), bench.printed.omitted);
-    let outputs = outputs?;
+    results.transcript = Some(bench.launcher.transcript());
+    bench.launch_afresh(local.as_deref()).await?;
+    results.take_printed();
+    let outputs = bench.outputs(local.as_deref()).await?;
+    let report = &mut results.report;
     report.overhead = Some(bench.overhead.clone());
 
     let (mut wrong, mut unsaved) = (outputs.overruns, Vec::new());
@@ -50,13 +52,14 @@ pub(crate) async fn run(job: &Job<'_>, results: &mut Results) -> Result<String, 
             Err(late) => return Err(failure.unwrap_or(late)),
         }
     }
-    let time = text::milliseconds(report.timing.as_ref().map_or(0.0, |it| it.median_ms));
+    let timing = report.timing.clone().unwrap_or_default();
+    let (time, remark) = (text::milliseconds(timing.median_ms), clock::remark(timing.clock));
     match failure {
         Some(failure) => Err(failure),
         None if report.buffers.iter().all(|it| it.comparison.is_none()) => {
-            Ok(format!("Ran in {time}."))
+            Ok(format!("Ran in {time}.{remark}"))
         }
-        None => Ok(format!("Ran in {time}, and the output is as expected.")),
+        None => Ok(format!("Ran in {time}, and the output is as expected.{remark}")),
     }
 }
 
@@ -78,7 +81,13 @@ fn describe(memory: &Memory, array: &Array) -> Buffer {
 fn save(job: &Job<'_>, memory: &Memory, array: &Array) -> Result<Option<String>, Problem> {
     let Some(path) = &memory.save else { return Ok(None) };
     let name = path.display().to_string();
-    match files::write(path, array) {
+    // The values' own refusal is told as it is, and not as a failure to write.
+    let mut refusal = None;
+    let written = project::replace_file(path, |file| {
+        files::write(file, path, array, memory.range)
+            .map_err(|it| io::Error::other(refusal.insert(it).clone()))
+    });
+    match written.map_err(|error| refusal.unwrap_or(format!("cannot be written: {error}"))) {
         Ok(()) => Ok(Some(name)),
         Err(error) => {
             Err(job.entry.mistake(&["args", &memory.name, "save"], format!("{name} {error}.")))

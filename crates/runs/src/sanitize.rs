@@ -77,10 +77,10 @@ async fn simulate(
         launcher.map_err(|it| bench::unable(job, "Oclgrind cannot start", &Error::Fault(it)))?;
     let mut bench = Bench::new(job, launcher, source, None).await?;
     let local = bench.local_size(job.entry.run().local.as_deref())?;
+    results.transcript = Some(bench.launcher.transcript());
     let ending = bench.launch(local.as_deref(), Series::ONCE).await;
-    let report = &mut results.report;
-    (report.printed, report.printed_omitted) = (bench.printed.text.clone(), bench.printed.omitted);
-    report.local = local;
+    results.take_printed();
+    results.report.local = local;
 
     let (fatal, reports): (Vec<_>, Vec<_>) = (oclgrind::reports(&bench.launcher, &source.text)
         .into_iter())

@@ -22,10 +22,24 @@ pub struct Parameter {
     /// Such as `global const float *x`.
     pub declaration: String,
     pub kind: Kind,
+    /// The value, or the element that it points to, and then all that is nested in it. Empty for a pointer to
+    /// `void`, an image or a sampler.
+    pub members: Vec<Member>,
     /// False only if it is certain that the kernel never reads the memory.
     pub is_read: bool,
     /// For an image, what the kernel seems to take it for.
     pub pixels: Pixels,
+}
+
+/// A part of a type, as the front end lays it out. The driver is asked to confirm it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Member {
+    /// Such as `.bodies[0].mass`; empty for the whole.
+    pub path: String,
+    pub offset: u64,
+    pub size: u64,
+    /// For a scalar or a vector, its built-in type.
+    pub type_name: Option<String>,
 }
 
 /// Reading or writing an image as another kind than its format's is undefined.

@@ -2,12 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use driver::launch::Series;
+use driver::launch::{Sample, Series};
 use protocol::runs::Timing;
 
 use crate::{
     Failure,
     bench::{Bench, milliseconds},
+    clock::Clock,
 };
 
 const WARM_UP_LAUNCHES: usize = 10;
@@ -22,11 +23,12 @@ pub(crate) async fn measure(
     local: Option<&[u64]>,
     budget: Duration,
 ) -> Result<Timing, Failure> {
+    bench.wait_for_baseline().await;
     let start = Instant::now();
     let mut times =
         bench.launch(local, Series { most: WARM_UP_LAUNCHES, within: budget / 5 }).await?;
     // So long a launch has no more to gain from a warm-up than the first one gave it.
-    times.retain(|it| *it > budget);
+    times.retain(|it| Clock::Wall.time(it) > budget);
     times.truncate(1);
     let repeat = bench.job.entry.run().repeat;
     let is_enough = |count: usize| match repeat {
@@ -38,10 +40,11 @@ pub(crate) async fn measure(
         let most = repeat.map_or(MAX_LAUNCHES, |it| it as usize) - times.len();
         times.extend(bench.launch(local, Series { most, within: budget / 2 }).await?);
     }
-    Ok(summarize(times))
+    Ok(summarize(&times, bench.clock(&times)))
 }
 
-fn summarize(mut times: Vec<Duration>) -> Timing {
+pub(crate) fn summarize(samples: &[Sample], clock: Clock) -> Timing {
+    let mut times: Vec<Duration> = samples.iter().map(|it| clock.time(it)).collect();
     times.sort();
     let quantile = |share: f64| {
         let position = share * (times.len() - 1) as f64;
@@ -54,6 +57,7 @@ fn summarize(mut times: Vec<Duration>) -> Timing {
         minimum_ms: quantile(0.0),
         maximum_ms: quantile(1.0),
         spread_ms: quantile(0.75) - quantile(0.25),
+        clock: clock.kind(),
     }
 }
 
@@ -64,7 +68,10 @@ mod tests {
     #[test]
     fn an_outlier_moves_neither_the_median_nor_the_spread() {
         let figures = |times: &[u64]| {
-            let it = summarize(times.iter().copied().map(Duration::from_millis).collect());
+            let spans = times.iter().map(|it| Duration::ZERO..Duration::from_millis(*it));
+            let samples: Vec<Sample> =
+                spans.map(|it| Sample { device: it.clone(), host: it }).collect();
+            let it = summarize(&samples, Clock::Device);
             [it.minimum_ms, it.median_ms, it.spread_ms, it.maximum_ms]
         };
         assert_eq!(figures(&[4, 900, 2, 1, 3]), [1.0, 3.0, 2.0, 900.0]);

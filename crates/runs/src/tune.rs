@@ -1,37 +1,60 @@
 //! Tune: every combination of the defines and the local sizes, after the entry as it stands.
 //!
-//! An output that has an `expect` must meet it. Any other must equal that of the first variant that
-//! works. Each set of defines gets a worker, and so does whatever follows a crash.
+//! Each variant is first checked and timed by itself. An output that has an `expect` must meet it, and any other must
+//! equal that of the first variant that works. Each program gets a worker, and so does whatever follows a crash.
+//! Times that were taken one after another differ with the machine's load, so they only choose who meets the entry in
+//! the [`race`], which alone decides.
 
-use std::{rc::Rc, sync::Arc, time::Duration};
+mod defines;
+mod race;
 
-use arrays::Array;
+use std::{
+    fs,
+    rc::Rc,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
+
+use arrays::{Array, Tolerance};
 use project::Problem;
 use protocol::runs::{Define, Report, Setup, Timing, Variant, VariantState, text};
-use serde_json::Value;
+use rustc_hash::FxHashMap;
 
-use crate::{Cause, Entry, Failure, Job, Results, bench::Bench, limits, plan::Plan, timing};
+use crate::{Cause, Entry, Failure, Job, Results, bench::Bench, clock, limits, plan::Plan, timing};
 
 const TIMING_BUDGET: Duration = Duration::from_millis(250);
-const MAX_VARIANTS: usize = 10_000;
+
 /// Another order of additions changes the last digits of a sum.
 const REAL_TOLERANCE: f64 = 1e-5;
 
 struct Tuner<'a> {
     job: &'a Job<'a>,
-    /// With the defines that it was built with. A failure stands for all variants that have them.
-    bench: Option<(Vec<Define>, Result<Bench<'a>, Failure>)>,
+    /// With the digest of its source. A failure stands for all variants that have that source.
+    bench: Option<(u64, Result<Bench<'a>, Failure>)>,
     plan: Option<Rc<Plan>>,
     /// The first variant that worked, and its outputs.
     reference: Option<(Setup, Vec<Arc<Array>>)>,
+    /// The name of the first variant with each digest and local size.
+    tried: FxHashMap<(u64, Option<Vec<u64>>), String>,
+    /// Of the entry's data files, when the tune began.
+    data_stamps: Vec<Option<SystemTime>>,
 }
 
 pub(crate) async fn tune(job: &Job<'_>, results: &mut Results) -> Result<String, Failure> {
     let report = &mut results.report;
     report.device.clone_from(&job.target()?.device.name);
-    let define_sets = define_sets(job.entry)?;
-    let mut tuner = Tuner { job, bench: None, plan: None, reference: None };
     (job.progress)("Building", Some(0.0));
+    let define_sets = defines::sets(job.entry)?;
+    defines::check_effect(job, &define_sets).await?;
+    let data_stamps = data_stamps(job.entry);
+    let mut tuner = Tuner {
+        job,
+        bench: None,
+        plan: None,
+        reference: None,
+        tried: FxHashMap::default(),
+        data_stamps,
+    };
     let locals = tuner.local_sizes().await;
     let own = Setup { local: job.entry.run().local.clone(), defines: Vec::new() };
     let others = define_sets.iter().flat_map(|defines| {
@@ -43,25 +66,41 @@ pub(crate) async fn tune(job: &Job<'_>, results: &mut Results) -> Result<String,
     let mut failures = Vec::new();
     for (index, mut setup) in setups.iter().cloned().enumerate() {
         let progress = format!("{} of {}: {setup}", index + 1, setups.len());
-        (job.progress)(&progress, Some(index as f64 / setups.len() as f64));
-        let (state, timing, reason) = match tuner.try_setup(&mut setup).await {
-            Ok(timing) => (VariantState::Timed, Some(timing), None),
-            Err(failure) => {
-                let has_run = matches!(failure.cause, Cause::Kernel | Cause::TimedOut);
-                let state = if has_run { VariantState::Rejected } else { VariantState::Skipped };
-                let prefix = if failure.cause == Cause::Build { "It does not build: " } else { "" };
-                let reason = format!("{prefix}{}", failure.message());
-                failures.push(failure);
-                (state, None, Some(reason))
+        (job.progress)(&progress, Some(index as f64 / (setups.len() + 1) as f64));
+        let result = tuner.try_setup(&mut setup).await;
+        tuner.check_data()?;
+        report.variants.push(match result {
+            Ok(timing) => {
+                Variant { setup, state: VariantState::Timed, timing: Some(timing), reason: None }
             }
-        };
-        report.variants.push(Variant { setup, state, timing, reason });
-        report.best = best(&report.variants);
+            Err(failure) => untimed(setup, failure, &mut failures),
+        });
     }
+
+    (job.progress)(
+        "Timing the fastest again",
+        Some(setups.len() as f64 / (setups.len() + 1) as f64),
+    );
+    let warning = tuner.bench.take().and_then(|it| it.1.ok()?.kernel.warning);
+    results.problems.extend(warning);
+    while let Err((index, failure)) = race::decide(job, tuner.plan.clone(), report).await {
+        report.variants[index] =
+            untimed(report.variants[index].setup.clone(), failure, &mut failures);
+    }
+    tuner.check_data().inspect_err(|_| (report.best, report.tied) = (None, Vec::new()))?;
     summary(report).ok_or_else(|| {
         let first_run = failures.iter().position(|it| it.cause == Cause::Kernel);
         failures.swap_remove(first_run.unwrap_or(0))
     })
+}
+
+fn untimed(setup: Setup, failure: Failure, failures: &mut Vec<Failure>) -> Variant {
+    let has_run = matches!(failure.cause, Cause::Kernel | Cause::TimedOut);
+    let state = if has_run { VariantState::Rejected } else { VariantState::Skipped };
+    let prefix = if failure.cause == Cause::Build { "It does not build: " } else { "" };
+    let reason = Some(format!("{prefix}{}", failure.message()));
+    failures.push(failure);
+    Variant { setup, state, timing: None, reason }
 }
 
 impl<'a> Tuner<'a> {
@@ -69,10 +108,12 @@ impl<'a> Tuner<'a> {
     async fn local_sizes(&mut self) -> Vec<Option<Vec<u64>>> {
         let run = self.job.entry.run();
         let tune = run.tune.clone().unwrap_or_default();
-        let bench = self.bench(&[]).await.ok();
+        let bench = self.bench(&[]).await.ok().map(|it| it.1);
         let sizes = match bench {
             _ if !tune.local.is_empty() => tune.local,
-            Some(bench) if bench.resources.required_work_group.is_some() => return vec![None],
+            Some(bench) if bench.kernel.resources.required_work_group.is_some() => {
+                return vec![None];
+            }
             Some(bench) if tune.defines.is_empty() => {
                 limits::sensible_sizes(&run.global, bench.limits.work_group)
             }
@@ -81,29 +122,41 @@ impl<'a> Tuner<'a> {
         sizes.into_iter().map(Some).collect()
     }
 
-    async fn bench(&mut self, defines: &[Define]) -> Result<&mut Bench<'a>, Failure> {
-        let is_reusable = |(built, bench): &(Vec<Define>, Result<Bench<'_>, Failure>)| {
-            built == defines && !bench.as_ref().is_ok_and(|it| !it.is_sound)
+    /// Also gives the source's digest.
+    async fn bench(&mut self, defines: &[Define]) -> Result<(u64, &mut Bench<'a>), Failure> {
+        let source = self.job.read(&defines::options(defines))?;
+        let is_reusable = |(digest, bench): &(u64, Result<Bench<'_>, Failure>)| {
+            *digest == source.digest && !bench.as_ref().is_ok_and(|it| !it.is_sound)
         };
         let bench = match self.bench.take().filter(is_reusable) {
             Some((_, bench)) => bench,
-            None => match self.job.read(&defines.iter().map(Define::option).collect::<Vec<_>>()) {
-                Ok(source) => Bench::on_device(self.job, &source, self.plan.clone()).await,
-                Err(failure) => Err(failure),
-            },
+            None => Bench::on_device(self.job, &source, self.plan.clone()).await,
         };
         self.plan = bench.as_ref().ok().map(|it| it.plan.clone()).or(self.plan.take());
-        self.bench.insert((defines.to_vec(), bench)).1.as_mut().map_err(|it| it.clone())
+        let (digest, bench) = self.bench.insert((source.digest, bench));
+        Ok((*digest, bench.as_mut().map_err(|it| it.clone())?))
     }
 
     /// Puts the local size that is used into the setup.
     async fn try_setup(&mut self, setup: &mut Setup) -> Result<Timing, Failure> {
         let (entry, reference) = (self.job.entry, self.reference.clone());
-        let bench = self.bench(&setup.defines).await?;
-        let required = bench.resources.required_work_group;
+        let (digest, bench) = self.bench(&setup.defines).await?;
+        let required = bench.kernel.resources.required_work_group;
         let required = required.map(|it| it[..entry.run().global.len()].to_vec());
         setup.local = setup.local.take().or(required);
         setup.local = bench.local_size(setup.local.as_deref())?;
+        if let Some(first) = self.tried.get(&(digest, setup.local.clone())) {
+            return Err(entry.mistake(&["tune"], format!("It is the same as {first}.")).into());
+        }
+        let name = if self.tried.is_empty() && setup.defines.is_empty() {
+            "the entry".to_owned()
+        } else {
+            setup.to_string()
+        };
+        self.tried.insert((digest, setup.local.clone()), name);
+
+        let (_, bench) = self.bench(&setup.defines).await?;
+        bench.launch_afresh(setup.local.as_deref()).await?;
         let outputs = bench.outputs(setup.local.as_deref()).await?;
         let mut problems = outputs.overruns;
         for (index, (memory, array)) in bench.plan.memories.iter().zip(&outputs.arrays).enumerate()
@@ -112,7 +165,8 @@ impl<'a> Tuner<'a> {
                 (Some((expected, tolerance)), _) => {
                     bench.wrong_output(&memory.name, &array.compare(expected, *tolerance))
                 }
-                (None, Some((first, arrays))) if memory.is_writable() => (arrays.get(index))
+                (None, Some((first, arrays))) if memory.is_writable() => arrays
+                    .get(index)
                     .and_then(|it| difference(entry, &memory.name, array, it, first)),
                 _ => None,
             });
@@ -124,6 +178,29 @@ impl<'a> Tuner<'a> {
         self.reference.get_or_insert((setup.clone(), outputs.arrays));
         Ok(timing)
     }
+
+    /// Data is read once, unless a define changes its type. Then all variants must still get the same.
+    fn check_data(&self) -> Result<(), Problem> {
+        let (entry, plan) = (self.job.entry, self.plan.as_ref());
+        let is_read_again = self.reference.as_ref().zip(plan).is_some_and(|((_, arrays), plan)| {
+            arrays
+                .iter()
+                .zip(&plan.memories)
+                .any(|(first, it)| first.element() != it.initial.element())
+        });
+        match is_read_again && data_stamps(entry) != self.data_stamps {
+            true => {
+                Err(entry.mistake(&["args"], "A data file changed during the tune. Tune again."))
+            }
+            false => Ok(()),
+        }
+    }
+}
+
+fn data_stamps(entry: Entry<'_>) -> Vec<Option<SystemTime>> {
+    let files = entry.run().args.values().flat_map(|it| [&it["file"], &it["expect"]["file"]]);
+    let stamp = |name: &str| fs::metadata(entry.manifest.resolve(name)).ok()?.modified().ok();
+    files.map(|it| stamp(it.as_str()?)).collect()
 }
 
 fn difference(
@@ -133,9 +210,24 @@ fn difference(
     reference: &Array,
     setup: &Setup,
 ) -> Option<Problem> {
-    let is_real = array.element().lanes().iter().any(|it| it.scalar.is_real());
-    let given = entry.run().tune.as_ref().and_then(|it| it.tolerance);
-    let tolerance = given.unwrap_or(if is_real { REAL_TOLERANCE } else { 0.0 });
+    let is_flat = [array, reference].iter().all(|it| it.element().components().is_some());
+    if array.element().lanes().len() != reference.element().lanes().len() && !is_flat {
+        let (ours, theirs) = (array.element(), reference.element());
+        let message = format!(
+            "The output cannot be compared: `{name}` holds {ours}, but {theirs} with {setup}."
+        );
+        return Some(entry.mistake(&["tune"], message));
+    }
+    let tune = entry.run().tune.clone().unwrap_or_default();
+    // Zeros have no scale by which a difference could be small.
+    let has_scale =
+        array.element().lanes().iter().any(|it| it.scalar.is_real()) && !reference.is_zero();
+    let relative = tune.tolerance.unwrap_or(if has_scale { REAL_TOLERANCE } else { 0.0 });
+    let tolerance = Tolerance { relative, absolute: tune.absolute_tolerance };
+    // A define may choose the width of a vector, and the numbers must be the same in any case.
+    let flat = (array.element() != reference.element() && is_flat)
+        .then(|| (array.as_scalars(), reference.as_scalars()));
+    let (array, reference) = flat.as_ref().map_or((array, reference), |it| (&it.0, &it.1));
     let first = array.compare(reference, tolerance).first.into_iter().next()?;
     let message = format!(
         "The output differs: {name}[{}]{} is {}, but {} with {setup}.",
@@ -144,55 +236,37 @@ fn difference(
     Some(entry.mistake(&["tune"], message))
 }
 
-/// One empty set if there are no defines.
-fn define_sets(entry: Entry<'_>) -> Result<Vec<Vec<Define>>, Problem> {
-    let tune = entry.run().tune.clone().unwrap_or_default();
-    let mut sets = vec![Vec::new()];
-    for (name, values) in &tune.defines {
-        let define = |value: &Value| {
-            let value = match value {
-                Value::String(text) => text.clone(),
-                Value::Number(number) => number.to_string(),
-                Value::Bool(it) => u8::from(*it).to_string(),
-                _ => return None,
-            };
-            Some(Define { name: name.clone(), value })
-        };
-        let values = values.as_array().filter(|it| !it.is_empty());
-        let defines: Option<Vec<Define>> = values.and_then(|it| it.iter().map(define).collect());
-        let wrong = |message: String| entry.mistake(&["tune", "defines", name], message);
-        let defines = defines.ok_or_else(|| {
-            wrong(format!("{name} needs a list of numbers or strings, such as [1, 2, 4]."))
-        })?;
-        if sets.len() * defines.len() * tune.local.len().max(1) > MAX_VARIANTS {
-            return Err(wrong(format!(
-                "This makes over {MAX_VARIANTS} variants. Try fewer values."
-            )));
-        }
-        let extend = |set: &Vec<Define>| -> Vec<Vec<Define>> {
-            defines.iter().map(|it| set.iter().chain([it]).cloned().collect()).collect()
-        };
-        sets = sets.iter().flat_map(extend).collect();
-    }
-    Ok(sets)
-}
-
-fn best(variants: &[Variant]) -> Option<usize> {
-    let times =
-        variants.iter().enumerate().filter_map(|(index, it)| Some((index, it.timing.as_ref()?)));
-    times.min_by(|a, b| a.1.median_ms.total_cmp(&b.1.median_ms)).map(|it| it.0)
-}
-
 /// `None` if no variant works.
 fn summary(report: &Report) -> Option<String> {
-    let best = &report.variants[report.best?];
-    let median = best.timing.as_ref()?.median_ms;
-    let gain = match &report.variants[0].timing {
-        _ if report.best == Some(0) => ", which is the entry as it stands".to_owned(),
-        Some(own) if median > 0.0 => {
-            format!(", {:.2} times as fast as the entry", own.median_ms / median)
-        }
-        _ => String::new(),
+    let Variant { setup, timing, .. } = &report.variants[report.best?];
+    let Timing { median_ms, clock, .. } = *timing.as_ref()?;
+    let time = text::milliseconds(median_ms);
+    let ties = match report.tied[..] {
+        [] => String::new(),
+        [only] => report.variants[only].setup.to_string(),
+        _ => text::counted(report.tied.len() as u64, "other variant"),
     };
-    Some(format!("The best is {}: {}{gain}.", best.setup, text::milliseconds(median)))
+    let tie = if ties.is_empty() {
+        String::new()
+    } else {
+        format!(" It is too close to call against {ties}.")
+    };
+    let verdict = match &report.variants[0].timing {
+        _ if report.best == Some(0) && ties.is_empty() => {
+            format!("The best is {setup}: {time}, which is the entry as it stands.")
+        }
+        _ if report.best == Some(0) => {
+            format!(
+                "It is too close to call between the entry, at {time}, and {ties}. Keep the entry as it stands."
+            )
+        }
+        Some(own) if median_ms > 0.0 => {
+            format!(
+                "The best is {setup}: {time}, {:.2} times as fast as the entry.{tie}",
+                own.median_ms / median_ms
+            )
+        }
+        _ => format!("The best is {setup}: {time}.{tie}"),
+    };
+    Some(verdict + clock::remark(clock))
 }

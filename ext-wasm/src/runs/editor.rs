@@ -26,6 +26,8 @@ struct Runs {
     /// Counts the runs. One that was overtaken shows nothing.
     generation: Cell<u32>,
     cancellation: RefCell<Option<Cancellation>>,
+    /// Whether a command is finding or drafting its entry. The second click of a double click comes then.
+    is_choosing: Cell<bool>,
 }
 
 pub(crate) fn activate(extension: &'static Extension) {
@@ -35,6 +37,7 @@ pub(crate) fn activate(extension: &'static Extension) {
         screen: RefCell::default(),
         generation: Cell::default(),
         cancellation: RefCell::default(),
+        is_choosing: Cell::default(),
     }));
     for mode in Mode::ALL {
         extension.command(mode.command(), move |argument| runs.command(mode, argument));
@@ -49,7 +52,15 @@ impl Runs {
             return Err(Error::new("Kernels are not run until you trust the workspace."));
         }
         let active = window::active_editor().map(|it| it.document()).filter(|it| {
-            crate::server::is_kernel(it) || node::basename(&it.uri().path()) == "opencl.json"
+            let language = embedded::Language::from_id(&it.language_id());
+            let has_strings = || {
+                language.is_some_and(|language| {
+                    !embedded::scan(&it.whole_text(), language).kernels.is_empty()
+                })
+            };
+            crate::server::is_kernel(it)
+                || node::basename(&it.uri().path()) == "opencl.json"
+                || has_strings()
         });
         let active = active.map(|it| Selection { uri: it.uri().text(), kernel: None });
         let Some(selection) = js::from_js(argument).ok().or(active) else {
@@ -57,6 +68,23 @@ impl Runs {
             return self.start(last.entry, mode, None).await;
         };
 
+        if self.is_choosing.replace(true) {
+            return Ok(());
+        }
+        let chosen = self.choose(mode, selection).await;
+        self.is_choosing.set(false);
+        match chosen? {
+            Some((entry, notice)) => self.start(entry, mode, notice).await,
+            None => Ok(()),
+        }
+    }
+
+    /// The selection's entry, which is drafted if there is none. `None` if the user picks nothing.
+    async fn choose(
+        &self,
+        mode: Mode,
+        selection: Selection,
+    ) -> Result<Option<(Entry, Option<Notice>)>> {
         let server = &self.extension.server;
         let list = server.request::<ListRuns>(&selection).await?;
         let items: Vec<Value> = list.runs.iter().map(super::pick_item).collect();
@@ -65,13 +93,13 @@ impl Runs {
             1 => Some(0),
             _ => window::pick(mode.title(), &items).await,
         };
-        let Some(picked) = picked.map(|it| list.runs[it].clone()) else { return Ok(()) };
+        let Some(picked) = picked.map(|it| list.runs[it].clone()) else { return Ok(None) };
         match picked.name {
-            Some(name) => self.start(Entry { manifest: list.manifest, name }, mode, None).await,
+            Some(name) => Ok(Some((Entry { manifest: list.manifest, name }, None))),
             None => {
                 let selection = Selection { kernel: Some(picked.kernel), ..selection };
                 let entry = self.apply(server.request::<DraftRun>(&selection).await?).await?;
-                self.start(entry, mode, Some(Notice::Added)).await
+                Ok(Some((entry, Some(Notice::Added))))
             }
         }
     }

@@ -28,8 +28,24 @@ pub(super) fn escape(text: impl Display) -> String {
 
 /// An element of plain text.
 pub(super) fn tag(name: &str, class: &str, text: impl Display) -> String {
+    element(name, class, &escape(text))
+}
+
+/// An element of plain text in which what stands between two backticks is code.
+pub(super) fn message(name: &str, class: &str, text: &str) -> String {
+    let (mut html, mut rest) = (String::new(), text);
+    while let Some((before, (code, after))) =
+        rest.split_once('`').and_then(|it| Some((it.0, it.1.split_once('`')?)))
+    {
+        html += &(escape(before) + &tag("code", "", code));
+        rest = after;
+    }
+    element(name, class, &(html + &escape(rest)))
+}
+
+fn element(name: &str, class: &str, html: &str) -> String {
     let class = if class.is_empty() { String::new() } else { format!(r#" class="{class}""#) };
-    format!("<{name}{class}>{}</{name}>", escape(text))
+    format!("<{name}{class}>{html}</{name}>")
 }
 
 pub(super) fn action(action: &Action) -> String {

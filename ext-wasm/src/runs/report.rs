@@ -2,7 +2,7 @@
 
 use protocol::runs::{Location, Mode, Report, Severity, Variant, VariantState, text};
 
-use super::html::{button, escape, figures, tag};
+use super::html::{button, escape, figures, message, tag};
 use super::{Action, Notice, Screen, State, buffer, buffer_order};
 
 pub(super) const PROGRESS_ID: &str = "progress";
@@ -27,15 +27,15 @@ pub(super) fn render(screen: &Screen) -> String {
             (Mode::ALL.map(start).concat(), report(&result.report, screen.notice))
         }
         State::Refused(reason) => {
-            (Mode::ALL.map(start).concat(), tag("p", "summary error", reason))
+            (Mode::ALL.map(start).concat(), message("p", "summary error", reason))
         }
     };
     format!("<header>{}{controls}</header>{body}", tag("h1", "", &screen.entry.name))
 }
 
-pub(super) fn progress(message: &str, percentage: Option<u64>) -> String {
+pub(super) fn progress(words: &str, percentage: Option<u64>) -> String {
     let value = percentage.map_or(String::new(), |it| format!(r#" value="{it}""#));
-    format!(r#"{}<progress max="100"{value}></progress>"#, tag("p", "", message))
+    format!(r#"{}<progress max="100"{value}></progress>"#, tag("p", "", words))
 }
 
 fn report(report: &Report, notice: Option<Notice>) -> String {
@@ -84,13 +84,13 @@ fn problems(report: &Report) -> String {
         items += &format!(
             "<li>{} {}",
             link(&problem.location, None),
-            tag("span", class, &problem.message)
+            message("span", class, &problem.message)
         );
         for (number, note) in problem.notes.iter().enumerate() {
             items += &format!(
                 "<br>{} {}",
                 link(&note.location, Some(number)),
-                tag("span", "dim", &note.message)
+                message("span", "dim", &note.message)
             );
         }
         items += "</li>";
@@ -106,19 +106,23 @@ fn variants(report: &Report, can_keep: bool) -> String {
     timed.sort_by(|a, b| a.2.total_cmp(&b.2));
     let mut html = String::new();
     if let Some(&(.., slowest)) = timed.last() {
-        if can_keep && report.best != Some(0) {
+        if can_keep && report.best.is_some_and(|it| it > 0) {
             html += &button("primary", "Keep the best in opencl.json", &Action::KeepBest);
         }
         let row = |&(index, variant, time): &(usize, &Variant, f64)| {
             let class = if report.best == Some(index) { "best" } else { "" };
-            let own = if index == 0 { r#" <span class="dim">(the entry)</span>"# } else { "" };
+            let own = report
+                .marks(index)
+                .map_or(String::new(), |it| format!(" {}", tag("span", "dim", format!("({it})"))));
+            let spread = variant.timing.as_ref().map_or(0.0, |it| it.spread_ms);
+            let spread = tag("td", "dim", format!("spread {}", text::milliseconds(spread)));
             let width = if slowest > 0.0 { 100.0 * time / slowest } else { 0.0 };
             let bar = format!(
                 r#"<svg aria-hidden="true"><rect width="{width:.1}%" height="100%"/></svg>"#
             );
             let (setup, time) = (escape(&variant.setup), text::milliseconds(time));
             format!(
-                r#"<tr class="{class}"><th>{setup}{own}</th><td class="bar">{bar}</td><td>{time}</td></tr>"#
+                r#"<tr class="{class}"><th>{setup}{own}</th><td class="bar">{bar}</td><td>{time}</td>{spread}</tr>"#
             )
         };
         html += &format!(
@@ -130,7 +134,7 @@ fn variants(report: &Report, can_keep: bool) -> String {
         [(VariantState::Rejected, "Rejected"), (VariantState::Skipped, "Skipped")]
     {
         let item = |it: &Variant| {
-            let reason = tag("span", "dim", it.reason.as_deref().unwrap_or_default());
+            let reason = message("span", "dim", it.reason.as_deref().unwrap_or_default());
             format!("<li>{}: {reason}</li>", escape(&it.setup))
         };
         let items: String =

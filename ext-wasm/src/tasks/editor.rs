@@ -17,10 +17,14 @@ use crate::vscode::{node, workspace};
 
 /// A `.clh` is only ever included.
 const KERNELS: &str = "**/*.{cl,ocl,opencl,clcpp}";
-const MATCHER: &str = "$opencl.common";
+/// VS Code tells of a terminal that fails in its first half second that it "failed to launch".
+const LAUNCH_MS: f64 = 800.0;
+/// For a task with its own command. The errors of any other come from the server, which unlike a matcher can take
+/// them back once the file changes.
+///
 /// The first that matches a line takes it. One matcher with `autoDetect` would do for both kinds of
 /// path, but it asks the disk, and VS Code drops what is not settled 100 ms after a task's end.
-const ALL_MATCHERS: [&str; 3] = ["$opencl.relative", MATCHER, "$opencl.openclc"];
+const ALL_MATCHERS: [&str; 3] = ["$opencl.relative", "$opencl.common", "$opencl.openclc"];
 
 pub(crate) fn activate(extension: &'static Extension) {
     let provide = js::function0(move || {
@@ -64,8 +68,7 @@ async fn provide(extension: &'static Extension) -> Result<Array> {
         }
         let execution = execution(extension, Some(folder.uri()));
         for (name, definition) in super::list(&kernels, files.len(), &recipes) {
-            let task =
-                Task::build(&js::to_js(&definition), &folder, &name, &execution, &[MATCHER])?;
+            let task = Task::build(&js::to_js(&definition), &folder, &name, &execution, &[])?;
             tasks.push(&task);
         }
     }
@@ -78,16 +81,21 @@ fn resolve(extension: &'static Extension, task: &Task) -> Result<JsValue> {
         return Ok(JsValue::UNDEFINED);
     }
     let (definition, scope) = (task.definition(), task.scope());
-    let execution =
+    let (execution, matchers) =
         match command::command_line(&js::from_js(definition.clone())?, &node::platform()) {
-            Some((program, arguments)) => ProcessExecution::new(&program, arguments).into(),
+            Some((program, arguments)) => {
+                (ProcessExecution::new(&program, arguments).into(), &ALL_MATCHERS[..])
+            }
             None => {
                 // A task of the user's, or of a .code-workspace, belongs to no folder.
                 let own = scope.is_object().then(|| js::get(&scope, "uri").unchecked_into());
-                execution(extension, own.or_else(|| Some(workspace::folders().first()?.uri())))
+                (
+                    execution(extension, own.or_else(|| Some(workspace::folders().first()?.uri()))),
+                    &[][..],
+                )
             }
         };
-    Ok(Task::build(&definition, &scope, &task.name(), &execution, &ALL_MATCHERS)?.into())
+    Ok(Task::build(&definition, &scope, &task.name(), &execution, matchers)?.into())
 }
 
 fn execution(extension: &'static Extension, folder: Option<Uri>) -> JsValue {
@@ -116,10 +124,14 @@ struct Run {
 
 impl Run {
     async fn start(self: Rc<Self>) {
+        let opened = js_sys::Date::now();
         let status = self.compile().await.unwrap_or_else(|error| {
             self.print(&format!("error: {error}\n"));
             2
         });
+        if status != 0 {
+            node::sleep((opened + LAUNCH_MS - js_sys::Date::now()) as u32).await;
+        }
         self.terminal.close(status);
     }
 

@@ -1,5 +1,6 @@
 //! `check`: does this build? The front end, the lints and the driver, on files and folders.
 
+mod entries;
 mod host;
 mod jobs;
 mod report;
@@ -11,8 +12,8 @@ use std::{
     thread,
 };
 
-use anyhow::{Context, bail, ensure};
-use driver::{Catalog, devices::Target};
+use anyhow::{Context, anyhow, bail, ensure};
+use driver::{Catalog, devices::Target, scratch};
 use project::Severity;
 use protocol::settings::Settings;
 
@@ -67,8 +68,8 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
 
     let threads = arguments.jobs.or(thread::available_parallelism().ok()).map_or(1, usize::from);
     let shows_progress = io::stderr().is_terminal();
+    let targets: Vec<_> = targets.into_iter().map(|it| (it, world.for_device(it))).collect();
     let pool = jobs::Pool {
-        world: &world,
         runtime: runtime.handle(),
         limits,
         may_compile: !arguments.no_driver,
@@ -77,8 +78,21 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     };
     let results = pool.run(&builds, &targets)?;
 
-    let report = report::Report::new(&results, &world);
+    let given: Vec<PathBuf> = arguments
+        .paths
+        .iter()
+        .filter_map(|it| Some(project::normalize(&path::absolute(it).ok()?)))
+        .collect();
+    let on_first_device = targets[0].1.clone();
+    // On one of the runtime's threads, whose stack the front end counts on.
+    let entries = runtime.block_on(
+        runtime.spawn_blocking(move || entries::check(&given, &paths, &on_first_device)),
+    )??;
+    let report = report::Report::new(&results, &entries, &world);
     io::stdout().write_all(report.render(arguments.format).as_bytes())?;
+    if let Some(unchecked) = results.iter().find(|it| it.is_unchecked) {
+        bail!("{} could not be checked", unchecked.build.path.display());
+    }
     let denied = if arguments.deny_warnings { report.count(Severity::Warning) } else { 0 };
     Ok(if report.count(Severity::Error) + denied == 0 { Exit::Fine } else { Exit::Failed })
 }
@@ -91,7 +105,8 @@ fn kernels(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
         let path = project::normalize(&path::absolute(given)?);
         let extensions = project::EXTENSIONS.map(|it| format!(".{it}")).join(", ");
         if metadata.is_dir() {
-            let below = project::opencl_files(&path);
+            let below = project::opencl_files(&path)
+                .map_err(|error| anyhow!("cannot search all of {shown}: {error}"))?;
             ensure!(
                 !below.is_empty(),
                 "{shown} holds no kernel: no file in it ends in {extensions}"
@@ -126,6 +141,9 @@ fn targets<'a>(
             Ok(catalog.targets().iter().map(Some).collect())
         }
         Ok(target) => Ok(vec![Some(target)]),
+        Err(_) if scratch::is_full() => {
+            bail!("no driver can be started. {}", scratch::full_advice())
+        }
         Err(error) if arguments.all_devices || arguments.device.device_id != 0 => Err(error),
         Err(error) => {
             eprintln!("warning: checking without a driver. {error}");

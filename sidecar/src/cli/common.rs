@@ -30,6 +30,8 @@ impl BuildOptions {
         let workspace = Arc::new(Workspace {
             folders,
             options: self.build_options.clone(),
+            // As for `make`, running a command in a project is the user's own decision.
+            is_trusted: true,
             ..Workspace::default()
         });
         Ok(World { workspace, ..World::default() })

@@ -79,7 +79,7 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     if arguments.verbose && !report.log.trim().is_empty() {
         eprintln!("{}", report.log.trim_end());
     }
-    eprint!("{}", report.problems);
+    eprint!("{}", report.messages());
     let Some(bytes) = result? else { return Ok(Exit::Failed) };
     if job.destination.is_none() {
         io::stdout().write_all(&bytes)?;

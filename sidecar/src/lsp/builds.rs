@@ -7,6 +7,7 @@ use std::{
 
 use driver::{Catalog, Outcome, Session, devices::Target};
 use gen_lsp_types as lsp;
+use project::Inputs;
 use protocol::{
     devices::DeviceList,
     status::{BuildState, BuildStatus, BuildStatusParams, DevicesChanged},
@@ -21,6 +22,7 @@ pub(super) use crate::judge::Built;
 use crate::{
     judge::{self, Unjudged},
     runtime,
+    unit::Unit,
 };
 
 /// An outdated build is left to finish for this long, since a new worker costs about as much.
@@ -45,6 +47,8 @@ pub(super) struct Builds {
     /// Whether the worker has finished a build for the selected device.
     is_warm: bool,
     has_told_of_cpp: bool,
+    /// The options of which the user has heard that they are left out.
+    told_withheld: Vec<String>,
 }
 
 struct Running {
@@ -64,7 +68,14 @@ enum Output {
     /// With the ID of the device.
     Described(Arc<Check>, u32, Vec<driver::Kernel>),
     Listed(Catalog),
-    Built(Arc<Check>, Option<Result<Built, Unjudged>>),
+    Built(Arc<Check>, Result<Vec<Option<Built>>, NotBuilt>),
+}
+
+enum NotBuilt {
+    Unjudged(Unjudged),
+    /// The driver predefines other macros than the front end assumed, so the check must be made again.
+    Outdated,
+    Panicked,
 }
 
 impl Server {
@@ -118,12 +129,25 @@ impl Server {
 
     pub(super) fn queue_build(&mut self, check: Arc<Check>, delay: Duration) {
         self.unqueue_build(&check.uri);
-        if !self.settings.trusted {
+        if !self.settings.may_build() {
             let detail = "The workspace is not trusted, so the driver builds nothing.";
             self.send_status(&check, BuildState::Skipped, detail.to_owned());
         } else {
+            self.tell_of_withheld(&check.units()[0].context.withheld);
             self.send_status(&check, BuildState::Building, "The driver is building.".to_owned());
             self.builds.queue.push((Instant::now() + delay, check));
+        }
+    }
+
+    fn tell_of_withheld(&mut self, options: &[String]) {
+        if options.iter().any(|it| !self.builds.told_withheld.contains(it)) {
+            self.builds.told_withheld.extend_from_slice(options);
+            let message = format!(
+                "These build options of the workspace's files are left out, as they could make the compiler run code: \
+                 {}. If you trust the workspace, set the server's setting `trusted` to true.",
+                options.join(" ")
+            );
+            self.client.show(lsp::MessageType::Warning, message);
         }
     }
 
@@ -174,8 +198,11 @@ impl Server {
         }
         self.builds.session = Some(session);
         self.builds.is_warm = match &result {
-            Output::Built(_, Some(Ok(built))) => built.verdict.outcome != Outcome::Faulted,
-            Output::Described(..) => self.builds.is_warm,
+            Output::Built(_, Ok(built)) => {
+                built.iter().flatten().all(|it| it.verdict.outcome != Outcome::Faulted)
+            }
+            Output::Built(_, Err(NotBuilt::Outdated | NotBuilt::Unjudged(Unjudged::Fragment)))
+            | Output::Described(..) => self.builds.is_warm,
             _ => false,
         };
         match result {
@@ -188,11 +215,12 @@ impl Server {
             }
             Output::Described(check, device, kernels) => self.on_figures(&check, device, kernels),
             Output::Built(check, _) if !self.checks.is_current(&check) => {}
-            Output::Built(check, None) => {
+            Output::Built(check, Err(NotBuilt::Outdated)) => self.check(&check.uri, Duration::ZERO),
+            Output::Built(check, Err(NotBuilt::Panicked)) => {
                 let detail = "A bug in the server kept the kernel from the driver.";
                 self.send_status(&check, BuildState::Faulted, detail.to_owned());
             }
-            Output::Built(check, Some(Err(reason))) => {
+            Output::Built(check, Err(NotBuilt::Unjudged(reason))) => {
                 // Without a device the status bar says so, but nothing shows that C++ goes unchecked.
                 if reason == Unjudged::NoCppCompiler && !self.builds.has_told_of_cpp {
                     self.builds.has_told_of_cpp = true;
@@ -200,8 +228,10 @@ impl Server {
                 }
                 self.send_status(&check, BuildState::Skipped, reason.to_string());
             }
-            Output::Built(check, Some(Ok(built))) => {
-                let (state, detail) = status(&built);
+            Output::Built(check, Ok(built)) => {
+                let worst =
+                    built.iter().flatten().max_by_key(|it| it.verdict.outcome != Outcome::Passed);
+                let Some((state, detail)) = worst.map(status) else { return };
                 _ = check.built.set(built);
                 self.publish_check(&check);
                 self.send_status(&check, state, detail);
@@ -250,26 +280,51 @@ impl Server {
     }
 }
 
-/// `None` if making the driver's text panicked.
+/// A verdict for each unit that is a whole program, of which there is at least one.
 async fn build(
     session: &mut Session,
     check: Arc<Check>,
     target: Option<&Target>,
     limits: driver::Limits,
-) -> Option<Result<Built, Unjudged>> {
-    let has_device = target.is_some();
+) -> Result<Vec<Option<Built>>, NotBuilt> {
+    let (has_device, shared) = (target.is_some(), check.clone());
     let flatten = move || {
-        let unit = check.unit();
-        (has_device || unit.context.options.is_cpp()).then(|| {
-            let (source, inputs) = unit.flatten(&check.world.files);
-            _ = check.build_inputs.set(inputs);
-            source
-        })
+        if !has_device && !shared.units().iter().any(|it| it.context.options.is_cpp()) {
+            return Err(NotBuilt::Unjudged(Unjudged::NoDevice));
+        }
+        let mut inputs = Inputs::default();
+        let flatten = |unit: &Unit| {
+            let (source, read) = unit.flatten(&shared.world.files);
+            inputs.extend(&read);
+            (source, unit.is_fragment())
+        };
+        let sources: Vec<_> = shared.units().iter().map(flatten).collect();
+        _ = shared.build_inputs.set(inputs);
+        Ok(sources)
     };
-    Some(match task::spawn_blocking(flatten).await.ok()? {
-        Some(source) => judge::verdict(session, target, &source, limits).await,
-        None => Err(Unjudged::NoDevice),
-    })
+    let sources = task::spawn_blocking(flatten).await.map_err(|_| NotBuilt::Panicked)??;
+    let mut built = Vec::new();
+    for (unit, (source, is_fragment)) in check.units().iter().zip(sources) {
+        if let Some(target) = target {
+            check.world.device.learn(session, target, &source, limits).await;
+            if check.world.device.has_news_for(unit, &source) {
+                return Err(NotBuilt::Outdated);
+            }
+        }
+        built.push(match is_fragment {
+            true => None,
+            false => Some(
+                judge::verdict(session, target, &source, limits)
+                    .await
+                    .map_err(NotBuilt::Unjudged)?,
+            ),
+        });
+    }
+    if built.iter().all(Option::is_none) {
+        Err(NotBuilt::Unjudged(Unjudged::Fragment))
+    } else {
+        Ok(built)
+    }
 }
 
 fn status(Built { device, verdict }: &Built) -> (BuildState, String) {

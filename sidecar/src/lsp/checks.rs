@@ -6,6 +6,7 @@
 mod includers;
 
 use std::{
+    path::PathBuf,
     sync::{Arc, OnceLock},
     time::{Duration, Instant},
 };
@@ -48,9 +49,10 @@ pub(super) struct Check {
     /// Whether the version before it was a kernel that is not seen through another.
     stood_alone: bool,
     unit: OnceLock<Unit>,
-    /// What the driver's text was made of, once it is made.
+    /// What the driver's texts were made of, once they are made.
     pub(super) build_inputs: OnceLock<Inputs>,
-    pub(super) built: OnceLock<Built>,
+    /// For each of [`Check::units`], unless it is a fragment.
+    pub(super) built: OnceLock<Vec<Option<Built>>>,
 }
 
 #[derive(Default)]
@@ -71,8 +73,8 @@ pub(super) struct Checks {
 
 pub(super) enum Event {
     Analysed(Arc<Check>, Result<()>),
-    /// A file that was analysed alone is better seen through a kernel.
-    FoundIncluder(Uri),
+    /// The kernel through which a file with errors is best seen, if any.
+    ChoseIncluder(Arc<Check>, Option<PathBuf>),
     /// The checks that have read a file which is different now.
     Polled(Vec<Arc<Check>>),
 }
@@ -84,6 +86,11 @@ impl Check {
             Unit::seen(self.file.clone(), &Choice::default(), &self.world, &self.memory)
                 .linted(&self.world, &self.memory)
         })
+    }
+
+    /// Those of a host file's strings, or else the file's own.
+    pub(super) fn units(&self) -> &[Unit] {
+        self.host.as_ref().map_or_else(|| std::slice::from_ref(self.unit()), HostFile::units)
     }
 
     /// What completion can use while the full analysis is still under way.
@@ -110,12 +117,15 @@ impl Check {
     }
 
     pub(super) fn findings(&self) -> Vec<Finding> {
-        match self.built.get() {
-            Some(built) => self.unit().with_verdict(&built.device, &built.verdict),
-            None => {
-                self.host.as_ref().map_or_else(|| self.unit().findings.clone(), HostFile::findings)
-            }
-        }
+        let findings = |(index, unit): (usize, &Unit)| match self
+            .built
+            .get()
+            .and_then(|it| it[index].as_ref())
+        {
+            Some(built) => unit.with_verdict(&built.device, &built.verdict),
+            None => unit.findings.clone(),
+        };
+        self.units().iter().enumerate().flat_map(findings).collect()
     }
 }
 
@@ -203,13 +213,15 @@ impl Server {
     /// Shows all that is known of a current check.
     pub(super) fn publish_check(&mut self, check: &Check) {
         self.publish(&check.uri, check.findings());
-        self.register_inputs(check);
+        if check.host.is_none() {
+            self.register_inputs(check);
+        }
     }
 
     pub(super) fn on_check_event(&mut self, event: Event) {
         match event {
             Event::Analysed(check, result) => self.on_analysed(&check, result),
-            Event::FoundIncluder(uri) => self.check(&uri, Duration::ZERO),
+            Event::ChoseIncluder(check, includer) => self.on_includer_chosen(&check, includer),
             Event::Polled(mut outdated) => {
                 self.checks.is_polling = false;
                 outdated.retain(|it| self.checks.is_current(it));
@@ -277,7 +289,13 @@ impl Server {
                 }
                 self.analyse(newer, None);
             }
-            (Some(_), Ok(())) if check.host.is_some() => self.publish(&check.uri, check.findings()),
+            (Some(_), Ok(())) if check.host.is_some() => {
+                self.publish_check(check);
+                self.queue_build(
+                    check.clone(),
+                    check.build_due.saturating_duration_since(Instant::now()),
+                );
+            }
             (Some(_), Ok(())) if check.memory.has_lost_includer(check.unit()) => {
                 self.choose_includer_again(&check.uri);
             }
@@ -289,11 +307,10 @@ impl Server {
                 self.publish_check(check);
                 self.send_context(check);
                 self.send_inactive_regions(check);
-                let delay = check.build_due.saturating_duration_since(Instant::now());
-                match check.unit().reads_wrapped_file() {
-                    true => self.skip_wrapped_build(check),
-                    false => self.queue_build(check.clone(), delay),
-                }
+                self.queue_build(
+                    check.clone(),
+                    check.build_due.saturating_duration_since(Instant::now()),
+                );
                 self.review_includers(check);
             }
             (Some(_), Err(error)) => {

@@ -5,15 +5,16 @@ use std::{
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicU32, Ordering},
+        mpsc,
     },
 };
 
 use gen_lsp_types as lsp;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::transport::Output;
+use super::transport::{Message, Output};
 
 #[derive(Clone)]
 pub(super) struct Client(Arc<Shared>);
@@ -22,6 +23,8 @@ struct Shared {
     output: Mutex<Output>,
     /// The requests that still need their one response.
     unanswered: Mutex<FxHashSet<Value>>,
+    /// Who waits for the response to each of our own requests.
+    askers: Mutex<FxHashMap<Value, mpsc::Sender<Value>>>,
     next_id: AtomicU32,
 }
 
@@ -64,6 +67,7 @@ impl Client {
         Client(Arc::new(Shared {
             output,
             unanswered: Mutex::default(),
+            askers: Mutex::default(),
             next_id: AtomicU32::new(0),
         }))
     }
@@ -104,6 +108,26 @@ impl Client {
     pub(super) fn request<R: lsp::Request>(&self, params: &R::Params) {
         let id = self.0.next_id.fetch_add(1, Ordering::Relaxed);
         self.send(format_args!(r#""id":{id},"method":"{}","params":"#, R::METHOD.as_str()), params);
+    }
+
+    /// Shows a question with a button for `yes`. The answer is the item that the user chose, if any.
+    pub(super) fn ask(&self, message: &str, yes: &str) -> mpsc::Receiver<Value> {
+        let id = self.0.next_id.fetch_add(1, Ordering::Relaxed);
+        let (sender, answer) = mpsc::channel();
+        lock(&self.0.askers).insert(id.into(), sender);
+        let actions = [yes, "Cancel"].map(|it| serde_json::json!({ "title": it }));
+        let params = serde_json::json!({ "type": lsp::MessageType::Warning, "message": message, "actions": actions });
+        self.send(
+            format_args!(r#""id":{id},"method":"window/showMessageRequest","params":"#),
+            &params,
+        );
+        answer
+    }
+
+    pub(super) fn on_response(&self, response: Message) {
+        if let Some(asker) = response.id.and_then(|it| lock(&self.0.askers).remove(&it)) {
+            _ = asker.send(response.result);
+        }
     }
 
     pub(super) fn show(&self, kind: lsp::MessageType, message: String) {

@@ -25,6 +25,10 @@ impl Documents {
         self.0.get(uri)
     }
 
+    pub(super) fn files(&self) -> impl Iterator<Item = &Arc<SourceFile>> {
+        self.0.values().map(|it| &it.file)
+    }
+
     pub(super) fn insert(&mut self, uri: Uri, document: Document) {
         Arc::make_mut(&mut self.0).insert(uri, document);
     }

@@ -12,6 +12,7 @@ mod hover;
 mod lifecycle;
 mod navigation;
 mod references;
+mod rename;
 mod runs;
 mod symbols;
 mod sync;
@@ -61,8 +62,8 @@ pub(super) fn dispatch(server: &mut Server, message: Message) {
         .off_loop("textDocument/documentLink", navigation::links)
         .off_loop("textDocument/references", references::references)
         .off_loop("textDocument/documentHighlight", references::highlights)
-        .off_loop("textDocument/prepareRename", references::prepare_rename)
-        .off_loop("textDocument/rename", references::rename)
+        .off_loop("textDocument/prepareRename", rename::prepare_rename)
+        .off_loop("textDocument/rename", rename::rename)
         .off_loop("textDocument/documentSymbol", symbols::outline)
         .off_loop("textDocument/foldingRange", symbols::folds)
         .off_loop("workspace/symbol", symbols::workspace_symbols)

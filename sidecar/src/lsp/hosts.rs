@@ -5,10 +5,9 @@ use std::{path::Path, sync::Arc, time::Duration};
 use embedded::Language;
 use gen_lsp_types::Uri;
 use project::Choice;
-use protocol::status::{BuildState, BuildStatus, BuildStatusParams};
 use rustc_hash::FxHashMap;
 
-use super::{checks::Check, server::Server};
+use super::server::Server;
 use crate::unit::{HostFile, Memory};
 
 /// The language of each open host file.
@@ -40,15 +39,5 @@ impl Server {
         for uri in Vec::from_iter(self.checks.hosts.0.keys().filter(is_idle).cloned()) {
             self.check(&uri, Duration::ZERO);
         }
-    }
-
-    pub(super) fn skip_wrapped_build(&self, check: &Check) {
-        self.client.notify_ours::<BuildStatus>(&BuildStatusParams {
-            uri: check.uri.0.clone(),
-            version: check.version,
-            state: BuildState::Skipped,
-            detail: "The source is wrapped in a C++ string, so the driver does not build it."
-                .to_owned(),
-        });
     }
 }

@@ -83,5 +83,5 @@ fn list<'a>(
 }
 
 fn order(Finding { problem, .. }: &Finding) -> impl Ord {
-    (problem.severity, problem.place.range.start, problem.message.lines().next())
+    (problem.severity, problem.place.range.start, problem.message.lines().last())
 }

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use arrays::Array;
-use gen_lsp_types as lsp;
 use project::Inputs;
 use protocol::runs::{BufferId, Mode, Outcome, Report, RunParams, RunResult};
 use runs::{Entry, Results};
@@ -16,11 +15,7 @@ use super::{
     handlers::find_entry,
     server::{Event, Phase, Server},
 };
-use crate::{
-    findings::{Finding, Judge},
-    run::Order,
-    runtime,
-};
+use crate::{findings::Judge, run::Order, runtime};
 
 const UNTRUSTED: &str = "Kernels are not run in a workspace that is not trusted. Trust it first.";
 
@@ -32,8 +27,6 @@ pub(super) struct Runs {
     last_id: u32,
     /// The buffers of the run with that ID.
     arrays: Vec<Arc<Array>>,
-    /// The lists of problems that are published, with the files that each stands or falls with.
-    shown: Vec<(lsp::Uri, Vec<Inputs>)>,
 }
 
 struct Running {
@@ -42,7 +35,7 @@ struct Running {
     go_on: Option<oneshot::Sender<()>>,
 }
 
-pub(super) struct Done(Result<(Results, Vec<Inputs>)>);
+pub(super) struct Done(Result<(Results, Inputs)>);
 
 impl Runs {
     pub(super) fn array(&self, BufferId { id, buffer }: BufferId) -> Result<Arc<Array>> {
@@ -84,14 +77,12 @@ impl Server {
     }
 
     pub(super) fn drive_runs(&mut self) {
-        let files = self.world.files.clone();
-        self.hide_problems(|_, inputs| inputs.iter().any(|it| it.is_outdated(&files)));
-        if !self.settings.trusted
+        if !self.settings.may_build()
             && let Some((request, _)) = self.runs.waiting.take()
         {
             self.client.fail(&request, ErrorCode::RequestFailed, UNTRUSTED);
         }
-        if !self.settings.trusted || self.phase != Phase::Serving {
+        if !self.settings.may_build() || self.phase != Phase::Serving {
             self.stop_runs(|_| true);
         } else if self.runs.running.is_none()
             && self.catalog().is_some()
@@ -103,15 +94,15 @@ impl Server {
 
     pub(super) fn on_run_done(&mut self, Done(result): Done) {
         let Some(Running { request, .. }) = self.runs.running.take() else { return };
-        let response = result.map(|(Results { report, problems, arrays }, inputs)| {
+        let response = result.map(|(Results { report, problems, arrays, .. }, inputs)| {
             self.runs.last_id += 1;
             self.runs.arrays = arrays;
-            if !problems.is_empty() && !inputs.iter().any(|it| it.is_outdated(&self.world.files)) {
-                let judge = Judge::Device(report.device.as_str().into());
-                let findings = problems.into_iter().map(|it| Finding::new(it, judge.clone()));
-                self.publish(&list_name(report.mode), findings.collect());
-                self.runs.shown.push((list_name(report.mode), inputs));
-            }
+            self.show_results(
+                list_name(report.mode),
+                Judge::Device(report.device.as_str().into()),
+                problems,
+                inputs,
+            );
             RunResult { id: self.runs.last_id, report }
         });
         self.client.respond(&request, response);
@@ -119,7 +110,7 @@ impl Server {
 
     fn start_run(&mut self, request: Value, RunParams { entry, mode, work_done_token }: RunParams) {
         self.runs.arrays.clear();
-        self.hide_problems(|name, _| *name == list_name(mode));
+        self.hide_results(list_name(mode));
         let problems = self.catalog().into_iter().flat_map(|it| &it.inventory().problems);
         let advice: Vec<_> = problems.map(|it| format!("{}. {}", it.summary, it.advice)).collect();
         let order = Order {
@@ -146,18 +137,11 @@ impl Server {
             _ = events.send(Event::Run(Box::new(Done(result.flatten()))));
         });
     }
-
-    fn hide_problems(&mut self, is_it: impl Fn(&lsp::Uri, &[Inputs]) -> bool) {
-        let gone: Vec<_> = self.runs.shown.extract_if(.., |it| is_it(&it.0, &it.1)).collect();
-        for (name, _) in gone {
-            self.publish(&name, Vec::new());
-        }
-    }
 }
 
 /// What a list is published as found by. Sanitize's stays while the kernel is run or tuned.
-fn list_name(mode: Mode) -> lsp::Uri {
-    (if mode == Mode::Sanitize { "opencl:sanitize" } else { "opencl:run" }).to_owned().into()
+fn list_name(mode: Mode) -> &'static str {
+    if mode == Mode::Sanitize { "opencl:sanitize" } else { "opencl:run" }
 }
 
 struct Progress {

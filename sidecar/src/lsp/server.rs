@@ -19,12 +19,14 @@ use super::{
     checks::{self, Checks},
     client::{Client, ErrorCode},
     documents::Documents,
+    entries::{self, Entries},
     handlers,
     lenses::Lenses,
+    results::Results,
     runs::{self, Runs},
     transport::Message,
 };
-use crate::{cli::Exit, unit::World};
+use crate::{cli::Exit, compile, findings::Judge, unit::World};
 
 pub(super) struct Server {
     pub(super) client: Client,
@@ -39,6 +41,8 @@ pub(super) struct Server {
     pub(super) checks: Checks,
     pub(super) builds: Builds,
     pub(super) runs: Runs,
+    pub(super) entries: Entries,
+    pub(super) results: Results,
     pub(super) lenses: Lenses,
     pub(super) registered: Registered,
 }
@@ -55,6 +59,9 @@ pub(super) enum Event {
     Disconnected(anyhow::Result<()>),
     Check(checks::Event),
     Run(Box<runs::Done>),
+    Entries(entries::Done),
+    /// A task has compiled to a file, or failed to.
+    Compiled(Box<compile::Report>),
     Driver(Box<builds::Done>),
 }
 
@@ -72,6 +79,8 @@ impl Server {
             checks: Checks::default(),
             builds: Builds::default(),
             runs: Runs::default(),
+            entries: Entries::default(),
+            results: Results::default(),
             lenses: Lenses::default(),
             registered: Registered::default(),
         }
@@ -80,7 +89,15 @@ impl Server {
     pub(super) fn run(mut self, events: &Receiver<Event>) -> anyhow::Result<Exit> {
         loop {
             self.drive_runs();
-            let wake = [self.poll_files(), self.drive_builds()].into_iter().flatten().min();
+            let wake = [
+                self.hide_outdated_results(),
+                self.poll_files(),
+                self.drive_builds(),
+                self.drive_entries(),
+            ]
+            .into_iter()
+            .flatten()
+            .min();
             let event = match wake {
                 Some(time) => events.recv_timeout(time.saturating_duration_since(Instant::now())),
                 None => events.recv().map_err(RecvTimeoutError::from),
@@ -102,6 +119,15 @@ impl Server {
                 }
                 Ok(Event::Check(event)) => self.on_check_event(event),
                 Ok(Event::Run(done)) => self.on_run_done(*done),
+                Ok(Event::Compiled(report)) => {
+                    self.show_results(
+                        "opencl:task",
+                        Judge::Device("opencl task".into()),
+                        report.problems,
+                        report.inputs,
+                    );
+                }
+                Ok(Event::Entries(done)) => self.on_entries_done(done),
                 Ok(Event::Driver(done)) => self.on_driver_done(*done),
                 Err(_) => {}
             }
@@ -128,8 +154,9 @@ impl Server {
             }
         };
         tracing::trace!("got {:.2000}", format!("{message:?}"));
-        // Without a method it is a response, and none of our requests needs one.
-        let Some(method) = message.method.as_deref() else { return };
+        let Some(method) = message.method.as_deref() else {
+            return self.client.on_response(message);
+        };
         let refusal = match (self.phase, method == "initialize") {
             (Phase::Starting, true) | (Phase::Serving, false) => None,
             (Phase::Starting, false) => Some((ErrorCode::NotInitialized, "Send initialize first.")),

@@ -14,7 +14,11 @@ impl Server {
     /// `didChangeConfiguration` with empty settings unasked.
     pub(super) fn apply_settings(&mut self, options: &Value) {
         let Some(fields) = options.get("configuration").and_then(Value::as_object) else { return };
-        let (settings, mistakes) = read(fields);
+        let (mut settings, mistakes) = read(fields);
+        settings.trusted = match fields.get("trusted") {
+            None | Some(Value::Null) => self.settings.trusted,
+            Some(value) => Some(*value == true),
+        };
         if !mistakes.is_empty() {
             self.client.show(lsp::MessageType::Warning, mistakes.join(" "));
         }
@@ -35,7 +39,10 @@ impl Server {
             let own = own.find(|it| from_proto::path(&it.uri).as_ref() == Some(&folder.path));
             folder.options = own.map(|it| it.build_options.clone());
         }
+        let is_trusted = self.settings.trusted == Some(true);
+        self.world.files.limit_network((!is_trusted).then(|| folders.iter().map(|it| &*it.path)));
         let workspace = Arc::make_mut(&mut self.world.workspace);
+        workspace.is_trusted = is_trusted;
         workspace.folders = folders;
         workspace.options.clone_from(&self.settings.build_options);
         workspace.preferred_configurations.clone_from(&self.settings.preferred_configurations);
@@ -59,6 +66,10 @@ fn read(fields: &Map<String, Value>) -> (Settings, Vec<String>) {
         let result = serde_json::from_value::<Settings>(Value::Object(accepted.clone()));
         match result.map_err(|it| it.to_string()).and_then(positive_limits) {
             Ok(better) => settings = better,
+            Err(_) if name == "trusted" => {
+                mistakes.push("The OpenCL setting trusted must be true or false. Nothing is built until it is true.".to_owned());
+                accepted.remove(name);
+            }
             Err(error) => {
                 mistakes.push(format!(
                     "The OpenCL setting {name} is ignored until it is corrected: {error}."

@@ -71,7 +71,7 @@ pub(super) fn diagnostic(documents: &Documents, finding: &Finding) -> lsp::Diagn
         }),
         code: finding.code.map(|it| it.to_owned().into()),
         code_description: None,
-        source: Some(finding.judge.name().to_owned()),
+        source: Some(finding.judge.short_name()),
         message: problem.message.clone().into(),
         tags: (finding.judge == Judge::Lint(lints::Rule::Unused))
             .then(|| vec![lsp::DiagnosticTag::Unnecessary]),

@@ -24,6 +24,9 @@ pub(super) type Output = Box<dyn Write + Send>;
 pub(super) struct Message {
     pub(super) id: Option<Value>,
     pub(super) method: Option<String>,
+    /// Of a response.
+    #[serde(default)]
+    pub(super) result: Value,
     params: Option<Box<RawValue>>,
 }
 

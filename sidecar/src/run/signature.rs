@@ -3,15 +3,19 @@
 use arrays::{Field, Record, Scalar, Type};
 use project::Place;
 use reference::{Image, Opaque};
-use runs::{Kind, Parameter, Pixels, Signature};
-use rustc_hash::FxHashMap;
-use sema::{Access, AddressSpace, Function, Length, Model, TypeKind};
+use runs::{Kind, Member, Parameter, Pixels, Signature};
+use rustc_hash::FxHashSet;
+use sema::{
+    Access, AddressSpace, Analysis, Body, Function, Length, Model, SymbolId, TypeKind, Value,
+};
+use syntax::tree::{ExprKind, Node};
 
 use crate::unit::Unit;
 
 /// The host keeps a name and an offset for each number of an element.
 const MAX_ELEMENT_SIZE: u64 = 1 << 20;
 const MAX_NESTING: usize = 32;
+const MAX_CALLS: usize = 10_000;
 
 /// The kernels that the unit's own file defines, with the places where their definitions start.
 pub(crate) fn kernels_in_focus(unit: &Unit) -> Vec<(String, Place)> {
@@ -35,11 +39,12 @@ pub(crate) fn signature(unit: &Unit, name: &str) -> Option<Signature> {
         name: model.name(id).to_owned(),
         declaration: model.declaration_text(id),
         kind: kind(model, model[id].ty).unwrap_or(Kind::Unsupported),
+        members: members(model, model[id].ty),
         is_read: model[id].ty.access() != Some(Access::WriteOnly)
             && !is_only_assigned(&body, model.name(id)),
         pixels: pixels(&body, model.name(id)),
     });
-    let (dimensions, uses_groups) = work_item_use(model, name);
+    let (dimensions, uses_groups) = work_item_use(&unit.analysis, kernel.symbol);
     let place = unit.place(unit.analysis.source().display(kernel.name_token));
     Some(Signature {
         name: name.to_owned(),
@@ -51,7 +56,7 @@ pub(crate) fn signature(unit: &Unit, name: &str) -> Option<Signature> {
     })
 }
 
-fn kernels(model: &Model) -> impl Iterator<Item = &Function> {
+pub(super) fn kernels(model: &Model) -> impl Iterator<Item = &Function> {
     model.functions().filter(|it| it.is_kernel && it.body.is_some())
 }
 
@@ -113,29 +118,85 @@ fn data_type(model: &Model, ty: sema::Type, depth: usize) -> Option<Type> {
     })
 }
 
+fn members(model: &Model, parameter: sema::Type) -> Vec<Member> {
+    let mut members = Vec::new();
+    let ty = model.pointee(parameter).unwrap_or(parameter);
+    if data_type(model, ty, 0).is_some() {
+        add_members(model, ty, "", 0, &mut members);
+    }
+    members
+}
+
+/// An array's first element stands for all.
+fn add_members(model: &Model, ty: sema::Type, path: &str, offset: u64, members: &mut Vec<Member>) {
+    let type_name = match model.kind(ty) {
+        TypeKind::Scalar(it) | TypeKind::Enum(_, it) => Some(it.name().to_owned()),
+        TypeKind::Vector(it, length) => Some(format!("{}{length}", it.name())),
+        _ => None,
+    };
+    let size = model.layout(ty).map_or(0, |it| it.size);
+    members.push(Member { path: path.to_owned(), offset, size, type_name });
+    match model.kind(ty) {
+        TypeKind::Array(element, _) => {
+            add_members(model, element, &format!("{path}[0]"), offset, members)
+        }
+        TypeKind::Record(id) => add_fields(model, id, path, offset, members),
+        _ => {}
+    }
+}
+
+fn add_fields(model: &Model, record: SymbolId, path: &str, offset: u64, members: &mut Vec<Member>) {
+    for field in model.record(record).into_iter().flat_map(|it| &it.fields) {
+        let (ty, offset) = (model[field.symbol].ty, offset + field.offset);
+        match (model.name(field.symbol), model.kind(ty)) {
+            ("", TypeKind::Record(anonymous)) => {
+                add_fields(model, anonymous, path, offset, members)
+            }
+            (name, _) => add_members(model, ty, &format!("{path}.{name}"), offset, members),
+        }
+    }
+}
+
 /// A `bool` is a byte.
 fn scalar(scalar: sema::Scalar) -> Scalar {
     Scalar::ALL.into_iter().find(|it| it.to_string() == scalar.name()).unwrap_or(Scalar::UChar)
 }
 
-/// The dimensions, and whether work-groups matter, by the tokens of the kernel and all it calls.
-fn work_item_use(model: &Model, kernel: &str) -> (usize, bool) {
-    let is_function =
-        |it: &&sema::Site| it.is_definition && model.signature(model[it.symbol].ty).is_some();
-    let mut unseen: FxHashMap<_, _> =
-        model.sites().filter(is_function).map(|it| (model.name(it.symbol), it)).collect();
-    let mut pending = Vec::from_iter(unseen.remove(kernel));
+/// The dimensions, and whether work-groups matter, by the calls in the kernel and in all that it calls.
+fn work_item_use(analysis: &Analysis, kernel: SymbolId) -> (usize, bool) {
+    // Each function, with the arguments that are constants.
+    let mut pending = vec![(kernel, Vec::<Option<i128>>::new())];
+    let mut seen = FxHashSet::default();
     let (mut dimensions, mut uses_groups) = (1, false);
-    while let Some(site) = pending.pop() {
-        for call in words(model, site).windows(3).filter(|it| it[1] == "(") {
-            let starts = |prefixes: &[&str]| prefixes.iter().any(|it| call[0].starts_with(it));
+    while let Some((function, constants)) = pending.pop() {
+        let Some(Body { model, function, root }) = analysis.body(function) else { continue };
+        let tree = model.tree();
+        let constant = |expr| match model.value(expr) {
+            Some(Value::Int(value)) => Some(value),
+            _ => *constants.get(
+                function.parameters.iter().position(|it| Some(*it) == model.referent(expr))?,
+            )?,
+        };
+        for node in tree.walk(Node::Stmt(root)) {
+            let Node::Expr(expr) = node else { continue };
+            let ExprKind::Call { callee, arguments } = tree[expr].kind else { continue };
+            let Some(callee) = model.resolve(tree[callee].range.first) else { continue };
+            let values: Vec<Option<i128>> = tree[arguments]
+                .iter()
+                .map(|it| constant(*it).filter(|it| (0..3).contains(it)))
+                .collect();
+            let starts =
+                |prefixes: &[&str]| prefixes.iter().any(|it| model.name(callee).starts_with(it));
             let is_of_group = starts(&["get_local_", "get_group_", "get_num_groups"]);
             uses_groups |= is_of_group || starts(&["barrier", "work_group_"]);
-            if is_of_group || starts(&["get_global_"]) {
-                let dimension = call[2].trim_end_matches(['u', 'U']).parse::<u8>().unwrap_or(0);
-                dimensions = dimensions.max(usize::from(dimension) + 1);
+            if let ([Some(dimension)], true) =
+                (&values[..], is_of_group || starts(&["get_global_"]))
+            {
+                dimensions = dimensions.max(*dimension as usize + 1);
             }
-            pending.extend(unseen.remove(call[0]));
+            if seen.len() < MAX_CALLS && seen.insert((callee, values.clone())) {
+                pending.push((callee, values));
+            }
         }
     }
     (dimensions, uses_groups)

@@ -3,6 +3,7 @@
 use std::{fs, path::Path};
 
 use ide::{Document, completion::Completions};
+use project::Files;
 use sema::FileId;
 
 use super::{Unit, World, front_end};
@@ -16,13 +17,14 @@ pub(crate) struct Cursor<'a> {
     base: &'a Unit,
     /// The same unit with the branch around the cursor taken, if that is inactive.
     forced: Option<Unit>,
+    files: Files,
 }
 
 impl<'a> Cursor<'a> {
     pub(crate) fn new(unit: &'a Unit, offset: usize, world: &World) -> Cursor<'a> {
         let is_inactive = unit.document().is_inactive(offset);
         let forced = is_inactive.then(|| unit.with_branch(offset, world)).flatten();
-        Cursor { offset, base: unit, forced }
+        Cursor { offset, base: unit, forced, files: world.files.clone() }
     }
 
     /// The one that knows the spans of an answer.
@@ -35,7 +37,8 @@ impl<'a> Cursor<'a> {
     }
 
     pub(crate) fn completions(&self, limit: usize) -> Completions {
-        let headers = |folder: &str, is_quoted| self.unit().headers_in(folder, is_quoted);
+        let headers =
+            |folder: &str, is_quoted| self.unit().headers_in(folder, is_quoted, &self.files);
         ide::completion::completions(&self.document(), self.offset, limit, &headers)
     }
 }
@@ -67,9 +70,11 @@ impl Unit {
     }
 
     /// The headers and folders that may follow `folder` in an `#include`. A folder's name ends in `/`.
-    fn headers_in(&self, folder: &str, is_quoted: bool) -> Vec<String> {
-        let folders =
-            self.include_folders(is_quoted).filter_map(|it| fs::read_dir(it.join(folder)).ok());
+    fn headers_in(&self, folder: &str, is_quoted: bool, files: &Files) -> Vec<String> {
+        let paths = self.include_folders(is_quoted).map(|it| it.join(folder));
+        let folders = paths
+            .filter(|it| files.check_reachable(it).is_ok())
+            .filter_map(|it| fs::read_dir(it).ok());
         let name = |entry: fs::DirEntry| {
             let path = entry.path();
             let name = entry.file_name().into_string().ok().filter(|it| !it.starts_with('.'))?;

@@ -1,8 +1,12 @@
 //! Between the project's files, options and devices, and the front end that knows none of them.
 
-use std::path::Path;
+use std::{
+    collections::BTreeMap,
+    path::Path,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
 
-use driver::devices::Target;
+use driver::{FlatSource, Limits, Session, devices::Target, probe::Predefined};
 use project::{BuildOptions, Note, Place, Problem, ReadError, Reader, Severity};
 use sema::{Define, FileId, Language, LoadError};
 use serde_json::Value;
@@ -10,12 +14,14 @@ use serde_json::Value;
 use super::{Unit, host};
 use crate::findings::{Finding, Fix, Judge};
 
+type Answers = BTreeMap<Vec<String>, BTreeMap<String, Predefined>>;
+
 /// What a device's compiler takes for granted.
 #[derive(Default)]
 pub(crate) struct Device {
     target: sema::Target,
-    /// The vendor's own macros, by which kernels choose their code paths.
-    macros: Vec<Define>,
+    /// What its driver has said of the macros that kernels test, by the options that were in force and by name.
+    answers: Mutex<Answers>,
     pub(super) limits: Option<lints::Limits>,
 }
 
@@ -44,11 +50,53 @@ impl Device {
                 64
             },
             is_little_endian: text("CL_DEVICE_ENDIAN_LITTLE") != "CL_FALSE",
+            // The best guess until the driver is asked, which it never is in a workspace that is not trusted.
+            compiler_macros: Vec::from_iter(
+                is_nvidia.then(|| Define::from_option("__NV_CL_C_VERSION=__OPENCL_C_VERSION__")),
+            ),
         };
-        let macros = Vec::from_iter(
-            is_nvidia.then(|| Define::from_option("__NV_CL_C_VERSION=__OPENCL_C_VERSION__")),
-        );
-        Device { target, macros, limits: Some(super::lint::limits(chosen)) }
+        Device { target, answers: Mutex::default(), limits: Some(super::lint::limits(chosen)) }
+    }
+
+    /// Asks the driver about those of its own macros that the source tests, unless it was asked before.
+    pub(crate) async fn learn(
+        &self,
+        session: &mut Session,
+        target: &Target,
+        source: &FlatSource,
+        limits: Limits,
+    ) {
+        let options = source.options().driver_arguments();
+        let mut names = source.tested_compiler_macros();
+        names.retain(|name| self.answers().get(&options).is_none_or(|it| !it.contains_key(name)));
+        if !names.is_empty() {
+            let answers = session.predefined(target, source, &names, limits).await;
+            self.answers().entry(options).or_default().extend(names.into_iter().zip(answers));
+        }
+    }
+
+    /// Whether something was learnt after the unit was analysed that bears on its source.
+    pub(crate) fn has_news_for(&self, unit: &Unit, source: &FlatSource) -> bool {
+        let (tested, assumed) =
+            (source.tested_compiler_macros(), &unit.analysis.options().target.compiler_macros);
+        self.learnt_macros(&unit.context.options).iter().any(|learnt| {
+            let (Define::Set { name, .. } | Define::Unset(name)) = learnt;
+            tested.contains(name) && !assumed.contains(learnt)
+        })
+    }
+
+    fn learnt_macros(&self, options: &BuildOptions) -> Vec<Define> {
+        let answers = self.answers();
+        let define = |(name, answer): (&String, &Predefined)| match answer {
+            Predefined::As(value) => Some(Define::Set { name: name.clone(), value: value.clone() }),
+            Predefined::No => Some(Define::Unset(name.clone())),
+            Predefined::Unknown => None,
+        };
+        answers.get(&options.driver_arguments()).into_iter().flatten().filter_map(define).collect()
+    }
+
+    fn answers(&self) -> MutexGuard<'_, Answers> {
+        self.answers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -65,14 +113,16 @@ pub(super) fn options(options: &BuildOptions, device: &Device) -> sema::Options 
         let set = it.value.clone().map(|value| Define::Set { name: it.head.clone(), value });
         [Define::Unset(it.name().to_owned())].into_iter().chain(set)
     });
+    let mut target = device.target.clone();
+    target.compiler_macros.extend(device.learnt_macros(options));
     sema::Options {
         language: options.standard.as_deref().and_then(Language::from_cl_std),
-        defines: device.macros.iter().cloned().chain(defines).collect(),
+        defines: defines.collect(),
         include_folders: options.include_dirs.clone(),
         preludes: options.prelude.clone(),
         single_precision_constants: has("-cl-single-precision-constant"),
         fast_relaxed_math: has("-cl-fast-relaxed-math"),
-        target: device.target.clone(),
+        target,
     }
 }
 
@@ -123,6 +173,9 @@ pub(super) fn fix(unit: &Unit, fix: &sema::Fix) -> Option<Fix> {
     if !fix.edits.iter().all(|it| unit.can_edit(it.span, &it.text)) {
         return None;
     }
-    let edits = fix.edits.iter().map(|it| Some((unit.place(it.span)?, it.text.clone())));
+    let edits = fix
+        .edits
+        .iter()
+        .map(|it| Some((unit.place(it.span).filter(|it| it.file.is_exact())?, it.text.clone())));
     Some(Fix { title: fix.title.clone(), edits: edits.collect::<Option<_>>()? })
 }

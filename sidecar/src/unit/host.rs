@@ -1,7 +1,7 @@
 //! Kernels that are strings of a host program, or files that are wrapped to become one.
 //!
-//! Only the front end judges them. A driver would need the text and the options that the host program
-//! puts together when it runs.
+//! Many are only a part of what the host program hands to the driver. So a driver builds one unasked only if the
+//! front end finds nothing missing from it.
 
 use std::{
     ops::Range,
@@ -9,11 +9,10 @@ use std::{
 };
 
 use embedded::{Certainty, Host, Knowledge, Language};
-use project::{Choice, Inputs, SourceFile};
+use project::{Choice, Inputs, Place, Problem, SourceFile};
 use sema::{Diagnostic, FileId, Request, Span, SymbolKind};
 
 use super::{Memory, Unit, World, front_end};
-use crate::findings::Finding;
 
 /// One revision of a host file that has kernels.
 pub(crate) struct HostFile {
@@ -53,10 +52,6 @@ impl HostFile {
         })
     }
 
-    pub(crate) fn findings(&self) -> Vec<Finding> {
-        self.units().iter().flat_map(|it| it.findings.clone()).collect()
-    }
-
     /// The unit that a cursor in the file is in, and its offset in the text that was analysed.
     pub(crate) fn locate(&self, offset: usize) -> Option<(&Unit, usize)> {
         let (index, inside) = self.host.locate(offset)?;
@@ -68,7 +63,12 @@ impl HostFile {
         Some(&self.units.get()?.first()?.inputs)
     }
 
-    fn units(&self) -> &[Unit] {
+    pub(crate) fn into_units(self) -> Vec<Unit> {
+        self.units();
+        self.units.into_inner().unwrap_or_default()
+    }
+
+    pub(crate) fn units(&self) -> &[Unit] {
         self.units.get_or_init(|| {
             let reader = self.world.files.reader();
             let mut context = self.world.workspace.context(&self.file, &self.choice, &reader);
@@ -111,10 +111,42 @@ pub(super) fn code(file: &SourceFile) -> Arc<str> {
 }
 
 impl Unit {
-    /// Whether the kernel, a prelude or a header is wrapped, so that no driver could read it.
-    pub(crate) fn reads_wrapped_file(&self) -> bool {
-        let headers = self.analysis.source().headers().map(|it| it.0);
-        [FileId::MAIN].into_iter().chain(headers).any(|it| self.is_wrapped(it))
+    /// The programs in a file, and never none: each kernel string of host source, or else the file itself.
+    pub(crate) fn programs(file: &Arc<SourceFile>, choice: &Choice, world: &World) -> Vec<Unit> {
+        let host = Language::from_path(file.path())
+            .and_then(|it| HostFile::scan(file, it, choice, world, &Arc::default()));
+        host.map_or_else(|| vec![Unit::new(file.clone(), choice, world)], HostFile::into_units)
+    }
+
+    /// Whether the host program adds something when it runs, without which a driver would report false errors.
+    pub(crate) fn is_fragment(&self) -> bool {
+        let is_partial = self.embedding.is_some() || self.is_wrapped(FileId::MAIN);
+        let has_doubtful_errors = || {
+            let diagnostics = self.analysis.all_diagnostics();
+            self.certainty(&diagnostics)
+                .is_some_and(|it| (0..diagnostics.len()).any(|index| !it.is_certain(index)))
+        };
+        // The front end does not insist that a function is defined, but a linker does.
+        let model = self.analysis.model();
+        let lacks_a_function = || {
+            model
+                .functions()
+                .any(|it| model.function(it.symbol).is_some_and(|it| it.body.is_none()))
+        };
+        is_partial
+            && (self.template_error().is_some() || has_doubtful_errors() || lacks_a_function())
+    }
+
+    /// For a string that the host program fills in, why it cannot be built.
+    pub(crate) fn template_error(&self) -> Option<Problem> {
+        let place = Place { file: self.kernel.clone(), range: self.string()?.first_hole()? };
+        let message = "The host program fills in this part of the kernel when it runs, so it cannot be built here. \
+                       Write a macro in its place, and define that with `-D`.";
+        Some(Problem::error(place, message))
+    }
+
+    pub(super) fn string(&self) -> Option<&embedded::Text> {
+        self.embedding.as_ref().map(|Embedding { host, index }| &host.kernels[*index].text)
     }
 
     fn is_wrapped(&self, file: FileId) -> bool {
@@ -154,7 +186,6 @@ impl Unit {
     }
 
     fn string_of(&self, span: Span) -> Option<&embedded::Text> {
-        let Embedding { host, index } = self.embedding.as_ref()?;
-        (span.file == FileId::MAIN).then(|| &host.kernels[*index].text)
+        self.string().filter(|_| span.file == FileId::MAIN)
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A header often makes no sense alone: it uses what its includer defined or included before it.
 
-use std::path::{Path, PathBuf};
+use std::{path::PathBuf, sync::PoisonError};
 
 use project::Choice;
 use sema::{Analyzer, FileId};
@@ -14,27 +14,34 @@ const MAX_TRIED: usize = 32;
 const MAX_COMPARED: usize = 8;
 
 impl Memory {
-    pub(crate) fn is_decided(&self) -> bool {
-        self.includer.get().is_some()
+    /// `None` while it is undecided whether the file is seen through a kernel.
+    pub(crate) fn includer(&self) -> Option<Option<PathBuf>> {
+        self.includer.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(crate) fn set_includer(&self, includer: Option<PathBuf>) {
+        *self.includer.lock().unwrap_or_else(PoisonError::into_inner) = Some(includer);
     }
 
     pub(crate) fn stands_alone(&self) -> bool {
-        self.includer.get() == Some(&None)
+        self.includer() == Some(None)
     }
 
     /// Whether the file was to be seen through a kernel that no longer reaches it.
     pub(crate) fn has_lost_includer(&self, unit: &Unit) -> bool {
-        matches!(self.includer.get(), Some(Some(_))) && !unit.is_included()
-    }
-
-    /// Decides for good whether the file of a standalone unit is to be seen through a kernel. It may
-    /// search the whole workspace folder.
-    pub(crate) fn decide(&self, alone: &Unit, choice: &Choice, world: &World) -> Option<&Path> {
-        self.includer.get_or_init(|| find(alone, choice, world)).as_deref()
+        self.includer().flatten().is_some() && !unit.is_included()
     }
 }
 
 impl Unit {
+    /// The kernel through which the unit's file makes most sense, unless it does alone. It depends on the texts and
+    /// not on how this unit sees the file, and it may search the whole workspace folder.
+    pub(crate) fn best_includer(&self, choice: &Choice, world: &World) -> Option<PathBuf> {
+        let alone = self.is_included().then(|| {
+            Unit::analyse(self.file.clone(), choice, world, |it| Analyzer::default().analyze(it))
+        });
+        find(alone.as_ref().unwrap_or(self), choice, world)
+    }
     pub(super) fn defines_kernel(&self) -> bool {
         let model = self.analysis.model();
         let mut kernels = model.functions().filter(|it| it.is_kernel && it.body.is_some());
@@ -51,7 +58,10 @@ fn find(alone: &Unit, choice: &Choice, world: &World) -> Option<PathBuf> {
     }
     let (file, workspace) = (&alone.file, &world.workspace);
     let folder = workspace.folder_of(file.path()).map_or(file.directory(), |it| &it.path);
-    let candidates = workspace.includes.includers(file.path(), folder, &world.files);
+    let mut candidates = workspace.includes.includers(file.path(), folder, &world.files);
+    if alone.error_count() > 0 || !project::is_opencl_path(file.path()) {
+        candidates.extend(kernels_with_prelude(alone));
+    }
     let reaching = candidates.into_iter().take(MAX_TRIED).filter_map(|kernel| {
         let unit =
             Unit::included(file, &kernel, choice, world, |it| Analyzer::default().analyze(it))?;
@@ -68,4 +78,23 @@ fn find(alone: &Unit, choice: &Choice, world: &World) -> Option<PathBuf> {
         }
     }
     best.map(|(_, kernel)| kernel)
+}
+
+/// The kernels that have the unit's file as a prelude unless another configuration is chosen.
+fn kernels_with_prelude(unit: &Unit) -> Vec<PathBuf> {
+    let Some(manifest) = unit.context.manifest.as_ref().and_then(|it| it.manifest.as_ref()) else {
+        return Vec::new();
+    };
+    let configurations = &manifest.contents.configurations;
+    let has_it = |index: &usize| {
+        configurations[*index].prelude.iter().any(|it| manifest.resolve(it) == unit.file.path())
+    };
+    if !(0..configurations.len()).any(|it| has_it(&it)) {
+        return Vec::new();
+    }
+    project::files_where(manifest.directory(), |path| {
+        project::is_opencl_path(path)
+            && path != unit.file.path()
+            && manifest.configurations_of(path).first().is_some_and(has_it)
+    })
 }

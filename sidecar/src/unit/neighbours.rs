@@ -13,12 +13,12 @@ use std::{
     time::SystemTime,
 };
 
-use ide::{Document, Location, Workspace as _, workspace_symbols::Symbol};
-use project::{Choice, Place, Position, SourceFile};
-use rustc_hash::FxHashMap;
+use ide::{Build, Document, Location, Workspace as _, workspace_symbols::Symbol};
+use project::{Choice, Place, Position, SourceFile, manifest::Manifest};
+use rustc_hash::{FxHashMap, FxHashSet};
 use sema::{Analysis, Analyzer, FileId};
 
-use super::{Memory, Unit, World, front_end};
+use super::{Memory, Unit, World, builds, front_end, host};
 use crate::runtime;
 
 /// Each holds one analysis, which for hashcat is some twenty megabytes.
@@ -82,6 +82,32 @@ impl<'a> Neighbours<'a> {
         Some(places)
     }
 
+    /// The `opencl.json` files that govern the kernels.
+    pub(crate) fn manifests(&self) -> Vec<Arc<Manifest>> {
+        let folders: FxHashSet<&Path> = self.listed().keys().filter_map(|it| it.parent()).collect();
+        let reader = self.world.files.reader();
+        let found = folders
+            .into_iter()
+            .filter_map(|it| self.world.workspace.manifests.find(it, &reader)?.manifest);
+        let by_path: FxHashMap<_, _> = found.map(|it| (it.file.path().to_owned(), it)).collect();
+        by_path.into_values().collect()
+    }
+
+    /// The source files of host programs.
+    pub(crate) fn host_files(&self) -> Vec<Arc<SourceFile>> {
+        let folders = self
+            .world
+            .workspace
+            .folders
+            .iter()
+            .map(|it| it.path.as_path())
+            .chain(self.extra_folder);
+        let paths = folders.flat_map(|it| {
+            project::files_where(it, |it| embedded::Language::from_path(it).is_some())
+        });
+        paths.filter_map(|it| self.world.files.read_once(&it).ok()).collect()
+    }
+
     pub(crate) fn symbols(&self, query: &str, limit: usize) -> Vec<FoundSymbol> {
         let lock = || self.world.symbols.0.lock().unwrap_or_else(PoisonError::into_inner);
         let (listed, mut stale) = (self.listed(), self.files());
@@ -95,7 +121,7 @@ impl<'a> Neighbours<'a> {
         let buffers = Mutex::new(Vec::new());
         self.for_each(&stale, &|path| {
             let Ok(file) = self.world.files.read_once(path) else { return };
-            let symbols: Box<[Symbol]> = ide::workspace_symbols::symbols(file.text()).into();
+            let symbols: Box<[Symbol]> = ide::workspace_symbols::symbols(&host::code(&file)).into();
             let positions =
                 symbols.iter().map(|it| file.position(it.range.start as usize)).collect();
             let indexed = Indexed { stamp: listed[path].stamp, symbols, positions };
@@ -178,7 +204,7 @@ impl ide::Workspace for Neighbours<'_> {
     }
 
     fn text(&self, path: &Path) -> Option<Arc<str>> {
-        Some(self.world.files.read_once(path).ok()?.text().clone())
+        Some(host::code(&*self.world.files.read_once(path).ok()?))
     }
 
     fn analyse(&self, path: &Path) -> Option<Document> {
@@ -188,6 +214,46 @@ impl ide::Workspace for Neighbours<'_> {
             false => Unit::unjudged(file, choice, self.world, |it| Analyzer::default().analyze(it)),
         };
         Some(unit.document())
+    }
+
+    fn for_each_build(&self, path: &Path, name: &str, visit: &mut dyn FnMut(Build)) {
+        let Ok(file) = self.world.files.read_once(path) else { return };
+        // A header has the options of the kernel that it is seen through.
+        let kernel = match self.is_included(path) {
+            true => Unit::seen(file, &Choice::default(), self.world, &Memory::default()).kernel,
+            false => file,
+        };
+        for way in builds::ways(&kernel, name, self.world) {
+            let unit = Unit::unjudged(kernel.clone(), &way.choice, self.world, |it| {
+                Analyzer::default().analyze(it)
+            });
+            visit(Build { document: unit.document(), options: way.options });
+        }
+    }
+
+    fn configured_with(&self, name: &str) -> Vec<PathBuf> {
+        let mut paths = self.files();
+        paths.retain(|it| project::is_opencl_path(it));
+        // Kernels before preludes and headers, which see only part of a program.
+        paths.sort_by_cached_key(|it| (self.is_included(it), it.clone()));
+        let mut seen_preludes = FxHashSet::default();
+        paths.retain(|path| {
+            let file = Arc::new(SourceFile::new(path.clone(), ""));
+            let ways = builds::ways(&file, name, self.world);
+            // One kernel shows how a list of preludes ties its names together.
+            let is_telling = |way: &builds::Way| {
+                let preludes = self
+                    .world
+                    .workspace
+                    .context(&file, &way.choice, &self.world.files.reader())
+                    .options
+                    .prelude;
+                seen_preludes.insert(preludes.clone())
+                    && preludes.iter().any(|it| self.text(it).is_some_and(|it| it.contains(name)))
+            };
+            ways.iter().any(|it| !it.options.is_empty()) || ways.iter().any(is_telling)
+        });
+        paths
     }
 
     fn with_branch(&self, analysis: &Analysis, file: FileId, offset: u32) -> Option<Analysis> {

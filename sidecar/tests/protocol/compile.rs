@@ -303,7 +303,7 @@ fn the_editor_compiles_unsaved_text_once_it_is_trusted() {
     assert_says(&editor.request("opencl/compile", params.clone())["messages"], "trust");
     assert_eq!(editor.request("opencl/recipes", json!({}))["files"], json!([]));
 
-    editor.configure(json!({ "buildOptions": ["-DNAME=unsaved"] }));
+    editor.configure(json!({ "buildOptions": ["-DNAME=unsaved"], "trusted": true }));
     assert_says(&editor.request("opencl/compile", params)["text"], ".entry unsaved(");
     let recipes = editor.request("opencl/recipes", json!({}));
     assert_eq!(recipes["files"][0], json!({ "compiler": "driver", "emit": "binary" }));

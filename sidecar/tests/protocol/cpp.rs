@@ -29,7 +29,7 @@ fn clang_needs_no_device_but_needs_trust() {
     let mut editor = Editor::start(&machine, json!({ "buildOptions": options, "trusted": false }));
     editor.open("k.cl", &TEMPLATE.replace("(1)", "(nope)"));
     assert_eq!(editor.build_state("k.cl"), "skipped");
-    editor.configure(json!({ "buildOptions": options }));
+    editor.configure(json!({ "buildOptions": options, "trusted": true }));
     assert_says(&only_error(&editor.verdict("k.cl")).message, "nope");
 
     machine.write("k.clcpp", TEMPLATE.replace("(1)", "(nope)"));

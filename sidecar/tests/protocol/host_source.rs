@@ -151,7 +151,7 @@ fn check_takes_a_host_file_that_is_named() {
     let (status, text, _) = machine.run(&["check", "src/A.java"]);
     assert_eq!(status, 1);
     assert_says(&text, "src/A.java:2:6");
-    assert_says(&text, "Checked 1 file without a driver");
+    assert_says(&text, "use of undeclared identifier");
     assert_eq!(machine.run(&["check", "src"]).0, 0);
 
     let (status, text, _) = machine.run(&["check", "src/plain.rs"]);

@@ -78,7 +78,11 @@ fn defining_a_name_keeps_the_comments() {
     let mut editor = Editor::start(&machine, json!({}));
     editor.open("k.cl", &KERNEL.replace("o[1] =", "o[TILE] ="));
     let problem = only_error(&editor.verdict("k.cl")).raw.clone();
-    let text = apply(&machine, &actions(&mut editor, "k.cl", &problem), "Define TILE...");
+    let text = apply(
+        &machine,
+        &actions(&mut editor, "k.cl", &problem),
+        "Define TILE for all files of the configuration single...",
+    );
     assert_eq!(text, PRECISIONS.replace(r#"["-DREAL=float"]"#, r#"["-DREAL=float", "-DTILE=1"]"#));
     assert_no_error(&editor.verdict("k.cl"));
 }

@@ -4,6 +4,8 @@ use std::io::{BufRead, Seek};
 
 use png::{BitDepth, ColorType, Decoder, Encoder, Limits, Reader, Transformations};
 
+use protocol::runs::text;
+
 use super::check_size;
 use crate::{Array, Number, Scalar, Type};
 
@@ -62,20 +64,53 @@ pub(super) fn layout(array: &Array) -> Result<((usize, usize), Scalar, usize), S
     Ok((size, scalar, channels))
 }
 
-pub(super) fn to_png(array: &Array) -> Result<Vec<u8>, String> {
+/// `range` states the values that are black and white, and lets those beyond it be clipped.
+pub(super) fn to_png(array: &Array, range: Option<[f64; 2]>) -> Result<Vec<u8>, String> {
     let (size, scalar, channels) = layout(array)?;
-    let depth = if scalar == Scalar::UShort { 2 } else { 1 };
+    let (depth, brightest) = if scalar == Scalar::UShort { (2, 65535.0) } else { (1, 255.0) };
+    let [black, white] = range.unwrap_or([0.0, white(scalar)]);
+    let level = |value: f64| ((value - black) / (white - black) * brightest).round();
+    check_fit(array, range.is_some(), brightest, level)?;
     let mut samples = Vec::new();
     for index in 0..array.count() {
         for lane in &array.lanes {
-            let shade = array.get(index, lane).to_f64() / white(scalar);
+            let level = level(array.get(index, lane).to_f64());
             match depth {
-                2 => samples.extend(((shade * 65535.0).round() as u16).to_be_bytes()),
-                _ => samples.push((shade * 255.0).round() as u8),
+                2 => samples.extend((level as u16).to_be_bytes()),
+                _ => samples.push(level as u8),
             }
         }
     }
     encode(size, channels, depth, &samples).map_err(|error| format!("cannot be written: {error}"))
+}
+
+/// Refuses values that would be clipped unasked, or would all turn black.
+fn check_fit(
+    array: &Array,
+    has_range: bool,
+    brightest: f64,
+    level: impl Fn(f64) -> f64,
+) -> Result<(), String> {
+    let (all, _) = array.statistics();
+    if all.nans + all.infinities > 0 {
+        return Err("cannot hold NaN or infinity. Save to a .npy file".to_owned());
+    }
+    let (low, high) = (all.minimum.unwrap_or(0.0), all.maximum.unwrap_or(0.0));
+    let colours = array.lanes.iter().take(3).flat_map(|it| array.column(it, 0..array.count()));
+    let lightest = colours.fold(0.0, f64::max);
+    let is_clipped = level(low) < 0.0 || level(high) > brightest;
+    let is_blackened = lightest > 0.0 && level(lightest) == 0.0;
+    if has_range || !(is_clipped || is_blackened) {
+        return Ok(());
+    }
+    let (fault, high) = if is_clipped { ("clip", high) } else { ("blacken", lightest) };
+    let white = white(array.lanes[0].scalar);
+    let [low, high] = (if low == high { [low.min(0.0), high.max(0.0)] } else { [low, high] })
+        .map(|it| text::number(Some(it)));
+    Err(format!(
+        "takes 0 to {white}, and would {fault} these values from {low} to {high}. Save to a .npy file, or state \
+         what is black and white with \"range\": [{low}, {high}]"
+    ))
 }
 
 /// `depth` is the bytes of a sample.

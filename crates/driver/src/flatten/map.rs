@@ -1,20 +1,25 @@
 //! The text that the driver gets, and the way back from it to the user's files.
 
-use std::{ops::Range, path::PathBuf, sync::Arc};
+use std::{ops::Range, sync::Arc};
 
 use project::{BuildOptions, Files, Place, SourceFile};
 
-use super::scan::{find_word, split_word};
+use super::{
+    SearchDir,
+    scan::{find_word, split_word},
+};
 
 #[derive(Clone)]
 pub struct FlatSource {
     pub(super) kernel: Arc<SourceFile>,
+    /// For a kernel in a string: the host file, and the way there from the text of `kernel`.
+    pub(super) host: Option<(Arc<SourceFile>, embedded::Text)>,
     pub(super) options: BuildOptions,
     pub(super) text: String,
     /// In the order of the text, which they cover without gaps.
     pub(super) segments: Vec<Segment>,
     /// Empty unless some include was left to the driver.
-    pub(super) search_dirs: Vec<PathBuf>,
+    pub(super) search_dirs: Vec<SearchDir>,
     pub(super) files: Files,
 }
 
@@ -56,7 +61,7 @@ impl FlatSource {
     }
 
     pub fn kernel(&self) -> &Arc<SourceFile> {
-        &self.kernel
+        self.host.as_ref().map_or(&self.kernel, |it| &it.0)
     }
 
     pub fn options(&self) -> &BuildOptions {
@@ -65,10 +70,11 @@ impl FlatSource {
 
     /// The options that go with [`FlatSource::text`].
     pub fn arguments(&self) -> Vec<String> {
-        // No way of quoting a space works on every driver, and some crash on one.
-        let is_safe = |it: &&str| !it.contains(|c: char| c.is_whitespace() || c == '"');
-        let dirs = self.search_dirs.iter().filter_map(|it| it.to_str()).filter(is_safe);
-        dirs.map(|it| format!("-I{it}")).chain(self.options.driver_arguments()).collect()
+        self.search_dirs
+            .iter()
+            .filter_map(SearchDir::option)
+            .chain(self.options.driver_arguments())
+            .collect()
     }
 
     /// The user's place for a line and a byte column of the flat text, both counted from 1.
@@ -83,12 +89,11 @@ impl FlatSource {
 
     /// A place in a file that the driver opened itself, if it is one of the user's.
     pub(crate) fn outside(&self, path: &str, line: u32, column: Option<u32>) -> Option<Origin> {
-        let path = project::normalize(path.as_ref());
-        self.search_dirs.iter().find(|it| path.starts_with(it))?;
+        let path = self.search_dirs.iter().find_map(|it| it.resolve(path.as_ref()))?;
         let file = self.files.read(&path).ok()?;
         let start = file.line_range(line.saturating_sub(1)).start;
         let place = token_or_line(&file, start + column.unwrap_or(1).max(1) as usize - 1, column);
-        Some(Origin { place, included_at: Some(Place::top(&self.kernel)), option: None })
+        Some(Origin { place, included_at: Some(Place::top(self.kernel())), option: None })
     }
 
     /// Where a name first stands: in the kernel's own file if it does there.
@@ -100,11 +105,26 @@ impl FlatSource {
     pub(super) fn origin(&self, offset: usize, column: Option<u32>) -> Origin {
         let index = self.segments.partition_point(|it| it.start <= offset).saturating_sub(1);
         let Segment { start, origin, is_copy } = &self.segments[index];
-        if !is_copy {
-            return origin.clone();
+        let place = match is_copy {
+            true => token_or_line(
+                &origin.place.file,
+                origin.place.range.start + (offset - start),
+                column,
+            ),
+            false => origin.place.clone(),
+        };
+        let included_at = origin.included_at.clone().map(|it| self.written(it));
+        Origin { place: self.written(place), included_at, option: origin.option.clone() }
+    }
+
+    /// Moves a place in a host program's string to where it is written in the host file.
+    fn written(&self, place: Place) -> Place {
+        match self.host.as_ref().filter(|_| Arc::ptr_eq(&place.file, &self.kernel)) {
+            Some((file, string)) => {
+                Place { file: file.clone(), range: string.host_range(place.range) }
+            }
+            None => place,
         }
-        let offset = origin.place.range.start + (offset - start);
-        Origin { place: token_or_line(&origin.place.file, offset, column), ..origin.clone() }
     }
 }
 

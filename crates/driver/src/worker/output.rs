@@ -20,6 +20,9 @@ pub struct Printed {
     pub omitted: u64,
 }
 
+/// What the launch that is under way has printed so far. It outlives the worker.
+pub struct Transcript(watch::Receiver<Stream>);
+
 pub(super) struct Output {
     stdout: watch::Sender<Stream>,
     stderr: watch::Sender<Stream>,
@@ -57,17 +60,23 @@ impl Output {
         _ = self.stdout.subscribe().wait_for(|it| it.tail.ends_with(END_OF_LAUNCH)).await;
     }
 
-    pub(super) fn printed(&self) -> Printed {
-        let Stream { head, tail, length } = &*self.stdout.borrow();
-        let mark = if tail.ends_with(END_OF_LAUNCH) { END_OF_LAUNCH.len() } else { 0 };
-        let length = length - mark as u64;
-        let head = &head[..length.min(head.len() as u64) as usize];
-        Printed { text: String::from_utf8_lossy(head).into(), omitted: length - head.len() as u64 }
+    pub(super) fn transcript(&self) -> Transcript {
+        Transcript(self.stdout.subscribe())
     }
 
     pub(super) fn last_words(&self) -> String {
         let tail = |it: &watch::Sender<Stream>| String::from_utf8_lossy(&it.borrow().tail).into();
         [&self.stdout, &self.stderr].map::<_, String>(tail).concat()
+    }
+}
+
+impl Transcript {
+    pub fn printed(&self) -> Printed {
+        let Stream { head, tail, length } = &*self.0.borrow();
+        let mark = if tail.ends_with(END_OF_LAUNCH) { END_OF_LAUNCH.len() } else { 0 };
+        let length = length - mark as u64;
+        let head = &head[..length.min(head.len() as u64) as usize];
+        Printed { text: String::from_utf8_lossy(head).into(), omitted: length - head.len() as u64 }
     }
 }
 

@@ -22,9 +22,9 @@ use uuid::Uuid;
 use super::{
     Envelope, Fault, HEADER_SIZE, Limits, OUT_OF_MEMORY, PIPE_VARIABLE, Request, SCRATCH_VARIABLE,
     SUBCOMMAND, TOKEN_VARIABLE, decode_header, encode,
-    output::{Output, Printed},
+    output::{Output, Transcript},
 };
-use crate::Scratch;
+use crate::{Scratch, scratch};
 
 const START_DEADLINE: Duration = Duration::from_secs(30);
 /// How long a worker that closed its pipe has to finish dying.
@@ -104,12 +104,13 @@ impl Worker {
         }
     }
 
-    /// The standard output of the last request, which was a launch. `is_over` says that it replied.
-    pub(crate) async fn printed(&mut self, is_over: bool) -> Printed {
-        if is_over {
-            _ = timeout(LAST_WORDS_DEADLINE, self.process.output.end_of_launch()).await;
-        }
-        self.process.output.printed()
+    /// Waits for the rest of what a launch that has replied printed.
+    pub(crate) async fn wait_for_output(&self) {
+        _ = timeout(LAST_WORDS_DEADLINE, self.process.output.end_of_launch()).await;
+    }
+
+    pub(crate) fn transcript(&self) -> Transcript {
+        self.process.output.transcript()
     }
 
     pub(crate) fn scratch(&self) -> &Path {
@@ -127,7 +128,8 @@ impl Process {
         vendor_file: Option<&Path>,
         prepare: impl FnOnce(&mut Command, &Path),
     ) -> io::Result<Process> {
-        let scratch = Scratch::new()?;
+        let scratch = Scratch::new()
+            .map_err(|error| io::Error::other(format!("{error}. {}", scratch::full_advice())))?;
         if let Some(file) = vendor_file {
             fs::copy(file, scratch.path().join("only.icd"))?;
             command.env("OCL_ICD_VENDORS", scratch.path()).env_remove("OCL_ICD_FILENAMES");

@@ -18,9 +18,9 @@ use opencl3::{
 use project::manifest::run::{Addressing, Filter};
 
 use super::{Address, memory::Memory, opencl::Contexts};
-use crate::launch::{Binding, Download, Launch, Refusal, Storage};
+use crate::launch::{Binding, Download, KernelId, Launch, Refusal, Sample, Storage};
 
-/// Made by the first request that needs it. A worker that launches has one device and one kernel.
+/// Made by the first request that needs it. A worker that launches has one device.
 #[derive(Default)]
 pub(super) struct Queue(Option<OpenQueue>);
 
@@ -28,7 +28,8 @@ pub(super) struct OpenQueue {
     context: Rc<Context>,
     queue: CommandQueue,
     memories: Vec<Memory>,
-    kernel: Option<Kernel>,
+    kernels: Vec<Rc<Kernel>>,
+    opened: Instant,
 }
 
 impl Queue {
@@ -43,7 +44,13 @@ impl Queue {
                 let context = contexts.get(device).map_err(Refusal::Unusable)?;
                 let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE)
                     .map_err(failed("clCreateCommandQueue"))?;
-                OpenQueue { context, queue, memories: Vec::new(), kernel: None }
+                OpenQueue {
+                    context,
+                    queue,
+                    memories: Vec::new(),
+                    kernels: Vec::new(),
+                    opened: Instant::now(),
+                }
             }
         };
         Ok(self.0.insert(open))
@@ -68,26 +75,19 @@ impl OpenQueue {
         self.memories[memory].download(&self.queue)
     }
 
-    pub(super) fn launch(
+    pub(super) fn load(
         &mut self,
         program: Option<&Program>,
-        launch: &Launch,
-    ) -> Result<Vec<Duration>, Refusal> {
+        name: &str,
+    ) -> Result<KernelId, Refusal> {
         let program = program.ok_or_else(|| Refusal::Unusable("nothing was built".to_owned()))?;
-        let kernel = match self.kernel.take() {
-            Some(kernel) => kernel,
-            None => Kernel::create(program, &launch.kernel).map_err(failed("clCreateKernel"))?,
-        };
-        let result = self.launch_series(&kernel, launch);
-        self.kernel = Some(kernel);
-        result
+        self.kernels
+            .push(Rc::new(Kernel::create(program, name).map_err(failed("clCreateKernel"))?));
+        Ok(KernelId(self.kernels.len() - 1))
     }
 
-    fn launch_series(
-        &mut self,
-        kernel: &Kernel,
-        launch: &Launch,
-    ) -> Result<Vec<Duration>, Refusal> {
+    pub(super) fn launch(&mut self, launch: &Launch) -> Result<Vec<Sample>, Refusal> {
+        let kernel = &self.kernels[launch.kernel.0].clone();
         let mut samplers = Vec::new();
         for (index, binding) in launch.arguments.iter().enumerate() {
             let result = self.bind(kernel, index as u32, binding, &mut samplers);
@@ -101,13 +101,14 @@ impl OpenQueue {
         Ok(times)
     }
 
-    fn launch_once(&mut self, kernel: &Kernel, launch: &Launch) -> Result<Duration, Refusal> {
+    fn launch_once(&mut self, kernel: &Kernel, launch: &Launch) -> Result<Sample, Refusal> {
         for memory in &launch.restore {
             self.memories[*memory].restore(&self.context, &self.queue)?;
         }
         let [offset, global, local] = [&launch.offset, &launch.global, &launch.local]
             .map(|it| it.iter().map(|size| *size as usize).collect::<Vec<_>>());
         let pointer = |it: &[usize]| if it.is_empty() { ptr::null() } else { it.as_ptr() };
+        let enqueued = self.opened.elapsed();
         // SAFETY: each list is empty or has an item for every dimension. What the kernel itself does
         // is the reason for this process.
         let event = unsafe {
@@ -126,7 +127,9 @@ impl OpenQueue {
             let status = event.command_execution_status().ok().map(|it| it.0);
             Refusal::Execution(status.filter(|it| *it < 0).unwrap_or(error.0))
         })?;
-        elapsed(&event)
+        let finished = self.opened.elapsed();
+        let (start, end) = stamps(&event)?;
+        Ok(Sample { device: start..end, host: enqueued..finished })
     }
 
     fn bind(
@@ -172,10 +175,15 @@ impl OpenQueue {
 
 /// The time that a finished command took on the device.
 pub(super) fn elapsed(event: &Event) -> Result<Duration, Refusal> {
+    stamps(event).map(|(start, end)| end.saturating_sub(start))
+}
+
+/// When a command began and ended, by the device's clock.
+fn stamps(event: &Event) -> Result<(Duration, Duration), Refusal> {
     event.wait().map_err(failed("clWaitForEvents"))?;
     let [start, end] = [event.profiling_command_start(), event.profiling_command_end()]
         .map(|it| it.map_err(failed("clGetEventProfilingInfo")));
-    Ok(Duration::from_nanos(end?.saturating_sub(start?)))
+    Ok((Duration::from_nanos(start?), Duration::from_nanos(end?)))
 }
 
 pub(super) fn failed(call: &str) -> impl Fn(ClError) -> Refusal {

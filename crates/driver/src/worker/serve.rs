@@ -28,6 +28,7 @@ pub fn serve() -> io::Error {
         Err(error) => return error,
     };
     guard::end_with_parent();
+    unbuffer_c_output();
     // Nothing may come between this and the tidying up: no panic, and no word on standard error,
     // which has closed with the parent and may raise SIGPIPE.
     _ = panic::catch_unwind(|| answer_all(pipe));
@@ -73,6 +74,16 @@ fn answer_all(mut pipe: Stream) -> io::Result<()> {
                 });
                 send(&mut pipe, &reply, &code)?;
             }
+            Request::Probe { device, options } => {
+                let build = contexts.build(&device, &String::from_utf8_lossy(&bytes), &options);
+                send(&mut pipe, &build.map(|it| it.log).unwrap_or_default(), &[])?;
+            }
+            Request::Load { device, kernel } => {
+                let program = last_build.as_ref().map(|it| &it.program);
+                let reply =
+                    queue.open(&mut contexts, &device).and_then(|it| it.load(program, &kernel));
+                send(&mut pipe, &reply, &[])?;
+            }
             Request::DescribeKernels => {
                 let kernels = last_build.as_ref().map(|it| resources::of(&it.program, &it.log));
                 send(&mut pipe, &kernels.unwrap_or_default(), &[])?;
@@ -83,9 +94,7 @@ fn answer_all(mut pipe: Stream) -> io::Result<()> {
                 send(&mut pipe, &reply, &[])?;
             }
             Request::Launch { device, launch } => {
-                let program = last_build.as_ref().map(|it| &it.program);
-                let reply =
-                    queue.open(&mut contexts, &device).and_then(|it| it.launch(program, &launch));
+                let reply = queue.open(&mut contexts, &device).and_then(|it| it.launch(&launch));
                 end_launch()?;
                 send(&mut pipe, &reply, &[])?;
             }
@@ -96,6 +105,19 @@ fn answer_all(mut pipe: Stream) -> io::Result<()> {
                 }
             }
         }
+    }
+}
+
+/// What a kernel has printed must be out before it crashes or is stopped.
+fn unbuffer_c_output() {
+    #[cfg(unix)]
+    {
+        unsafe extern "C" {
+            #[cfg_attr(target_os = "macos", link_name = "__stdoutp")]
+            static stdout: *mut libc::FILE;
+        }
+        // SAFETY: nothing has used the stream yet, and no buffer is given.
+        unsafe { libc::setvbuf(stdout, std::ptr::null_mut(), libc::_IONBF, 0) };
     }
 }
 

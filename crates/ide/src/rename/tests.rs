@@ -188,5 +188,55 @@ fn refuses_where_a_use_is_in_doubt() {
 fn reminds_of_the_host_when_a_kernel_is_renamed() {
     let fixture = Fixture::new("kernel void bl$0ur() {}");
     let renamed = rename(&fixture, &fixture.document(), fixture.offset, "soften").unwrap();
-    assert!(renamed.reminder.unwrap().contains("Host code"));
+    assert_eq!(renamed.named_by_host, Some(Named::Kernel));
+}
+
+#[test]
+fn alternatives_that_no_use_ties_together_are_one_thing() {
+    for (first, second) in [("$0", ""), ("", "$0")] {
+        check(&format!(
+            "
+//- /lib.h
+#ifdef WIDE
+#define CONV{first}(x) (x)
+     // ^^^^
+#else
+int CONV{second}(int x);
+//  ^^^^
+#endif
+//- /a.cl
+#include \"lib.h\"
+"
+        ));
+    }
+    check(
+        "
+#ifdef WIDE
+typedef struct { double mass; } Body;
+                     // ^^^^
+#else
+typedef struct { float ma$0ss; } Body;
+                    // ^^^^
+#endif
+#ifdef OTHER
+typedef struct { float mass; } Particle;
+#endif
+",
+    );
+}
+
+#[test]
+fn reaches_a_use_whose_declaration_is_in_another_inactive_branch() {
+    check(
+        "
+#ifdef FAST
+#define SC$0ALE 2
+     // ^^^^^
+#endif
+#ifdef FAST
+int twice(int x) { return x * SCALE; }
+                           // ^^^^^
+#endif
+",
+    );
 }

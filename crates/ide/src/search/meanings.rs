@@ -18,7 +18,9 @@ pub(super) struct Meaning<'a> {
     pub(super) declarations: Vec<Span>,
     /// The calls that paste the name, and the spellings that name other things too.
     pub(super) indirect: Vec<Span>,
-    pub(super) is_external: bool,
+    pub(super) is_built_in: bool,
+    /// Whether the build options define or use it.
+    pub(super) is_in_options: bool,
     pub(super) obstacle: Option<(Obstacle, Span)>,
 }
 
@@ -92,7 +94,7 @@ impl<'a> Reading<'a> {
     fn read_macro(&mut self, name: Name) {
         let (source, mut meaning) = (self.analysis.source(), Meaning::default());
         for (_, definition) in source.macros().filter(|(_, it)| it.name == name) {
-            meaning.is_external |= !definition.name_span.file.is_real();
+            meaning.is_built_in |= definition.name_span.file == FileId::BUILT_IN;
             meaning.add_spelling(definition.name_span);
             meaning.declarations.push(definition.name_span);
         }
@@ -103,7 +105,7 @@ impl<'a> Reading<'a> {
         let mentions =
             source.macro_mentions().filter(|it| it.name == name && it.span.file.is_real());
         mentions.for_each(|it| meaning.add_spelling(it.span));
-        if meaning.is_external || !meaning.spellings.is_empty() {
+        if meaning.is_built_in || meaning.is_in_options || !meaning.spellings.is_empty() {
             self.meanings.push(meaning);
         }
     }
@@ -212,7 +214,7 @@ impl<'a> Reading<'a> {
     }
 
     /// Whether the word is among the arguments of a call that may paste it to something.
-    fn is_in_paste(&self, file: FileId, start: u32) -> bool {
+    pub(super) fn is_in_paste(&self, file: FileId, start: u32) -> bool {
         self.pastes.iter().any(|it| it.file == file && it.start < start && start < it.end)
     }
 
@@ -274,7 +276,7 @@ impl<'a> Meaning<'a> {
         let (source, symbol) = (named.model.source(), named.symbol());
         let mut meaning = Meaning {
             symbol: Some(named),
-            is_external: symbol.is_built_in(),
+            is_built_in: symbol.is_built_in(),
             ..Meaning::default()
         };
         let is_repeatable = !symbol.is_local() || Kind::from(symbol).is_callable();
@@ -320,7 +322,7 @@ impl<'a> Meaning<'a> {
     fn add_spelling(&mut self, span: Span) {
         match span.file {
             FileId::BUILT_IN => self.block(Obstacle::BuiltIn, span),
-            FileId::OPTIONS => self.block(Obstacle::InOptions, span),
+            FileId::OPTIONS => self.is_in_options = true,
             _ => self.spellings.push(span),
         }
     }

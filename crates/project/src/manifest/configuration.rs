@@ -13,7 +13,7 @@ use crate::Problem;
 #[serde(default, expecting = "an object with \"files\" and \"options\"")]
 pub struct Configuration {
     /// Shown in the status bar, and given to `--configuration`.
-    name: String,
+    pub(super) name: String,
     /// The files that it is for: patterns such as `kernels/**` or `*.{cl,clh}`, or folders. One that
     /// begins with `!` leaves files out. Without this, it is for every file.
     files: Vec<String>,
@@ -47,6 +47,10 @@ impl Manifest {
 }
 
 impl Configuration {
+    /// Whether it names this file and no other.
+    pub fn is_only_for(&self, relative: &str) -> bool {
+        matches!(&self.files[..], [only] if tidy(only) == relative)
+    }
     fn matches(&self, relative: &str) -> bool {
         let excluded = self.files.iter().filter_map(|it| it.strip_prefix('!'));
         let mut included = self.files.iter().filter(|it| !it.starts_with('!')).peekable();

@@ -3,7 +3,7 @@
 pub use jsonc_parser::cst::CstObject;
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 
-use super::json::SYNTAX;
+use super::{Configuration, Manifest, json::SYNTAX};
 
 /// The text after `change` has worked on the file's root object. The text may be empty. `None` if it
 /// is not valid, or `change` gives up.
@@ -11,6 +11,37 @@ pub fn apply(text: &str, change: impl FnOnce(&CstObject) -> Option<()>) -> Optio
     let root = CstRootNode::parse(text, &SYNTAX).ok()?;
     change(&root.object_value_or_create()?)?;
     Some(root.to_string())
+}
+
+/// Adds a configuration for one file, with `item` after the options of `base`, which the file is built with so far.
+/// It goes before that one, as the first that matches a file is used.
+pub fn add_option_for_file(
+    manifest: Option<&Manifest>,
+    base: Option<usize>,
+    file: &str,
+    item: &str,
+) -> Option<String> {
+    let configurations = manifest.map_or(&[][..], |it| &it.contents.configurations);
+    let Configuration { mut options, prelude, .. } =
+        base.map(|it| configurations[it].clone()).unwrap_or_default();
+    options.push(item.to_owned());
+    let is_free = |name: &String| configurations.iter().all(|it| it.name != *name);
+    let name = [file.to_owned()]
+        .into_iter()
+        .chain((2..).map(|it| format!("{file} {it}")))
+        .find(is_free)?;
+    let pattern = if file.starts_with('!') { format!("./{file}") } else { file.to_owned() };
+    let mut fields =
+        vec![("name", name.into()), ("files", vec![pattern].into()), ("options", options.into())];
+    fields.extend((!prelude.is_empty()).then(|| ("prelude", prelude.into())));
+    let new = CstInputValue::Object(
+        fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect(),
+    );
+    apply(manifest.map_or("", |it| it.file.text()), |root| {
+        root.array_value_or_create("configurations")?
+            .insert(base.unwrap_or(configurations.len()), new);
+        Some(())
+    })
 }
 
 /// Adds an item to a configuration's options, or to a new configuration for the files that have none.

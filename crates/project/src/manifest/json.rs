@@ -80,6 +80,49 @@ pub(super) fn place(file: &Arc<SourceFile>, path: &[&str]) -> Place {
     root.map_or_else(|| Place::top(file), |root| at(file, descend(&root, path).1))
 }
 
+/// A key or a string value.
+#[derive(Debug)]
+pub struct Text {
+    /// Ends in the key itself, for a key.
+    pub path: Vec<String>,
+    pub is_key: bool,
+    /// Between the quotes.
+    pub range: std::ops::Range<usize>,
+}
+
+pub(super) fn texts(file: &SourceFile) -> Vec<Text> {
+    let mut texts = Vec::new();
+    parse(file).ok().flatten().inspect(|root| add_texts(root, &mut Vec::new(), &mut texts));
+    texts
+}
+
+fn add_texts(value: &Value<'_>, path: &mut Vec<String>, texts: &mut Vec<Text>) {
+    let text = |path: &[String], is_key, range: Range| Text {
+        path: path.to_vec(),
+        is_key,
+        range: range.start + 1..range.end - 1,
+    };
+    match value {
+        Value::StringLit(string) => texts.push(text(path, false, string.range)),
+        Value::Object(object) => {
+            for property in &object.properties {
+                path.push(property.name.as_str().to_owned());
+                texts.push(text(path, true, property.name.range()));
+                add_texts(&property.value, path, texts);
+                path.pop();
+            }
+        }
+        Value::Array(array) => {
+            for (index, element) in array.elements.iter().enumerate() {
+                path.push(index.to_string());
+                add_texts(element, path, texts);
+                path.pop();
+            }
+        }
+        _ => {}
+    }
+}
+
 fn parse(file: &SourceFile) -> Result<Option<Value<'_>>, ParseError> {
     Ok(jsonc_parser::parse_to_ast(file.text(), &CollectOptions::default(), &SYNTAX)?.value)
 }

@@ -61,6 +61,9 @@ pub struct Tune {
     /// How far an output that has no `expect` may differ between variants. Without this, reals may
     /// differ by 1e-5 and integers not at all.
     pub tolerance: Option<f64>,
+    /// A distance by which any number of such an output may differ, whatever its size.
+    #[serde(rename = "absoluteTolerance")]
+    pub absolute_tolerance: f64,
 }
 
 /// A number, a list for a vector, an object for a struct, a buffer, an image, local memory, a
@@ -103,12 +106,14 @@ pub struct Memory {
     pub max: Option<f64>,
     /// The elements, written out.
     pub values: Option<Vec<Value>>,
-    /// A `.npy` or `.png` file, or any other as raw bytes.
+    /// A `.npy`, `.png`, `.csv` or `.tsv` file, or one of raw bytes such as a `.bin`.
     pub file: Option<String>,
     /// What it must hold after one launch.
     pub expect: Option<Expect>,
-    /// A `.npy`, `.png` or raw file to write it to after one launch.
+    /// A `.npy`, `.png`, `.csv`, `.tsv` or raw file to write it to after one launch.
     pub save: Option<String>,
+    /// The values that are black and white in a saved `.png`. Those beyond them are clipped.
+    pub range: Option<[f64; 2]>,
 }
 
 /// One of `file`, `values` and `fill`.
@@ -120,14 +125,17 @@ pub struct Memory {
     expecting = "an object with \"file\", \"values\" or \"fill\""
 )]
 pub struct Expect {
-    /// A `.npy` or `.png` file, or any other as raw bytes.
+    /// A `.npy`, `.png`, `.csv` or `.tsv` file, or one of raw bytes such as a `.bin`.
     pub file: Option<String>,
     /// The elements, written out.
     pub values: Option<Vec<Value>>,
     /// The value of every element, or `"index"`.
     pub fill: Option<Value>,
-    /// How far a number may be off. For reals above 1, this is relative.
+    /// How far a number may be off. For a real it is a share of the expected number, or of the data's typical size.
     pub tolerance: f64,
+    /// A distance by which any number may be off, whatever its size.
+    #[serde(rename = "absoluteTolerance")]
+    pub absolute_tolerance: f64,
 }
 
 /// How an image is read.

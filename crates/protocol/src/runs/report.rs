@@ -30,8 +30,11 @@ pub struct Report {
     pub buffers: Vec<Buffer>,
     /// What Tune tried. The first is the entry as it stands.
     pub variants: Vec<Variant>,
-    /// The index of the fastest variant whose output is right.
+    /// The index of the variant to use: the fastest whose output is right, or the entry unless one is faster beyond
+    /// the noise. `None` if the tune did not finish.
     pub best: Option<usize>,
+    /// The variants that are too close to the best to call.
+    pub tied: Vec<usize>,
     pub problems: Vec<Problem>,
 }
 
@@ -67,7 +70,20 @@ pub struct Resources {
     pub spill_loads: Option<u64>,
 }
 
-/// The kernel's time on the device, from profiling events.
+/// Where times come from.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Clock {
+    /// The driver's profiling events.
+    #[default]
+    Device,
+    /// The events, scaled because the device's clock runs at the wrong rate.
+    Corrected,
+    /// The host's clock, because the events cannot be true. The times include the cost of a launch.
+    Wall,
+}
+
+/// The kernel's time on the device.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Timing {
@@ -78,6 +94,7 @@ pub struct Timing {
     pub maximum_ms: f64,
     /// The interquartile range.
     pub spread_ms: f64,
+    pub clock: Clock,
 }
 
 /// The time that is not the kernel's.
@@ -177,7 +194,7 @@ pub struct Variant {
 #[serde(rename_all = "lowercase")]
 pub enum VariantState {
     Timed,
-    /// It does not build, or the device refuses it.
+    /// It does not build, the device refuses it, or it is the same as an earlier one.
     Skipped,
     /// Its output differs, or it crashed or never ended.
     Rejected,

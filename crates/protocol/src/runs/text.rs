@@ -62,6 +62,17 @@ impl Report {
             _ => format!("{text} · {}", Setup { local: self.local.clone(), defines: Vec::new() }),
         }
     }
+
+    /// What sets a variant apart, such as "the entry, best".
+    pub fn marks(&self, variant: usize) -> Option<String> {
+        let marks = [
+            (variant == 0, "the entry"),
+            (self.best == Some(variant), "best"),
+            (self.tied.contains(&variant), "too close to call"),
+        ];
+        let marks: Vec<&str> = marks.iter().filter(|it| it.0).map(|it| it.1).collect();
+        (!marks.is_empty()).then(|| marks.join(", "))
+    }
 }
 
 impl Buffer {

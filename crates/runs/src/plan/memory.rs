@@ -2,14 +2,11 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use arrays::{Array, Fill, Type, files};
+use arrays::{Array, Fill, Tolerance, Type, files};
 use driver::launch::{GUARD_SIZE, Storage};
 use project::{
     Problem,
-    manifest::{
-        FILE_NAME,
-        run::{self, Expect},
-    },
+    manifest::run::{self, Expect},
 };
 use protocol::runs::text;
 use serde_json::Value;
@@ -105,8 +102,9 @@ impl Given<'_> {
         };
         let initial = or_filled(input, spec.fill.as_ref(), &["fill"])?.with_width(width);
         let expected = match &spec.expect {
-            Some(Expect { fill, tolerance, .. }) => {
-                Some((or_filled(expected, fill.as_ref(), &["expect", "fill"])?, *tolerance))
+            Some(Expect { fill, tolerance, absolute_tolerance, .. }) => {
+                let tolerance = Tolerance { relative: *tolerance, absolute: *absolute_tolerance };
+                Some((or_filled(expected, fill.as_ref(), &["expect", "fill"])?, tolerance))
             }
             None => None,
         };
@@ -115,6 +113,7 @@ impl Given<'_> {
             storage: storage(&initial)?,
             is_read: self.parameter.is_read,
             save: spec.save.as_deref().map(|it| self.save_path(it, &initial)).transpose()?,
+            range: spec.range,
             initial: Arc::new(initial),
             expected,
         })
@@ -136,6 +135,17 @@ impl Given<'_> {
             _ if has_range && !is_random(&spec.fill) => {
                 (&[], "needs \"fill\": \"random\" for its \"seed\", \"min\" or \"max\"")
             }
+            _ if spec.range.is_some()
+                && !spec
+                    .save
+                    .as_ref()
+                    .is_some_and(|it| project::has_extension(it.as_ref(), "png")) =>
+            {
+                (&["range"], "has a \"range\", which is only for a \"save\" to a .png")
+            }
+            _ if spec.range.is_some_and(|[black, white]| black == white) => {
+                (&["range"], "needs two different numbers in its \"range\"")
+            }
             _ if spec.per_item.is_some() => {
                 (&["perItem"], "is no local memory. Give its \"count\"")
             }
@@ -143,7 +153,7 @@ impl Given<'_> {
                 &["expect"],
                 "can expect one \"file\", list of \"values\" or \"fill\" that is not random",
             ),
-            Some(it) if it.tolerance < 0.0 => {
+            Some(it) if it.tolerance.min(it.absolute_tolerance) < 0.0 => {
                 (&["expect", "tolerance"], "needs a tolerance of 0 or more")
             }
             _ => return Ok(()),
@@ -222,13 +232,22 @@ impl Given<'_> {
     fn save_path(&self, name: &str, array: &Array) -> Result<PathBuf, Problem> {
         let manifest = self.entry.manifest;
         let path = manifest.resolve(name);
-        let run = self.entry.run();
-        let data = run.args.values().flat_map(|it| [&it["file"], &it["expect"]["file"]]);
-        let mut inputs = data.filter_map(Value::as_str).chain([&run.file, FILE_NAME]);
         let real = |it: &PathBuf| it.canonicalize().unwrap_or_else(|_| it.clone());
-        match inputs.any(|it| real(&manifest.resolve(it)) == real(&path)) {
-            true => Err("is read by this run, and would be lost. Save to another file".to_owned()),
-            false => files::check_writable(&path, array),
+        let is_this =
+            |it: &Value| it.as_str().is_some_and(|it| real(&manifest.resolve(it)) == real(&path));
+        let args = &self.entry.run().args;
+        let lost = if args.values().any(|it| is_this(&it["file"]) || is_this(&it["expect"]["file"]))
+        {
+            Some("read by this run".to_owned())
+        } else if args.iter().any(|(name, it)| *name != self.parameter.name && is_this(&it["save"]))
+        {
+            Some("where another argument is saved".to_owned())
+        } else {
+            path.exists().then(|| (self.precious)(&path)).flatten()
+        };
+        match lost {
+            Some(what) => Err(format!("is {what}, and would be lost. Save to another file")),
+            None => files::check_writable(&path, array),
         }
         .map_err(|error| self.problem(&["save"], format!("{name} {error}.")))?;
         Ok(path)

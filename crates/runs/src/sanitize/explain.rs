@@ -46,7 +46,7 @@ pub(super) fn findings(reports: &[Report], bench: &Bench<'_>) -> Vec<Problem> {
     problems.sort_by_key(|it| (it.place.range.start, it.message.clone()));
     if reports.iter().any(is_overflow) {
         let message = "There were too many reports to keep. Mend these, and sanitize again.";
-        problems.push(Problem::new(Severity::Warning, bench.place.clone(), message));
+        problems.push(Problem::new(Severity::Warning, bench.kernel.place.clone(), message));
     }
     problems
 }
@@ -163,7 +163,7 @@ fn order(report: &Report) -> impl Ord {
 }
 
 fn place(site: Option<&Site>, bench: &Bench<'_>) -> Place {
-    site.and_then(|it| it.place.clone()).unwrap_or_else(|| bench.place.clone())
+    site.and_then(|it| it.place.clone()).unwrap_or_else(|| bench.kernel.place.clone())
 }
 
 fn name(site: Option<&Site>, bench: &Bench<'_>) -> String {

@@ -7,24 +7,25 @@ use project::{Choice, Place, Problem, Severity, SourceFile};
 
 use crate::{
     findings::{Finding, Judge},
-    unit::{HostFile, World},
+    unit::{HostFile, Unit, World},
 };
 
-/// `None` for a kernel, and for a C header without a kernel in a string: a kernel may include it.
-pub(super) fn check(
+/// The file's kernel strings, or a warning that it has none. `None` for a kernel, and for a C header without a kernel
+/// in a string: a kernel may include it.
+pub(super) fn strings(
     file: &Arc<SourceFile>,
     choice: &Choice,
     world: &World,
-) -> Option<Vec<Finding>> {
+) -> Option<Result<Vec<Unit>, Box<Finding>>> {
     let language = Language::from_path(file.path())?;
     match HostFile::scan(file, language, choice, world, &Arc::default()) {
-        Some(host) => Some(host.findings()),
+        Some(host) => Some(Ok(host.into_units())),
         None if project::is_c_header_path(file.path()) => None,
         None => {
             let message = "No kernel was found in the strings of this file. Mark a string that \
                            defines none with `//CL//` or `/* opencl */`.";
             let problem = Problem::new(Severity::Warning, Place::top(file), message);
-            Some(vec![Finding::new(problem, Judge::Project)])
+            Some(Err(Box::new(Finding::new(problem, Judge::Project))))
         }
     }
 }

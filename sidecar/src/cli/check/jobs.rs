@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{bail, ensure};
-use driver::{Limits, Session, devices::Target};
+use driver::{Limits, Outcome, Session, devices::Target, scratch};
 use project::{Choice, Place, Problem, Severity};
 use tokio::runtime::Handle;
 
@@ -30,6 +30,8 @@ pub(super) struct Checked<'a> {
     /// The device, or the clang that stood in for one.
     pub(super) device: Option<String>,
     pub(super) findings: Vec<Finding>,
+    /// True if nothing could check it, for a reason that is among the findings.
+    pub(super) is_unchecked: bool,
 }
 
 /// Fails on a broken `opencl.json`: every result would be about other options than the user's.
@@ -68,7 +70,6 @@ pub(super) fn plan(
 }
 
 pub(super) struct Pool<'a> {
-    pub(super) world: &'a World,
     pub(super) runtime: &'a Handle,
     pub(super) limits: Limits,
     /// Whether clang may stand in for a driver.
@@ -82,20 +83,24 @@ impl Pool<'_> {
     pub(super) fn run<'a>(
         &self,
         builds: &'a [Build],
-        targets: &[Option<&'a Target>],
+        targets: &[(Option<&'a Target>, World)],
     ) -> anyhow::Result<Vec<Checked<'a>>> {
-        let jobs: Vec<_> =
-            targets.iter().flat_map(|target| builds.iter().map(|it| (it, *target))).collect();
+        let jobs: Vec<_> = targets
+            .iter()
+            .flat_map(|(target, world)| builds.iter().map(move |it| (it, *target, world)))
+            .collect();
         let next = AtomicUsize::new(0);
         let work = || {
             let mut session = runtime::driver_session();
             let mut done = Vec::new();
             loop {
                 let index = next.fetch_add(1, Ordering::Relaxed);
-                let Some(&(build, target)) = jobs.get(index) else { return anyhow::Ok(done) };
+                let Some(&(build, target, world)) = jobs.get(index) else {
+                    return anyhow::Ok(done);
+                };
                 let name = build.path.file_name().unwrap_or_default().to_string_lossy();
                 self.progress(&format!("Checking {} of {}: {name:.50}", index + 1, jobs.len()));
-                done.push((index, self.check(build, target, &mut session)?));
+                done.push((index, self.check(build, target, world, &mut session)?));
             }
         };
         let done = thread::scope(|scope| {
@@ -123,35 +128,75 @@ impl Pool<'_> {
         &self,
         build: &'a Build,
         target: Option<&'a Target>,
+        world: &World,
         session: &mut Session,
     ) -> anyhow::Result<Checked<'a>> {
-        let file = common::read(&self.world.files, &build.path)?;
+        let file = common::read(&world.files, &build.path)?;
         let choice = Choice { configuration: build.configuration.clone(), ..Choice::default() };
-        let world = self.world.for_device(target);
-        if let Some(findings) = host::check(&file, &choice, &world) {
-            return Ok(Checked { build, device: None, findings });
+        let mut checked =
+            Checked { build, device: None, findings: Vec::new(), is_unchecked: false };
+        let analyse = || {
+            let memory = Memory::default();
+            let own = || {
+                Ok(vec![
+                    Unit::settled(file.clone(), &choice, world, &memory).linted(world, &memory),
+                ])
+            };
+            host::strings(&file, &choice, world).unwrap_or_else(own)
+        };
+        let mut units = analyse();
+        if let (Some(target), Ok(first)) = (target, &units) {
+            let mut has_news = false;
+            for unit in first {
+                let source = unit.flatten(&world.files).0;
+                self.runtime.block_on(world.device.learn(session, target, &source, self.limits));
+                has_news |= world.device.has_news_for(unit, &source);
+            }
+            if has_news {
+                units = analyse();
+            }
         }
-        let memory = Memory::default();
-        let unit = Unit::seen(file, &choice, &world, &memory).linted(&world, &memory);
-        let target = target.filter(|_| !unit.reads_wrapped_file());
+        match units {
+            Ok(units) => {
+                units.iter().for_each(|it| self.build(it, target, world, session, &mut checked))
+            }
+            Err(warning) => checked.findings.push(*warning),
+        }
+        Ok(checked)
+    }
+
+    fn build(
+        &self,
+        unit: &Unit,
+        target: Option<&Target>,
+        world: &World,
+        session: &mut Session,
+        checked: &mut Checked<'_>,
+    ) {
         let is_cpp = unit.context.options.is_cpp();
-        let built = (target.is_some() || (is_cpp && self.may_compile)).then(|| {
-            let source = unit.flatten(&self.world.files).0;
+        let can_build = (target.is_some() || is_cpp && self.may_compile) && !unit.is_fragment();
+        let built = can_build.then(|| {
+            let source = unit.flatten(&world.files).0;
             self.runtime.block_on(judge::verdict(session, target, &source, self.limits))
         });
-        let device = built.iter().flatten().next().map(|it| it.device.clone());
-        let findings = match built {
-            Some(Ok(built)) => unit.with_verdict(&built.device, &built.verdict),
+        match built {
+            Some(Ok(built)) => {
+                checked.is_unchecked |=
+                    built.verdict.outcome == Outcome::Faulted && scratch::is_full();
+                checked.findings.extend(unit.with_verdict(&built.device, &built.verdict));
+                checked.device = Some(built.device);
+            }
             // The front end finds no errors in C++, and that must not pass for a clean file.
             _ if is_cpp => {
-                let message = "This file was not checked: C++ for OpenCL needs a driver that \
-                               builds it, or an installed clang.";
-                let problem = Problem::new(Severity::Warning, Place::top(&unit.file), message);
-                vec![Finding::new(problem, Judge::Project)]
+                let message = "This file was not checked: C++ for OpenCL needs a driver that builds it, or an installed clang.";
+                checked.findings.push(Finding::new(
+                    Problem::error(Place::top(&unit.file), message),
+                    Judge::Project,
+                ));
+                checked.is_unchecked = true;
             }
-            _ => unit.all_findings(),
-        };
-        Ok(Checked { build, device, findings })
+            _ => checked.findings.extend(unit.all_findings()),
+        }
     }
 
     fn progress(&self, line: &str) {

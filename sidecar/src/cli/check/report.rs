@@ -9,6 +9,7 @@ use std::{
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use project::{Place, Severity};
 use rustc_hash::{FxHashMap, FxHashSet};
+use sema::Code;
 use serde_json::{Value, json};
 
 use super::jobs::Checked;
@@ -34,8 +35,14 @@ pub(super) struct Report<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub(super) fn new(results: &'a [Checked<'a>], world: &'a World) -> Report<'a> {
-        let mut problems: Vec<(&Finding, Vec<usize>)> = Vec::new();
+    /// `entries` are the problems of runs, which belong to no build.
+    pub(super) fn new(
+        results: &'a [Checked<'a>],
+        entries: &'a [Finding],
+        world: &'a World,
+    ) -> Report<'a> {
+        let mut problems: Vec<(&Finding, Vec<usize>)> =
+            entries.iter().map(|it| (it, Vec::new())).collect();
         let mut positions = FxHashMap::default();
         for (index, result) in results.iter().enumerate() {
             for finding in &result.findings {
@@ -73,6 +80,14 @@ impl<'a> Report<'a> {
         problems + &self.summary()
     }
 
+    /// Whether some file has more errors than are listed.
+    fn is_cut_short(&self) -> bool {
+        let is_drivers_limit = |it: &Finding| it.problem.message.contains("too many errors");
+        self.problems
+            .iter()
+            .any(|(it, _)| it.has_code(&[Code::TooManyErrors]) || is_drivers_limit(it))
+    }
+
     fn file_count(&self) -> usize {
         self.results.iter().map(|it| &it.build.path).collect::<FxHashSet<_>>().len()
     }
@@ -86,13 +101,14 @@ impl<'a> Report<'a> {
         devices.sort_unstable();
         devices.dedup();
         format!(
-            "Checked {} {}: {}, {}.\n",
+            "Checked {} {}: {}{}, {}.\n",
             counted(self.file_count(), "file"),
             if devices.is_empty() {
                 "without a driver".to_owned()
             } else {
                 format!("on {}", devices.join(" and "))
             },
+            if self.is_cut_short() { "at least " } else { "" },
             counted(self.count(Severity::Error), "error"),
             counted(self.count(Severity::Warning), "warning"),
         )
@@ -192,6 +208,7 @@ impl<'a> Report<'a> {
         json!({
             "errors": self.count(Severity::Error),
             "warnings": self.count(Severity::Warning),
+            "truncated": self.is_cut_short(),
             "problems": problems.collect::<Value>(),
             "builds": builds.collect::<Value>(),
         })

@@ -33,10 +33,13 @@ pub(super) fn render(report: &Report, folder: &Path) -> String {
             (_, VariantState::Rejected) => "rejected".to_owned(),
             _ => "skipped".to_owned(),
         };
-        let marks = [(index == 0, " (the entry)"), (report.best == Some(index), " (best)")];
-        let marks: String = marks.iter().filter(|it| it.0).map(|it| it.1).collect();
+        let marks = report.marks(index).map_or(String::new(), |it| format!(" ({it})"));
+        let spread = variant
+            .timing
+            .as_ref()
+            .map_or(String::new(), |it| format!(" · spread {}", text::milliseconds(it.spread_ms)));
         let reason = variant.reason.as_ref().map_or(String::new(), |it| format!(": {it}"));
-        row(&label, format!("{}{marks}{reason}", variant.setup));
+        row(&label, format!("{}{spread}{marks}{reason}", variant.setup));
     }
     if !report.printed.is_empty() {
         lines.push(format!("printf:\n{}", report.printed.trim_end_matches('\n')));

@@ -1,6 +1,6 @@
 //! Notices when an open file should be seen through another kernel than before, or through none.
 
-use std::{sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use gen_lsp_types::Uri;
 use project::Choice;
@@ -9,42 +9,46 @@ use rustc_hash::FxHashSet;
 use super::{Check, Event};
 use crate::lsp::server::{self, Server};
 
+const SEARCH_DELAY: Duration = Duration::from_millis(150);
+
 #[derive(Default)]
 pub(super) struct Includers {
-    /// The kernels with errors for which an includer was looked for.
-    searched: FxHashSet<Uri>,
     /// Each open header that stood alone, with the kernels that were then seen to read it.
     readers: FxHashSet<(Uri, Uri)>,
 }
 
 impl Includers {
     pub(super) fn close(&mut self, uri: &Uri) {
-        self.searched.remove(uri);
         self.readers.retain(|(header, kernel)| header != uri && kernel != uri);
     }
 }
 
 impl Server {
+    pub(super) fn on_includer_chosen(&mut self, check: &Arc<Check>, includer: Option<PathBuf>) {
+        if self.checks.is_current(check) && check.memory.includer().flatten() != includer {
+            check.memory.set_includer(includer);
+            self.check(&check.uri, Duration::ZERO);
+        }
+    }
     pub(super) fn choose_includer_again(&mut self, uri: &Uri) {
         self.checks.memories.remove(uri);
-        // What the last search found is forgotten with the memory.
-        self.checks.includers.searched.remove(uri);
         self.check(uri, Duration::ZERO);
     }
 
-    /// A kernel with errors may be a template that another one includes, and an open header that
+    /// A file with errors may have fewer as another kernel includes it, and an open header that
     /// stood alone may just have been included.
     pub(super) fn review_includers(&mut self, check: &Arc<Check>) {
         let unit = check.unit();
-        if !check.memory.is_decided()
-            && unit.error_count() > 0
-            && self.checks.includers.searched.insert(check.uri.clone())
-        {
-            let (check, events) = (check.clone(), self.events.clone());
-            self.runtime.spawn_blocking(move || {
-                if check.memory.decide(check.unit(), &Choice::default(), &check.world).is_some() {
-                    _ = events.send(server::Event::Check(Event::FoundIncluder(check.uri.clone())));
-                }
+        if unit.error_count() > 0 {
+            let (check, events) = (Arc::downgrade(check), self.events.clone());
+            self.runtime.spawn(async move {
+                tokio::time::sleep(SEARCH_DELAY).await;
+                // A check that the next keystroke has replaced is gone by now.
+                let Some(check) = check.upgrade() else { return };
+                tokio::task::spawn_blocking(move || {
+                    let includer = check.unit().best_includer(&Choice::default(), &check.world);
+                    _ = events.send(server::Event::Check(Event::ChoseIncluder(check, includer)));
+                });
             });
         }
         let is_read =

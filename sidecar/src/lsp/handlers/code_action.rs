@@ -5,7 +5,10 @@ mod lint;
 use std::{path::PathBuf, sync::Arc};
 
 use gen_lsp_types as lsp;
-use project::{Place, SourceFile, manifest};
+use project::{
+    Place, SourceFile,
+    manifest::{self, Manifest},
+};
 use protocol::commands::{self, FinishOptionEdit};
 use sema::Code;
 use serde_json::{Map, Value, json};
@@ -86,15 +89,17 @@ fn option_fixes(snapshot: &Snapshot, check: &Check, finding: &Finding) -> Vec<Va
     let (Some(subject), Some(target)) = (&finding.subject, Target::of(check)) else {
         return Vec::new();
     };
-    if finding.has_code(&[Code::UnknownName, Code::UnknownType]) {
+    if finding.has_code(&[Code::UnknownName, Code::UnknownType])
+        && may_be_defined_by_host(finding, subject)
+    {
         let value = if finding.has_code(&[Code::UnknownType]) { "float" } else { "1" };
-        let title = format!("Define {subject}...");
-        return Vec::from_iter(target.action(
-            snapshot,
-            title,
-            &format!("-D{subject}={value}"),
-            value,
-        ));
+        let option = format!("-D{subject}={value}");
+        let scopes = target.scopes(snapshot, &option).into_iter();
+        return scopes
+            .map(|(scope, new)| {
+                target.action(snapshot, format!("Define {subject}{scope}..."), &new, &option, value)
+            })
+            .collect();
     }
     if !finding.has_code(&[Code::MissingInclude]) {
         return Vec::new();
@@ -109,16 +114,44 @@ fn option_fixes(snapshot: &Snapshot, check: &Check, finding: &Finding) -> Vec<Va
         } else {
             format!("-I{folder}")
         };
-        target.action(snapshot, format!("Add this include folder: {folder}"), &option, "")
+        let new = manifest::edit::add_option(target.file.text(), target.configuration, &option)?;
+        Some(target.action(
+            snapshot,
+            format!("Add this include folder: {folder}"),
+            &new,
+            &option,
+            "",
+        ))
     };
     folders.iter().take(MAX_FOLDERS).filter_map(action).collect()
+}
+
+/// False for a function, and for a name that is a slip away from a known one. Macros come in families, though, such
+/// as `TILE_M` and `TILE_N`, and `N` is seldom a mistyped `n`.
+fn may_be_defined_by_host(finding: &Finding, name: &str) -> bool {
+    let Place { file, range } = &finding.problem.place;
+    let is_called = file.text()[range.end..].starts_with('(');
+    let is_sibling = |known: &str| {
+        let stem = |it: &str| {
+            it.trim_end_matches(|it: char| it.is_ascii_digit())
+                .rsplit_once('_')
+                .filter(|it| it.1.len() <= 1)
+                .map(|it| it.0.to_owned())
+        };
+        name == name.to_uppercase()
+            && (name.len() <= 2 || stem(name).is_some_and(|it| Some(it) == stem(known)))
+    };
+    !is_called && finding.fixes.iter().flat_map(|it| &it.edits).all(|(_, known)| is_sibling(known))
 }
 
 /// The `opencl.json` and the configuration that a kernel's new option belongs in.
 struct Target {
     file: Arc<SourceFile>,
-    exists: bool,
+    /// `None` if the file is yet to be made.
+    manifest: Option<Arc<Manifest>>,
     configuration: Option<usize>,
+    /// The kernel's path from the file's folder.
+    kernel: String,
 }
 
 impl Target {
@@ -126,31 +159,59 @@ impl Target {
     fn of(check: &Check) -> Option<Target> {
         let unit = check.host.is_none().then(|| check.unit())?;
         let configuration = unit.context.configuration.as_ref().map(|(index, _)| *index);
-        let Some(found) = &unit.context.manifest else {
-            let folder = check.world.workspace.folder_of(unit.kernel.path());
-            let path =
-                folder.map_or(unit.kernel.directory(), |it| &it.path).join(manifest::FILE_NAME);
-            return Some(Target {
-                file: Arc::new(SourceFile::new(path, "")),
-                exists: false,
-                configuration,
-            });
+        let (file, manifest) = match &unit.context.manifest {
+            Some(found) => {
+                let file = check.world.files.read(&found.path).ok().filter(|it| it.is_exact())?;
+                let manifest = found.manifest.clone().filter(|it| it.file == file)?;
+                (file, Some(manifest))
+            }
+            None => {
+                let folder = check.world.workspace.folder_of(unit.kernel.path());
+                let path =
+                    folder.map_or(unit.kernel.directory(), |it| &it.path).join(manifest::FILE_NAME);
+                (Arc::new(SourceFile::new(path, "")), None)
+            }
         };
-        let file = check.world.files.read(&found.path).ok()?;
-        let is_good = found.manifest.as_ref()?.file == file;
-        is_good.then_some(Target { file, exists: true, configuration })
+        let kernel = project::relative_path(file.directory(), unit.kernel.path());
+        Some(Target { file, manifest, configuration, kernel })
     }
 
-    /// `guess` is the end of the option, which the user will want to type over.
+    /// The ways to add an option, the narrowest first: the words for each, and the file's new text.
+    fn scopes(&self, snapshot: &Snapshot, option: &str) -> Vec<(String, String)> {
+        let (manifest, index) = (self.manifest.as_deref(), self.configuration);
+        let shared = manifest::edit::add_option(self.file.text(), index, option);
+        let own = manifest::edit::add_option_for_file(manifest, index, &self.kernel, option);
+        let scopes = match manifest.zip(index) {
+            None => [(String::new(), own), (" for all files".to_owned(), shared)],
+            Some((manifest, index))
+                if manifest.contents.configurations[index].is_only_for(&self.kernel) =>
+            {
+                [(String::new(), shared), (String::new(), None)]
+            }
+            Some((manifest, index)) => {
+                let name = manifest.configuration_name(index);
+                // A configuration that the user has chosen would outrank a new one.
+                let own =
+                    own.filter(|_| !snapshot.settings.preferred_configurations.contains(&name));
+                [
+                    (String::new(), own),
+                    (format!(" for all files of the configuration {name}"), shared),
+                ]
+            }
+        };
+        scopes.into_iter().filter_map(|(words, text)| Some((words, text?))).collect()
+    }
+
+    /// `new` is the file's new text. `guess` is the end of the option, which the user will want to type over.
     fn action(
         &self,
         snapshot: &Snapshot,
         title: String,
+        new: &str,
         option: &str,
         guess: &str,
-    ) -> Option<Value> {
+    ) -> Value {
         let old = self.file.text();
-        let new = manifest::edit::add_option(old, self.configuration, option)?;
         let uri = snapshot.documents.uri(&self.file);
         let start = new
             .floor_char_boundary(old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count());
@@ -160,14 +221,14 @@ impl Target {
             text_edit(&Place { file: self.file.clone(), range: start..old.len() }, &new[start..]);
 
         let version = snapshot.documents.get(&uri).map(|it| it.version);
-        let create = (!self.exists).then(|| json!({ "kind": "create", "uri": uri }));
+        let create = self.manifest.is_none().then(|| json!({ "kind": "create", "uri": uri }));
         let change = json!({ "textDocument": { "uri": uri, "version": version }, "edits": [edit] });
         let changes: Vec<Value> = create.into_iter().chain([change]).collect();
         let mut action = json!({ "title": title, "edit": { "documentChanges": changes } });
 
         if snapshot.settings.client_commands {
             let end = new[start..].find(option).map(|it| start + it + option.len());
-            let new = self.file.with_text(&new);
+            let new = self.file.with_text(new);
             let selection = end.filter(|_| !guess.is_empty()).map(|end| {
                 let (from, to) = (new.position(end - guess.len()), new.position(end));
                 [from.line, from.column, to.line, to.column]
@@ -175,6 +236,6 @@ impl Target {
             let arguments = [FinishOptionEdit { uri: uri.0, selection }];
             action["command"] = json!({ "title": title, "command": commands::FINISH_OPTION_EDIT, "arguments": arguments });
         }
-        Some(action)
+        action
     }
 }

@@ -16,7 +16,7 @@ use crate::{
         client::{self, Client},
         dispatch::catch_panic,
         from_proto,
-        server::Server,
+        server::{Event, Server},
         snapshot::Snapshot,
     },
     preprocessed, runtime,
@@ -25,7 +25,7 @@ use crate::{
 const CANCEL_POLL: Duration = Duration::from_millis(100);
 
 pub(super) fn recipes(server: &mut Server, id: Value, _: ListRecipesParams) {
-    if !server.settings.trusted {
+    if !server.settings.may_build() {
         return server.client.respond(&id, Ok(Recipes::default()));
     }
     server.after_listing(move |server| {
@@ -54,13 +54,16 @@ pub(super) fn compile(server: &mut Server, id: Value, params: CompileParams) {
 fn start(server: &Server, id: Value, params: CompileParams) {
     let job = match job(server, params) {
         Ok(job) => job,
-        Err(error) => return server.client.respond(&id, Ok(result(Err(error), Report::default()))),
+        Err(error) => {
+            return server.client.respond(&id, Ok(result(Err(error), &Report::default())));
+        }
     };
     let device = server.target().cloned().ok_or_else(|| {
         anyhow!("There is no OpenCL device to compile for. The OpenCL Devices view says why.")
     });
     let (client, world, handle) =
         (server.client.clone(), server.world.clone(), server.runtime.clone());
+    let events = server.events.clone();
     // Not one of the pool's threads, which a few long compilations would take from the queries.
     let work = move || {
         let mut report = Report::default();
@@ -74,7 +77,11 @@ fn start(server: &Server, id: Value, params: CompileParams) {
         });
         let as_text = |bytes: Vec<u8>| job.destination.is_none().then(|| text(&bytes));
         let output = output.map(|it| it.map(|bytes| bytes.map(as_text)));
-        client.respond(&id, output.map(|it| result(it, report)));
+        let response = output.map(|it| result(it, &report));
+        if job.destination.is_some() {
+            _ = events.send(Event::Compiled(Box::new(report)));
+        }
+        client.respond(&id, response);
     };
     thread::Builder::new()
         .stack_size(runtime::STACK_SIZE)
@@ -83,7 +90,7 @@ fn start(server: &Server, id: Value, params: CompileParams) {
 }
 
 fn job(server: &Server, params: CompileParams) -> anyhow::Result<Job> {
-    ensure!(server.settings.trusted, "Nothing is compiled until you trust the workspace.");
+    ensure!(server.settings.may_build(), "Nothing is compiled until you trust the workspace.");
     let path = |uri: &str| from_proto::path(uri).with_context(|| format!("{uri} is not a file"));
     let file = match server.documents.get(&params.uri.clone().into()) {
         Some(document) => document.file.clone(),
@@ -109,8 +116,8 @@ async fn cancelled(client: &Client, id: &Value) {
 }
 
 /// The output is `Ok(None)` if the kernel has errors, and has no text if it went to a file.
-fn result(output: anyhow::Result<Option<Option<String>>>, report: Report) -> CompileResult {
-    let messages = report.problems;
+fn result(output: anyhow::Result<Option<Option<String>>>, report: &Report) -> CompileResult {
+    let messages = report.messages();
     match output {
         Ok(Some(text)) => CompileResult { status: 0, messages, text },
         Ok(None) => CompileResult { status: 1, messages, text: None },

@@ -27,7 +27,7 @@ pub(super) fn build_log(
 ) -> Result<Option<BuildLogResult>> {
     let check = snapshot.check(&params.uri.into());
     Ok(check.and_then(|check| {
-        let built = check.built.get()?;
+        let built = check.built.get()?.iter().flatten().next()?;
         Some(BuildLogResult {
             device: built.device.clone(),
             options: check.unit().context.options.to_arguments(),

@@ -71,7 +71,7 @@ fn format(
 /// An untrusted workspace may not name a program.
 fn program_name(settings: &Settings) -> &str {
     let name = settings.formatter.trim();
-    if settings.trusted || name.is_empty() { name } else { DEFAULT_PROGRAM }
+    if settings.may_build() || name.is_empty() { name } else { DEFAULT_PROGRAM }
 }
 
 fn find_program(name: &str) -> Option<String> {

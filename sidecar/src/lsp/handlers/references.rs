@@ -1,7 +1,6 @@
-//! References, highlights and rename.
+//! References and highlights.
 
 use gen_lsp_types as lsp;
-use serde_json::{Map, Value, json};
 
 use crate::lsp::{
     client::{Error, ErrorCode, Result},
@@ -61,48 +60,14 @@ pub(super) fn highlights(
     Ok(Some(highlights.collect()))
 }
 
-pub(super) fn prepare_rename(
-    snapshot: &Snapshot,
-    params: lsp::TextDocumentPositionParams,
-) -> Result<Option<lsp::Range>> {
-    let Some(cursor) = own_cursor(snapshot, &params) else { return Ok(None) };
-    let span = ide::rename::prepare(&cursor.document(), cursor.offset).map_err(refusal)?;
-    Ok(to_proto::span(cursor.unit(), span))
-}
-
-pub(super) fn rename(snapshot: &Snapshot, params: lsp::RenameParams) -> Result<Option<Value>> {
-    let Some(cursor) = own_cursor(snapshot, &params.text_document_position_params) else {
-        return Ok(None);
-    };
-    let (is_cancelled, new_name) = (|| snapshot.is_cancelled(), params.new_name.trim());
-    let neighbours = snapshot.neighbours(Some(&cursor.unit().file), &is_cancelled);
-    let rename = ide::rename::rename(&neighbours, &cursor.document(), cursor.offset, new_name)
-        .map_err(refusal)?;
-    let places = neighbours.places(&rename.locations).ok_or_else(file_is_gone)?;
-    let mut changes = Map::new();
-    for places in places.chunk_by(|a, b| a.file == b.file) {
-        let edit = |it: &project::Place| json!({ "range": to_proto::range(&it.file, it.range.clone()), "newText": new_name });
-        changes
-            .insert(snapshot.documents.uri(&places[0].file).0, places.iter().map(edit).collect());
-    }
-    if let Some(reminder) = rename.reminder.filter(|_| !is_cancelled()) {
-        snapshot.client.show(lsp::MessageType::Info, reminder);
-    }
-    Ok(Some(json!({ "changes": changes })))
-}
-
 /// In a host program's file, references and rename belong to that language's own server.
-fn own_cursor<'a>(
+pub(super) fn own_cursor<'a>(
     snapshot: &'a Snapshot,
     at: &lsp::TextDocumentPositionParams,
 ) -> Option<Cursor<'a>> {
     snapshot.unit(&at.text_document.uri).and_then(|_| snapshot.cursor(at))
 }
 
-fn refusal(reason: String) -> Error {
-    Error::new(ErrorCode::RequestFailed, reason)
-}
-
-fn file_is_gone() -> Error {
+pub(super) fn file_is_gone() -> Error {
     Error::new(ErrorCode::RequestFailed, "A file was deleted during the search. Try again.")
 }

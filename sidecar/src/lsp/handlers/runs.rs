@@ -33,7 +33,7 @@ pub(super) fn list(server: &mut Server, id: Value, selection: Selection) {
     let (check, world) = (find_check(server, &selection), server.world.clone());
     server.answer_off_loop(id, move || {
         let path = saved_path(&selection.uri)?;
-        let kernel_file = check.as_ref().map(|it| it.unit().kernel.clone());
+        let kernel_file = check.as_ref().map(|it| it.units()[0].kernel.clone());
         let (manifest_path, manifest) =
             manifest_of(&world, kernel_file.as_ref().map_or(&path, |it| it.path()))?;
         let is_in_file = |manifest: &Manifest, file: &str| {
@@ -48,7 +48,7 @@ pub(super) fn list(server: &mut Server, id: Value, selection: Selection) {
         let mut runs: Vec<Listed> = entries
             .map(|it| Listed { kernel: it.kernel.clone(), name: Some(it.name.clone()) })
             .collect();
-        for (kernel, _) in check.iter().flat_map(|it| run::kernels_in_focus(it.unit())) {
+        for (kernel, _) in check.iter().flat_map(|it| it.units()).flat_map(run::kernels_in_focus) {
             if runs.iter().all(|it| it.kernel != kernel) {
                 runs.push(Listed { kernel, name: None });
             }
@@ -64,9 +64,8 @@ pub(super) fn draft(server: &mut Server, id: Value, selection: Selection) {
     server.answer_off_loop(id, move || {
         saved_path(&selection.uri)?;
         let kernel = selection.kernel.unwrap_or_default();
-        let unit = check.as_ref().map(|it| it.unit());
-        let (unit, signature) = unit
-            .and_then(|it| Some((it, run::signature(it, &kernel)?)))
+        let (unit, signature) = (check.iter().flat_map(|it| it.units()))
+            .find_map(|it| Some((it, run::signature(it, &kernel)?)))
             .ok_or_else(|| failed(format!("No open file has the kernel {kernel:?}.")))?;
         let (path, manifest) = manifest_of(&world, unit.kernel.path())?;
         let file = unit.kernel.path().strip_prefix(path.parent().unwrap_or(&path));
@@ -155,6 +154,12 @@ fn manifest_edit(
 ) -> Result<ManifestEdit> {
     let empty = SourceFile::new(path.to_owned(), "");
     let file = old.unwrap_or(&empty);
+    if !file.is_exact() {
+        return Err(failed(format!(
+            "{} is not in UTF-8. Open it in its own encoding first.",
+            path.display()
+        )));
+    }
     let before = file.text();
     let after =
         change(before).ok_or_else(|| failed(format!("{} cannot be changed.", path.display())))?;

@@ -1,0 +1,90 @@
+//! The sets of defines that a tune tries.
+
+use project::{Note, Problem};
+use protocol::runs::Define;
+use serde_json::Value;
+
+use crate::{Entry, Job};
+
+const MAX_VARIANTS: usize = 10_000;
+
+/// Every combination of the values. One empty set if there are no defines.
+pub(super) fn sets(entry: Entry<'_>) -> Result<Vec<Vec<Define>>, Problem> {
+    let tune = entry.run().tune.clone().unwrap_or_default();
+    let mut sets = vec![Vec::new()];
+    for (name, values) in &tune.defines {
+        let define = |value: &Value| {
+            let value = match value {
+                Value::String(text) => text.clone(),
+                Value::Number(number) => number.to_string(),
+                Value::Bool(it) => u8::from(*it).to_string(),
+                _ => return None,
+            };
+            Some(Define { name: name.clone(), value })
+        };
+        let values = values.as_array().filter(|it| !it.is_empty());
+        let defines: Option<Vec<Define>> = values.and_then(|it| it.iter().map(define).collect());
+        let wrong = |message: String| entry.mistake(&["tune", "defines", name], message);
+        let defines = defines.ok_or_else(|| {
+            wrong(format!("{name} needs a list of numbers or strings, such as [1, 2, 4]."))
+        })?;
+        if sets.len() * defines.len() * tune.local.len().max(1) > MAX_VARIANTS {
+            return Err(wrong(format!(
+                "This makes over {MAX_VARIANTS} variants. Try fewer values."
+            )));
+        }
+        let extend = |set: &Vec<Define>| -> Vec<Vec<Define>> {
+            defines.iter().map(|it| set.iter().chain([it]).cloned().collect()).collect()
+        };
+        sets = sets.iter().flat_map(extend).collect();
+    }
+    Ok(sets)
+}
+
+pub(super) fn options(defines: &[Define]) -> Vec<String> {
+    defines.iter().map(Define::option).collect()
+}
+
+/// Fails on a define that makes no difference in any set, as the source overrides it or never reads it.
+pub(super) async fn check_effect(job: &Job<'_>, sets: &[Vec<Define>]) -> Result<(), Problem> {
+    'defines: for Define { name: head, .. } in &sets[0] {
+        let name = head.split('(').next().unwrap_or_default();
+        let mut overridden_at = None;
+        for set in sets {
+            // Lets a request to stop come through.
+            tokio::task::yield_now().await;
+            let options = options(set);
+            let undefined = [&options[..], &[format!("-U{name}")]].concat();
+            // A source that cannot be read, or has no kernel, is reported with its variant.
+            let Some(source) = job.read(&options).ok().filter(|it| it.signature.is_some()) else {
+                continue 'defines;
+            };
+            let place =
+                source.overridden_options.iter().find(|it| it.0 == name).map(|it| it.1.clone());
+            let is_used = place.is_none() && source.expanded_options.iter().any(|it| it == name);
+            if is_used || !job.read(&undefined).is_ok_and(|it| it.digest == source.digest) {
+                continue 'defines;
+            }
+            overridden_at = overridden_at.or(place);
+        }
+        let mistake = |message: String| job.entry.mistake(&["tune", "defines", head], message);
+        return Err(match overridden_at {
+            Some(place) => {
+                let message = format!(
+                    "{} sets `{name}` itself, so every variant would be the same. Put its `#define` between \
+                     `#ifndef {name}` and `#endif`, with no `#undef` before it.",
+                    place.file.name()
+                );
+                Problem {
+                    notes: vec![Note { place, message: "it is set here".to_owned() }],
+                    ..mistake(message)
+                }
+            }
+            None => mistake(format!(
+                "{} never reads `{name}`, so its values would make no difference. Correct the name or remove it.",
+                job.entry.run().file
+            )),
+        });
+    }
+    Ok(())
+}

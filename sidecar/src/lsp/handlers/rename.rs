@@ -1,0 +1,192 @@
+//! Rename: in the kernels and in `opencl.json`, and not without a word where host code has the name too.
+
+use std::{
+    collections::BTreeSet,
+    path::Path,
+    sync::{Arc, mpsc::RecvTimeoutError},
+    time::Duration,
+};
+
+use gen_lsp_types as lsp;
+use ide::rename::Named;
+use project::{Place, SourceFile};
+use serde_json::{Map, Value, json};
+
+use super::references::{file_is_gone, own_cursor};
+use crate::{
+    lsp::{
+        client::{Error, ErrorCode, Result},
+        snapshot::Snapshot,
+        to_proto,
+    },
+    run,
+};
+
+const MAX_FILES_NAMED: usize = 8;
+
+pub(super) fn prepare_rename(
+    snapshot: &Snapshot,
+    params: lsp::TextDocumentPositionParams,
+) -> Result<Option<lsp::Range>> {
+    let Some(cursor) = own_cursor(snapshot, &params) else { return Ok(None) };
+    let span = ide::rename::prepare(&cursor.document(), cursor.offset).map_err(refusal)?;
+    Ok(to_proto::span(cursor.unit(), span))
+}
+
+pub(super) fn rename(snapshot: &Snapshot, params: lsp::RenameParams) -> Result<Option<Value>> {
+    let Some(cursor) = own_cursor(snapshot, &params.text_document_position_params) else {
+        return Ok(None);
+    };
+    let (document, new) = (cursor.document(), params.new_name.trim());
+    let old =
+        &document.text()[ide::rename::prepare(&document, cursor.offset).map_err(refusal)?.range()];
+    // Its options and runs would be those of an earlier text.
+    if let Some(problem) = cursor
+        .unit()
+        .context
+        .manifest
+        .iter()
+        .flat_map(|it| &it.problems)
+        .find(|it| it.severity == project::Severity::Error)
+    {
+        return Err(refusal(format!("Mend {} first: {}", problem.place, problem.message)));
+    }
+    let is_cancelled = || snapshot.is_cancelled();
+    let neighbours = snapshot.neighbours(Some(&cursor.unit().file), &is_cancelled);
+    let rename =
+        ide::rename::rename(&neighbours, &document, cursor.offset, new).map_err(refusal)?;
+    let mut places = neighbours.places(&rename.locations).ok_or_else(file_is_gone)?;
+    for manifest in neighbours.manifests() {
+        places.extend(run::mentions(&manifest, old, &places, &snapshot.world));
+    }
+    places.sort_by(|a, b| {
+        (a.file.identity(), a.range.start).cmp(&(b.file.identity(), b.range.start))
+    });
+    places.dedup();
+    check_editable(&places, old)?;
+
+    let is_shared =
+        places.iter().any(|it| ide::Workspace::is_included(&neighbours, it.file.path()));
+    let hosts = if is_shared || rename.named_by_host.is_some() {
+        neighbours.host_files()
+    } else {
+        Vec::new()
+    };
+    let question = broken_hosts(&hosts, &places, old).map(|files| {
+        format!("Host code uses `{old}` through a header that this changes. It is not renamed there: {files}.")
+    });
+    let can_annotate = snapshot.client_has("/workspace/workspaceEdit/changeAnnotationSupport");
+    if let Some(question) = question.as_ref().filter(|_| !can_annotate)
+        && !is_confirmed(snapshot, question)
+    {
+        return Err(refusal(format!("Nothing was renamed. {question}")));
+    }
+    if let Some(reminder) = rename
+        .named_by_host
+        .and_then(|it| reminder(it, &hosts, old, new))
+        .filter(|_| !is_cancelled())
+    {
+        snapshot.client.show(lsp::MessageType::Info, reminder);
+    }
+    Ok(Some(workspace_edit(snapshot, &places, new, question.filter(|_| can_annotate))))
+}
+
+fn check_editable(places: &[Place], old: &str) -> Result<()> {
+    if let Some(Place { file, .. }) = places.iter().find(|it| !it.file.is_exact()) {
+        return Err(refusal(format!(
+            "{} is not in UTF-8, so an edit could damage it. Open it in its own encoding first, and rename again.",
+            file.path().display()
+        )));
+    }
+    match places.iter().find(|it| it.file.text().get(it.range.clone()) != Some(old)) {
+        Some(changed) => {
+            Err(refusal(format!("{} changed during the search. Try again.", changed.file.name())))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The host files that include an edited file and spell the name where no edit reaches.
+fn broken_hosts(hosts: &[Arc<SourceFile>], places: &[Place], old: &str) -> Option<String> {
+    let edited: BTreeSet<&Path> = places.iter().map(|it| it.file.path()).collect();
+    let mut including = project::including(hosts, &Vec::from_iter(edited.iter().copied()));
+    including.retain(|it| {
+        !edited.contains(it.path())
+            && syntax::lexer::lex(it.text()).any(|token| token.text(it.text()) == old)
+    });
+    list(including.iter())
+}
+
+fn reminder(named: Named, hosts: &[Arc<SourceFile>], old: &str, new: &str) -> Option<String> {
+    let mut spellings = vec![format!("\"{old}\""), format!("'{old}'")];
+    spellings.extend(
+        (named == Named::Macro)
+            .then(|| [format!("-D{old}"), format!("-D {old}")])
+            .into_iter()
+            .flatten(),
+    );
+    let files =
+        list(hosts.iter().filter(|file| spellings.iter().any(|it| file.text().contains(it))));
+    match (named, files) {
+        (_, Some(files)) => Some(format!(
+            "Host code has `{old}` in a string. Change it to `{new}` there too: {files}."
+        )),
+        (Named::Kernel, None) => Some(format!(
+            "Host code finds a kernel by its name. Change `{old}` to `{new}` there too."
+        )),
+        (Named::Macro, None) => None,
+    }
+}
+
+/// `None` if there are no files.
+fn list<'a>(files: impl Iterator<Item = &'a Arc<SourceFile>>) -> Option<String> {
+    let mut names: Vec<String> = files.map(|it| it.name().into_owned()).collect();
+    names.sort();
+    let more = names.drain(MAX_FILES_NAMED.min(names.len())..).count();
+    names.extend((more > 0).then(|| format!("and {more} more")));
+    (!names.is_empty()).then(|| names.join(", "))
+}
+
+fn is_confirmed(snapshot: &Snapshot, question: &str) -> bool {
+    const YES: &str = "Rename anyway";
+    let answer = snapshot.client.ask(question, YES);
+    loop {
+        match answer.recv_timeout(Duration::from_millis(100)) {
+            Err(RecvTimeoutError::Timeout) if !snapshot.is_cancelled() => {}
+            answer => return answer.is_ok_and(|it| it["title"] == YES),
+        }
+    }
+}
+
+/// With a `question`, the editor asks before it applies the edit.
+fn workspace_edit(
+    snapshot: &Snapshot,
+    places: &[Place],
+    new: &str,
+    question: Option<String>,
+) -> Value {
+    const ANNOTATION: &str = "host";
+    let edit = |place: &Place| {
+        let mut edit =
+            json!({ "range": to_proto::range(&place.file, place.range.clone()), "newText": new });
+        if question.is_some() {
+            edit["annotationId"] = ANNOTATION.into();
+        }
+        edit
+    };
+    let files = places.chunk_by(|a, b| a.file == b.file);
+    let files = files
+        .map(|it| (snapshot.documents.uri(&it[0].file), it.iter().map(edit).collect::<Value>()));
+    let Some(question) = &question else {
+        return json!({ "changes": files.map(|(uri, edits)| (uri.0, edits)).collect::<Map<_, _>>() });
+    };
+    let change = |(uri, edits): (lsp::Uri, Value)| json!({ "textDocument": { "version": snapshot.documents.get(&uri).map(|it| it.version), "uri": uri }, "edits": edits });
+    json!({
+        "documentChanges": files.map(change).collect::<Value>(),
+        "changeAnnotations": { ANNOTATION: { "label": question, "needsConfirmation": true } },
+    })
+}
+
+fn refusal(reason: String) -> Error {
+    Error::new(ErrorCode::RequestFailed, reason)
+}

@@ -1,0 +1,38 @@
+//! Checks that an entry of `opencl.json` still names a file, a kernel and parameters that exist.
+
+use project::{Inputs, Problem};
+use runs::Entry;
+use sema::Code;
+
+use super::{signature, source};
+use crate::unit::World;
+
+/// Also gives the files that the answer depends on.
+pub(crate) fn check_entry(entry: Entry<'_>, world: &World) -> (Vec<Problem>, Inputs) {
+    let run = entry.run();
+    let reader = world.files.reader();
+    _ = reader.read(&entry.manifest.resolve(&run.file));
+    let mut inputs = reader.into_inputs();
+    inputs.add(entry.manifest.file.clone());
+    // One that is still being written is the schema's to mark.
+    if run.file.is_empty() || run.kernel.is_empty() {
+        return (Vec::new(), inputs);
+    }
+    let unit = match source::unit(entry, &[], world) {
+        Ok(unit) => unit,
+        Err(problem) => return (vec![problem], inputs),
+    };
+    inputs.extend(&unit.inputs);
+    // A kernel that the front end cannot read, as in the middle of an edit, is not gone.
+    let hides_code = |code| {
+        matches!(code, Code::Syntax | Code::Preprocessor | Code::MissingInclude | Code::Limit)
+    };
+    let is_legible = !unit.context.options.is_cpp()
+        && !unit.analysis.diagnostics().iter().any(|it| hides_code(it.code));
+    let problems = match signature(&unit, &run.kernel) {
+        _ if !is_legible => Vec::new(),
+        Some(signature) => runs::check_names(entry, &signature),
+        None => vec![entry.missing_kernel(source::kernel_names(&unit))],
+    };
+    (problems, inputs)
+}

@@ -1,0 +1,83 @@
+//! Where the runs of `opencl.json` name a kernel, a parameter or a field, for a rename.
+
+use project::{
+    Place,
+    manifest::{Manifest, Text},
+};
+use runs::Entry;
+use sema::{Model, SymbolId, Type, TypeKind};
+
+use super::{signature::kernels, source};
+use crate::unit::World;
+
+/// The places that say `name` and mean something whose declaration is among `renamed`.
+pub(crate) fn mentions(
+    manifest: &Manifest,
+    name: &str,
+    renamed: &[Place],
+    world: &World,
+) -> Vec<Place> {
+    let mut found = Vec::new();
+    for (index, run) in manifest.contents.runs.iter().enumerate() {
+        let number = index.to_string();
+        let path = ["runs", &number];
+        let texts: Vec<&Text> = manifest
+            .texts(&path)
+            .filter(|it| manifest.file.text()[it.range.clone()] == *name)
+            .collect();
+        let unit =
+            (!texts.is_empty()).then(|| source::unit(Entry { manifest, index }, &[], world).ok());
+        let Some(unit) = unit.flatten() else { continue };
+        let model = unit.analysis.model();
+        let Some(kernel) = kernels(model).find(|it| model.name(it.symbol) == run.kernel) else {
+            continue;
+        };
+        for text in texts {
+            let symbol = match (&text.path[2..], text.is_key) {
+                ([key], false) if key == "kernel" => Some(kernel.symbol),
+                ([key, parameter, steps @ ..], true) if key == "args" => {
+                    let parameter =
+                        kernel.parameters.iter().find(|it| model.name(**it) == parameter);
+                    parameter.and_then(|it| argument_member(model, *it, steps))
+                }
+                _ => None,
+            };
+            let declaration =
+                symbol.and_then(|it| unit.place(model.source().spelling(model[it].name_token?)));
+            found.extend(
+                declaration
+                    .filter(|it| renamed.contains(it))
+                    .map(|_| Place { file: manifest.file.clone(), range: text.range.clone() }),
+            );
+        }
+    }
+    found
+}
+
+/// The parameter, or the field that the keys and indices inside its argument lead to.
+fn argument_member(model: &Model, parameter: SymbolId, steps: &[String]) -> Option<SymbolId> {
+    if steps.is_empty() {
+        return Some(parameter);
+    }
+    let Some(element) = model.pointee(model[parameter].ty) else {
+        return field(model, model[parameter].ty, steps);
+    };
+    let (key, steps) = steps.strip_prefix(&["expect".to_owned()]).unwrap_or(steps).split_first()?;
+    field(model, element, steps).filter(|_| key == "values" || key == "fill")
+}
+
+fn field(model: &Model, mut ty: Type, steps: &[String]) -> Option<SymbolId> {
+    let mut found = None;
+    for name in steps.iter().filter(|it| it.parse::<usize>().is_err()) {
+        while let TypeKind::Array(element, _) = model.kind(ty) {
+            ty = element;
+        }
+        // An anonymous member goes by its number, and its own members are the struct's.
+        if let Some(member) = model.members(ty).into_iter().find(|it| model.name(*it) == name) {
+            (found, ty) = (Some(member), model[member].ty);
+        } else {
+            found = None;
+        }
+    }
+    found
+}

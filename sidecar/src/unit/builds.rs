@@ -1,0 +1,94 @@
+//! The ways in which a file is built, and where their options spell a name.
+
+use std::{ops::Range, path::Path, sync::Arc};
+
+use ide::Location;
+use project::{Choice, SourceFile, compile_flags, macro_mentions, manifest::Manifest};
+use serde_json::Value;
+
+use super::World;
+
+/// One configuration, or one run.
+#[derive(PartialEq)]
+pub(super) struct Way {
+    pub(super) choice: Choice,
+    /// As [`ide::Build::options`].
+    pub(super) options: Vec<Option<Location>>,
+}
+
+/// Each configuration that is for the file, and each run of it whose own options spell the name.
+pub(super) fn ways(file: &Arc<SourceFile>, name: &str, world: &World) -> Vec<Way> {
+    let reader = world.files.reader();
+    let context = world.workspace.context(file, &Choice::default(), &reader);
+    let mut shared = Vec::new();
+    if let Some(Ok(flags)) = reader.find_upward(file.directory(), compile_flags::FILE_NAME) {
+        shared.extend(located(
+            &flags,
+            macro_mentions(flags.text(), std::iter::once(0..flags.text().len()), name),
+        ));
+    }
+    let own_settings = world.workspace.folder_of(file.path()).and_then(|it| it.options.as_ref());
+    let settings = own_settings.unwrap_or(&world.workspace.options).join(" ");
+    shared.extend(
+        macro_mentions(&settings, std::iter::once(0..settings.len()), name).iter().map(|_| None),
+    );
+
+    let Some(manifest) = context.manifest.and_then(|it| it.manifest) else {
+        return vec![Way { choice: Choice::default(), options: shared }];
+    };
+    let in_options = |list: &str, index: usize| {
+        let path = [list, &index.to_string(), "options"].map(str::to_owned);
+        let path = path.each_ref().map(String::as_str);
+        let items = manifest.texts(&path).filter(|it| !it.is_key).map(|it| it.range.clone());
+        located(&manifest.file, macro_mentions(manifest.file.text(), items, name))
+    };
+    let mut ways =
+        Vec::from_iter(manifest.configurations_of(file.path()).into_iter().map(|index| Way {
+            choice: Choice {
+                configuration: Some(manifest.configuration_name(index)),
+                options: Vec::new(),
+            },
+            options: [shared.clone(), in_options("configurations", index)].concat(),
+        }));
+    if ways.is_empty() {
+        ways.push(Way { choice: Choice::default(), options: shared });
+    }
+    let default = context.configuration.map(|it| it.1);
+    for (index, run) in manifest.contents.runs.iter().enumerate() {
+        let own = [in_options("runs", index), in_tune(&manifest, index, name)].concat();
+        if own.is_empty() || !is_same_file(&manifest.resolve(&run.file), file) {
+            continue;
+        }
+        let configuration = run.configuration.clone().or(default.clone());
+        let base =
+            ways.iter().find(|it| it.choice.configuration == configuration).unwrap_or(&ways[0]);
+        let defines =
+            run.tune.iter().flat_map(|it| &it.defines).map(|(name, values)| match &values[0] {
+                Value::String(text) => format!("-D{name}={text}"),
+                other => format!("-D{name}={other}"),
+            });
+        let choice =
+            Choice { configuration, options: run.options.iter().cloned().chain(defines).collect() };
+        ways.push(Way { choice, options: [base.options.clone(), own].concat() });
+    }
+    ways
+}
+
+/// The names and the values of a run's tuned defines.
+fn in_tune(manifest: &Manifest, run: usize, name: &str) -> Vec<Option<Location>> {
+    let (text, run) = (manifest.file.text(), run.to_string());
+    let path = ["runs", &run, "tune", "defines"];
+    let words = manifest.texts(&path).filter(|it| it.path.len() > path.len()).flat_map(|it| {
+        let tokens = syntax::lexer::lex(&text[it.range.clone()]).map(|token| token.range());
+        tokens.map(|token| it.range.start + token.start..it.range.start + token.end)
+    });
+    located(&manifest.file, words.filter(|it| text[it.clone()] == *name).collect())
+}
+
+fn located(file: &SourceFile, ranges: Vec<Range<usize>>) -> Vec<Option<Location>> {
+    ranges.into_iter().map(|range| Some(Location { path: file.path().into(), range })).collect()
+}
+
+fn is_same_file(path: &Path, file: &SourceFile) -> bool {
+    SourceFile::new(path.to_owned(), "").identity() == file.identity()
+}
