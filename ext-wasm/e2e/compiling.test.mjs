@@ -62,10 +62,12 @@ test("a task's error lands in Problems on its header, and goes once it is mended
   await editor.screenshot("task-problems");
   assert.ok(!existsSync(editor.path(`${name}.clang.spv`)));
 
+  assert.equal(await editor.page.getByText("failed to launch").count(), 0);
+
   editor.write({ "my inc/fill.h": BROKEN_KERNEL.replace("oops", "1") });
+  await eventually(async () => assert.deepEqual(await editor.diagnostics("my inc/fill.h"), []));
   assert.equal(await runTask(editor, name, "(driver: binary)"), 0);
   assert.ok(existsSync(editor.path(`${name}.driver.bin`)));
-  await eventually(async () => assert.deepEqual(await editor.diagnostics("my inc/fill.h"), []));
 });
 
 test("tasks.json customises a task, and one with its own command still runs", async (t) => {

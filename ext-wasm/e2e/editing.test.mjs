@@ -83,3 +83,22 @@ test("rename reaches a closed kernel, and gives the reason for a refusal", async
   await editor.open("other.cl");
   assert.match(await editor.text(), /all->radius/);
 });
+
+test("rename works inside a C header, and asks first if host code uses the name", async (t) => {
+  const host = '#include "shape.h"\nfloat first(Shape *all) { return all->girth; }\n';
+  const editor = await sharedEditor(t, { ...FILES, "main.c": host });
+  await editor.open("grow.cl");
+  await statusItem(editor, "check").waitFor();
+  await editor.open("shape.h", "float gir");
+  const input = editor.page.locator(".rename-box input:focus");
+  await eventually(async () => {
+    await editor.page.keyboard.press("F2");
+    await input.waitFor({ timeout: 2000 });
+  });
+  await input.fill("radius");
+  await editor.page.keyboard.press("Enter");
+  await editor.page.getByText("It is not renamed there: main.c").first().waitFor();
+  await editor.screenshot("rename-confirmation");
+  assert.equal(await editor.text(), FILES["shape.h"]);
+  await editor.command("refactorPreview.discard");
+});

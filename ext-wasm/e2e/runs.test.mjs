@@ -19,11 +19,12 @@ test("the first Run writes an entry, and the panel shows the results as text", a
   t.after(() => editor.host((vscode, file) => vscode.workspace.fs.delete(vscode.Uri.file(file)), written));
   await editor.open("k.cl");
   await lens(editor, /work-group ≤ \d+/).waitFor();
-  await lens(editor, /^Run$/).click();
+  await lens(editor, /^Run$/).dblclick();
 
   const panel = resultsPanel(editor);
   await panel.locator(".summary.passed", { hasText: /Ran in [\d.]+ [µm]s/ }).waitFor();
-  assert.equal(JSON.parse(readFileSync(written, "utf8")).runs[0].args.count, 16384);
+  const counts = JSON.parse(readFileSync(written, "utf8")).runs.map((it) => it.args.count);
+  assert.deepEqual(counts, [16384]);
   assert.equal(await panel.locator("pre").textContent(), "<img src=x onerror=alert(1)>\n");
   assert.equal(await panel.locator("img").count(), 0);
   assert.deepEqual(await panel.locator(".statistics dd").allTextContents(), ["0", "268402689", "89470294", "0"]);
@@ -79,4 +80,19 @@ test("Tune charts the variants, and keeps the best in opencl.json", async (t) =>
   await panel.getByRole("button", { name: "Keep the best" }).click();
   await panel.getByText("is now in opencl.json").waitFor();
   assert.equal(readFileSync(editor.path("opencl.json"), "utf8"), manifest({ ...run, options: ["-DROUNDS=1"] }));
+});
+
+test("a kernel in a host string runs, and the panel shows quoted code as code", async (t) => {
+  const source = 'source = """\nkernel void k(global int *a) {\n    a[get_global_id(0)] = VALUE;\n}\n"""\n';
+  const run = { file: "host.py", options: ["-DVALUE=7"], tune: { defines: { UNREAD: [1, 2] } } };
+  const editor = await sharedEditor(t, { "host.py": source, "opencl.json": manifest(run) });
+  await editor.open("host.py");
+  await lens(editor, /^Run$/).click();
+  const panel = resultsPanel(editor);
+  await panel.locator(".summary.passed").waitFor();
+  assert.deepEqual(await panel.locator(".statistics dd").allTextContents(), ["7", "7", "7", "0"]);
+
+  await lens(editor, /^Tune$/).click();
+  await panel.locator(".problems code", { hasText: "UNREAD" }).first().waitFor();
+  assert.doesNotMatch(await panel.locator(".problems").textContent(), /`/);
 });

@@ -2,6 +2,7 @@
 
 /// Files and folders to copy: the path in the project, and the path in the extension.
 pub(crate) const COPIES: &[(&str, &str)] = &[
+    ("CHANGELOG.md", "CHANGELOG.md"),
     ("LICENSE", "LICENSE"),
     ("README.md", "README.md"),
     ("docs/images", "docs/images"),
