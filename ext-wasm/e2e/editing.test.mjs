@@ -100,5 +100,6 @@ test("rename works inside a C header, and asks first if host code uses the name"
   await editor.page.getByText("It is not renamed there: main.c").first().waitFor();
   await editor.screenshot("rename-confirmation");
   assert.equal(await editor.text(), FILES["shape.h"]);
-  await editor.command("refactorPreview.discard");
+  await editor.page.getByRole("button", { name: "Rename anyway" }).click();
+  await eventually(async () => assert.match(await editor.text(), /float radius;/));
 });

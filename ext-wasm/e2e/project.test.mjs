@@ -10,7 +10,7 @@ test("Define saves opencl.json with its comments, and selects the guessed value"
   await editor.open("a.cl", "= TI");
   await statusItem(editor, "error").waitFor();
   await editor.command("editor.action.quickFix");
-  const row = editor.page.locator(".action-widget .monaco-list-row", { hasText: "Define TILE" });
+  const row = editor.page.locator(".action-widget .monaco-list-row", { hasText: "Define TILE..." });
   await row.waitFor();
   // The menu takes no click until the mouse has moved over it.
   await row.hover({ force: true });

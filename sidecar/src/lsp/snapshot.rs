@@ -51,11 +51,6 @@ impl Snapshot {
         self.capabilities.pointer(pointer) == Some(&Value::Bool(true))
     }
 
-    /// Whether the client described the capability at a JSON pointer.
-    pub(super) fn client_has(&self, pointer: &str) -> bool {
-        self.capabilities.pointer(pointer).is_some_and(|it| !it.is_null())
-    }
-
     /// The unit of a whole document.
     pub(super) fn unit(&self, uri: &Uri) -> Option<&Unit> {
         Some(self.check(uri)?.unit())

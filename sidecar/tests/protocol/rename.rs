@@ -179,19 +179,13 @@ fn host_code_that_shares_a_header_is_named_in_a_question() {
     machine.write("app/main.cpp", "#include \"all.hpp\"\nfloat f(Body b) { return b.mass; }");
     machine.write("app/unrelated.cpp", "float mass;");
 
-    let mut editor = Editor::spawn(&machine);
-    editor.initialize(json!({ "capabilities": { "workspace": { "workspaceEdit": { "changeAnnotationSupport": {} } } } }));
-    let edit = rename_at(&mut editor, "body.h", header, 23, "weight")["result"].take();
-    assert_says(&edit["changeAnnotations"]["host"]["label"], "there: main.cpp.");
-    assert_eq!(edit["changeAnnotations"]["host"]["needsConfirmation"], true);
-    assert_eq!(edit["documentChanges"][1]["edits"][0]["annotationId"], "host");
-
     let mut editor = Editor::start(&machine, json!({}));
     editor.open("body.h", header);
     for (answer, key) in [("Cancel", "error"), ("Rename anyway", "result")] {
         let params = json!({ "textDocument": { "uri": editor.uri("body.h") }, "position": { "line": 0, "character": 23 }, "newName": "weight" });
         editor.send(json!({ "jsonrpc": "2.0", "id": "rename", "method": "textDocument/rename", "params": params }));
         let question = editor.wait(|it| it["method"] == "window/showMessageRequest");
+        assert_says(&question["params"]["message"], "there: main.cpp.");
         editor
             .send(json!({ "jsonrpc": "2.0", "id": question["id"], "result": { "title": answer } }));
         assert!(editor.wait(|it| it["id"] == "rename")[key].is_object());

@@ -75,8 +75,8 @@ pub(super) fn rename(snapshot: &Snapshot, params: lsp::RenameParams) -> Result<O
     let question = broken_hosts(&hosts, &places, old).map(|files| {
         format!("Host code uses `{old}` through a header that this changes. It is not renamed there: {files}.")
     });
-    let can_annotate = snapshot.client_has("/workspace/workspaceEdit/changeAnnotationSupport");
-    if let Some(question) = question.as_ref().filter(|_| !can_annotate)
+    // A change annotation would not do: VS Code's preview of an edit does not show the annotation's text.
+    if let Some(question) = &question
         && !is_confirmed(snapshot, question)
     {
         return Err(refusal(format!("Nothing was renamed. {question}")));
@@ -88,7 +88,7 @@ pub(super) fn rename(snapshot: &Snapshot, params: lsp::RenameParams) -> Result<O
     {
         snapshot.client.show(lsp::MessageType::Info, reminder);
     }
-    Ok(Some(workspace_edit(snapshot, &places, new, question.filter(|_| can_annotate))))
+    Ok(Some(workspace_edit(snapshot, &places, new)))
 }
 
 fn check_editable(places: &[Place], old: &str) -> Result<()> {
@@ -158,33 +158,12 @@ fn is_confirmed(snapshot: &Snapshot, question: &str) -> bool {
     }
 }
 
-/// With a `question`, the editor asks before it applies the edit.
-fn workspace_edit(
-    snapshot: &Snapshot,
-    places: &[Place],
-    new: &str,
-    question: Option<String>,
-) -> Value {
-    const ANNOTATION: &str = "host";
-    let edit = |place: &Place| {
-        let mut edit =
-            json!({ "range": to_proto::range(&place.file, place.range.clone()), "newText": new });
-        if question.is_some() {
-            edit["annotationId"] = ANNOTATION.into();
-        }
-        edit
-    };
+fn workspace_edit(snapshot: &Snapshot, places: &[Place], new: &str) -> Value {
+    let edit = |place: &Place| json!({ "range": to_proto::range(&place.file, place.range.clone()), "newText": new });
     let files = places.chunk_by(|a, b| a.file == b.file);
-    let files = files
-        .map(|it| (snapshot.documents.uri(&it[0].file), it.iter().map(edit).collect::<Value>()));
-    let Some(question) = &question else {
-        return json!({ "changes": files.map(|(uri, edits)| (uri.0, edits)).collect::<Map<_, _>>() });
-    };
-    let change = |(uri, edits): (lsp::Uri, Value)| json!({ "textDocument": { "version": snapshot.documents.get(&uri).map(|it| it.version), "uri": uri }, "edits": edits });
-    json!({
-        "documentChanges": files.map(change).collect::<Value>(),
-        "changeAnnotations": { ANNOTATION: { "label": question, "needsConfirmation": true } },
-    })
+    let changes = files
+        .map(|it| (snapshot.documents.uri(&it[0].file).0, it.iter().map(edit).collect::<Value>()));
+    json!({ "changes": changes.collect::<Map<_, _>>() })
 }
 
 fn refusal(reason: String) -> Error {
