@@ -1,4 +1,4 @@
-// `npm run fuzz -- TARGET [SECONDS]` runs libFuzzer on one of the targets in crates/fuzz/src/lib.rs.
+// `npm run fuzz -- TARGET [SECONDS]` runs libFuzzer on one of the targets in dev/fuzz/src/lib.rs.
 // It starts from the project's own examples and tests, and keeps what it learns under target/fuzz/.
 
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";

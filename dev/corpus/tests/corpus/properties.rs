@@ -98,7 +98,7 @@ fn damage(text: &str, rng: &mut Rng) -> String {
 #[test]
 fn damaged_kernels_cause_no_panic() {
     let (mut kernels, loader) = darktable();
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../sema/tests/cases");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../crates/sema/tests/cases");
     let mut own: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
     own.sort();
     kernels.extend(

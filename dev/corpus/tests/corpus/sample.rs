@@ -33,7 +33,7 @@ fn hashcat_agrees_with_clang() {
 #[test]
 fn clang_rejects_the_same_lines_of_the_checkers_cases() {
     let clang = Clang::find().unwrap();
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../sema/tests/cases");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../crates/sema/tests/cases");
     let entries: Vec<_> = folder.read_dir().unwrap().collect();
     assert!(!entries.is_empty());
     for path in entries.into_iter().map(|entry| entry.unwrap().path()) {
