@@ -6,7 +6,7 @@
 #[cfg(target_arch = "wasm32")]
 pub(crate) mod editor;
 
-use embedded::{Colour, Host};
+use host::{Colour, Host};
 use serde_json::Value;
 
 /// Beyond this many decorations the editor slows down.
@@ -40,7 +40,7 @@ fn decorations(source: &str, host: &Host) -> Vec<(Range, Colour)> {
         offset = next;
         (line, column)
     };
-    let colours = host.kernels.iter().filter(|it| !it.has_grammar).flat_map(embedded::colours);
+    let colours = host.kernels.iter().filter(|it| !it.has_grammar).flat_map(host::colours);
     let placed = colours.take(MAX_RANGES).map(|(range, colour)| {
         let (start, end) = (position(range.start), position(range.end));
         ([start.0, start.1, end.0, end.1], colour)
@@ -72,13 +72,13 @@ fn suggests_in_code(setting: &Value) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use embedded::Language;
+    use host::Language;
     use serde_json::json;
 
     use super::*;
 
     fn decorate(source: &str) -> Vec<(Range, Colour)> {
-        decorations(source, &embedded::scan(source, Language::Python))
+        decorations(source, &host::scan(source, Language::Python))
     }
 
     #[test]

@@ -8,8 +8,8 @@ use std::{
 };
 
 use anyhow::{Context, bail};
-use compiler::{Compiler, Kind, Program, Toolbox};
 use driver::{Limits, Outcome, devices::Target};
+use offline::{Compiler, Kind, Program, Toolbox};
 use project::{Choice, Inputs, Problem, Severity, SourceFile};
 use protocol::compile::Recipe;
 

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use compiler::{Program, Toolbox};
 use driver::{FlatSource, Limits, Outcome, Session, Verdict, devices::Target};
+use offline::{Program, Toolbox};
 use project::{BuildOptions, Place, Problem};
 
 /// A driver that ignores the standard, rather than refusing it, fails on this too.
@@ -63,7 +63,7 @@ async fn takes_cpp(
     limits: Limits,
 ) -> bool {
     let standard = source.options().standard.clone();
-    let probe = compiler::probe(CPP_PROBE, &BuildOptions { standard, ..BuildOptions::default() });
+    let probe = offline::probe(CPP_PROBE, &BuildOptions { standard, ..BuildOptions::default() });
     session.build(target, &probe, limits).await.outcome == Outcome::Passed
 }
 

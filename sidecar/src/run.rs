@@ -128,7 +128,7 @@ fn precious(path: &Path, own: &Manifest, world: &World, inputs: &Inputs) -> Opti
     let has_source_name = |path: &Path| {
         project::is_opencl_path(path)
             || project::is_c_header_path(path)
-            || embedded::Language::from_path(path).is_some()
+            || host::Language::from_path(path).is_some()
             || path.ends_with(FILE_NAME)
             || path.ends_with(project::compile_flags::FILE_NAME)
     };

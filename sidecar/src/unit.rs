@@ -6,10 +6,10 @@ mod builds;
 mod cursor;
 mod draft;
 mod front_end;
-mod host;
 mod includer;
 pub(crate) mod lint;
 mod neighbours;
+mod strings;
 
 use std::{
     path::{Path, PathBuf},
@@ -22,7 +22,7 @@ use project::{
 };
 use sema::{Analysis, Analyzer, FileId, Request, Span};
 
-pub(crate) use self::{cursor::Cursor, host::HostFile, neighbours::Neighbours};
+pub(crate) use self::{cursor::Cursor, neighbours::Neighbours, strings::HostFile};
 use crate::findings::{self, Finding, Judge};
 
 /// The surroundings of every kernel at one moment. Cheap to clone.
@@ -52,7 +52,7 @@ pub(crate) struct Unit {
     /// What is compiled: `file`, or for a header a kernel that includes it.
     pub(crate) kernel: Arc<SourceFile>,
     /// For a kernel in a string of `file`. Only [`Unit::place`] knows where its spans are written.
-    embedding: Option<host::Embedding>,
+    embedding: Option<strings::Embedding>,
     pub(crate) context: BuildContext,
     pub(crate) analysis: Analysis,
     /// What is known without a driver.
@@ -153,7 +153,7 @@ impl Unit {
         let context = world.workspace.context(&kernel, choice, &reader);
         let analysis = analyse(&Request {
             path: kernel.path(),
-            text: host::code(&kernel),
+            text: strings::code(&kernel),
             options: &front_end::options(&context.options, &world.device),
             loader: &front_end::Loader(&reader),
         });

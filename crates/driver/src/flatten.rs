@@ -57,7 +57,7 @@ impl ComputedIncludes {
 /// Like [`flatten`], for a kernel that is a string in a host program.
 pub fn flatten_string(
     host: &Arc<SourceFile>,
-    string: &embedded::Text,
+    string: &host::Text,
     options: &BuildOptions,
     reader: &Reader<'_>,
 ) -> FlatSource {
@@ -151,7 +151,7 @@ impl Flattener<'_> {
     fn file(&mut self, file: &Arc<SourceFile>, included_at: Option<Place>) {
         let count = self.headers.len();
         let header = self.headers.entry(file.identity().to_owned()).or_insert_with(|| {
-            let code = embedded::unwrap(file.text()).map_or_else(|| file.text().clone(), Arc::from);
+            let code = host::unwrap(file.text()).map_or_else(|| file.text().clone(), Arc::from);
             Header { number: count, scan: Rc::new(Scan::new(&code)), code, copies: Vec::new() }
         });
         let (number, text, scan) = (header.number, header.code.clone(), header.scan.clone());

@@ -21,7 +21,7 @@ impl Disguise {
             Some((word, stand_ins.find(|it| !text.contains(it))?))
         };
         Disguise {
-            is_wrapped: embedded::is_wrapped(text),
+            is_wrapped: host::is_wrapped(text),
             pairs: WORDS.into_iter().filter_map(pair).collect(),
         }
     }
@@ -49,7 +49,7 @@ impl Disguise {
 }
 
 fn hide_quotes(text: &str) -> String {
-    let Some(code) = embedded::unwrap(text) else { return text.to_owned() };
+    let Some(code) = host::unwrap(text) else { return text.to_owned() };
     let (mut hidden, mut was_quote) = (String::new(), false);
     for (offset, character) in text.char_indices() {
         let is_quote = code.as_bytes()[offset] != text.as_bytes()[offset];

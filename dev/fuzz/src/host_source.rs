@@ -1,15 +1,15 @@
 //! Kernels in the strings of any text, read as each host language.
 
-use embedded::{Certainty, Host, Kernel, Knowledge, Language, Reach};
+use host::{Certainty, Host, Kernel, Knowledge, Language, Reach};
 
 pub(crate) fn kernels(source: &str) {
-    if let Some(unwrapped) = embedded::unwrap(source) {
+    if let Some(unwrapped) = host::unwrap(source) {
         assert_eq!(unwrapped.len(), source.len(), "places in a wrapped file have moved");
     }
     for language in [Language::C, Language::Java, Language::Python, Language::Rust] {
-        let host = embedded::scan(source, language);
+        let host = host::scan(source, language);
         // The extension counts lines as it goes through them.
-        let colours: Vec<_> = host.kernels.iter().flat_map(embedded::colours).collect();
+        let colours: Vec<_> = host.kernels.iter().flat_map(host::colours).collect();
         assert!(colours.iter().all(|it| source.get(it.0.clone()).is_some()), "{language:?}");
         assert!(colours.is_sorted_by(|a, b| a.0.end <= b.0.start), "{language:?}");
         for (index, inside) in (0..=source.len()).filter_map(|it| host.locate(it)) {

@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 
-use embedded::{Colour, Language};
+use host::{Colour, Language};
 use protocol::SHARED_QUERIES;
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
@@ -95,7 +95,7 @@ impl Hosts {
             return self.forget(&document);
         };
         let (uri, source) = (document.uri().text(), document.whole_text());
-        let host = embedded::scan(&source, language);
+        let host = host::scan(&source, language);
         if host.kernels.is_empty() && !self.files.borrow().contains_key(&uri) {
             return;
         }

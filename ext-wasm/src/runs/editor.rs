@@ -52,10 +52,10 @@ impl Runs {
             return Err(Error::new("Kernels are not run until you trust the workspace."));
         }
         let active = window::active_editor().map(|it| it.document()).filter(|it| {
-            let language = embedded::Language::from_id(&it.language_id());
+            let language = host::Language::from_id(&it.language_id());
             let has_strings = || {
                 language.is_some_and(|language| {
-                    !embedded::scan(&it.whole_text(), language).kernels.is_empty()
+                    !host::scan(&it.whole_text(), language).kernels.is_empty()
                 })
             };
             crate::server::is_kernel(it)

@@ -1,7 +1,7 @@
 //! `check`: does this build? The front end, the lints and the driver, on files and folders.
 
 mod entries;
-mod host;
+mod host_source;
 mod jobs;
 mod report;
 
@@ -114,7 +114,7 @@ fn kernels(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
             found.extend(below);
         } else if project::is_opencl_path(&path)
             || project::is_c_header_path(&path)
-            || embedded::Language::from_path(&path).is_some()
+            || host::Language::from_path(&path).is_some()
         {
             found.push(path);
         } else {

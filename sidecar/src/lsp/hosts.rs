@@ -2,8 +2,8 @@
 
 use std::{path::Path, sync::Arc, time::Duration};
 
-use embedded::Language;
 use gen_lsp_types::Uri;
+use host::Language;
 use project::Choice;
 use rustc_hash::FxHashMap;
 

@@ -11,7 +11,7 @@ use project::{BuildOptions, Note, Place, Problem, ReadError, Reader, Severity};
 use sema::{Define, FileId, Language, LoadError};
 use serde_json::Value;
 
-use super::{Unit, host};
+use super::{Unit, strings};
 use crate::findings::{Finding, Fix, Judge};
 
 type Answers = BTreeMap<Vec<String>, BTreeMap<String, Predefined>>;
@@ -131,7 +131,7 @@ pub(super) struct Loader<'a>(pub(super) &'a Reader<'a>);
 impl sema::Loader for Loader<'_> {
     fn load(&self, path: &Path) -> Result<sema::Source, LoadError> {
         match self.0.read(path) {
-            Ok(file) => Ok(sema::Source { text: host::code(&file), revision: file.revision() }),
+            Ok(file) => Ok(sema::Source { text: strings::code(&file), revision: file.revision() }),
             Err(ReadError::NotFound) => Err(LoadError::NotFound),
             Err(error) => Err(LoadError::Unreadable(error.to_string())),
         }

@@ -3,7 +3,7 @@
 use std::sync::PoisonError;
 
 use driver::devices::Target;
-use embedded::Reach;
+use host::Reach;
 use lints::{Level, Limits, Lint, Rule, Settings};
 use project::{Note, Problem, Severity, manifest};
 use serde_json::Value;

@@ -18,7 +18,7 @@ use project::{Choice, Place, Position, SourceFile, manifest::Manifest};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sema::{Analysis, Analyzer, FileId};
 
-use super::{Memory, Unit, World, builds, front_end, host};
+use super::{Memory, Unit, World, builds, front_end, strings};
 use crate::runtime;
 
 /// Each holds one analysis, which for hashcat is some twenty megabytes.
@@ -102,9 +102,8 @@ impl<'a> Neighbours<'a> {
             .iter()
             .map(|it| it.path.as_path())
             .chain(self.extra_folder);
-        let paths = folders.flat_map(|it| {
-            project::files_where(it, |it| embedded::Language::from_path(it).is_some())
-        });
+        let paths = folders
+            .flat_map(|it| project::files_where(it, |it| host::Language::from_path(it).is_some()));
         paths.filter_map(|it| self.world.files.read_once(&it).ok()).collect()
     }
 
@@ -121,7 +120,8 @@ impl<'a> Neighbours<'a> {
         let buffers = Mutex::new(Vec::new());
         self.for_each(&stale, &|path| {
             let Ok(file) = self.world.files.read_once(path) else { return };
-            let symbols: Box<[Symbol]> = ide::workspace_symbols::symbols(&host::code(&file)).into();
+            let symbols: Box<[Symbol]> =
+                ide::workspace_symbols::symbols(&strings::code(&file)).into();
             let positions =
                 symbols.iter().map(|it| file.position(it.range.start as usize)).collect();
             let indexed = Indexed { stamp: listed[path].stamp, symbols, positions };
@@ -204,7 +204,7 @@ impl ide::Workspace for Neighbours<'_> {
     }
 
     fn text(&self, path: &Path) -> Option<Arc<str>> {
-        Some(host::code(&*self.world.files.read_once(path).ok()?))
+        Some(strings::code(&*self.world.files.read_once(path).ok()?))
     }
 
     fn analyse(&self, path: &Path) -> Option<Document> {

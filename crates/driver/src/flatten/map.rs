@@ -13,7 +13,7 @@ use super::{
 pub struct FlatSource {
     pub(super) kernel: Arc<SourceFile>,
     /// For a kernel in a string: the host file, and the way there from the text of `kernel`.
-    pub(super) host: Option<(Arc<SourceFile>, embedded::Text)>,
+    pub(super) host: Option<(Arc<SourceFile>, host::Text)>,
     pub(super) options: BuildOptions,
     pub(super) text: String,
     /// In the order of the text, which they cover without gaps.

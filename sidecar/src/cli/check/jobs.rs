@@ -11,7 +11,7 @@ use driver::{Limits, Outcome, Session, devices::Target, scratch};
 use project::{Choice, Place, Problem, Severity};
 use tokio::runtime::Handle;
 
-use super::{Arguments, host};
+use super::{Arguments, host_source};
 use crate::{
     cli::common,
     findings::{Finding, Judge},
@@ -142,7 +142,7 @@ impl Pool<'_> {
                     Unit::settled(file.clone(), &choice, world, &memory).linted(world, &memory),
                 ])
             };
-            host::strings(&file, &choice, world).unwrap_or_else(own)
+            host_source::strings(&file, &choice, world).unwrap_or_else(own)
         };
         let mut units = analyse();
         if let (Some(target), Ok(first)) = (target, &units) {

@@ -3,7 +3,7 @@
 use std::{thread, time::Duration};
 
 use anyhow::{Context, anyhow, ensure};
-use compiler::{Kind, Toolbox};
+use offline::{Kind, Toolbox};
 use project::Choice;
 use protocol::compile::{
     CompileParams, CompileResult, ListRecipesParams, PreprocessParams, Recipes,
@@ -31,7 +31,7 @@ pub(super) fn recipes(server: &mut Server, id: Value, _: ListRecipesParams) {
     server.after_listing(move |server| {
         let (client, device) = (server.client.clone(), server.target().cloned());
         server.runtime.spawn_blocking(move || {
-            client.respond(&id, Ok(compiler::recipes(&Toolbox::find(), device.as_ref())));
+            client.respond(&id, Ok(offline::recipes(&Toolbox::find(), device.as_ref())));
         });
     });
 }

@@ -5,8 +5,8 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use crate::{
-    host::{Kind, Token},
     join::Joined,
+    lexer::{Kind, Token},
     template::Format,
 };
 

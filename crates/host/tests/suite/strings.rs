@@ -1,6 +1,6 @@
 //! Which strings are kernels, and what their text is.
 
-use embedded::{Colour, Language, Language::*};
+use host::{Colour, Language, Language::*};
 
 /// `KERNEL` in a source stands for this.
 const KERNEL: &str = "kernel void f(global int *p) { *p = 1; }";
@@ -9,7 +9,7 @@ const KERNEL: &str = "kernel void f(global int *p) { *p = 1; }";
 fn check(language: Language, source: &str, expected: &[&str]) {
     for newline in ["\n", "\r\n"] {
         let source = source.replace("KERNEL", KERNEL).replace('\n', newline);
-        let host = embedded::scan(&source, language);
+        let host = host::scan(&source, language);
         let found: Vec<String> = host.kernels.iter().map(|it| it.text.replace('\r', "")).collect();
         let expected: Vec<String> =
             expected.iter().map(|it| it.replace("KERNEL", KERNEL)).collect();
@@ -171,7 +171,7 @@ fn other_strings_are_left_alone() {
 #[test]
 fn a_cursor_is_in_a_kernel_only_where_its_text_is() {
     let source = "é = f'kernel void f() {{\\n {hole} = 1; }}' 'int x;'";
-    let host = embedded::scan(source, Python);
+    let host = host::scan(source, Python);
     let rest =
         |at: &str| host.locate(source.find(at).unwrap()).map(|(_, it)| &host.kernels[0].text[it..]);
     assert_eq!(rest("= 1"), Some("= 1; }int x;"));
@@ -182,7 +182,7 @@ fn a_cursor_is_in_a_kernel_only_where_its_text_is() {
 #[test]
 fn colours_leave_out_quotes_escapes_and_holes() {
     let source = "\"kernel void f() {\\n\" /**/ \"if (M_PI * \" X \" + 2) g(\\\"s\\\"); // c\\n}\"";
-    let found = embedded::colours(&embedded::scan(source, C).kernels[0]);
+    let found = host::colours(&host::scan(source, C).kernels[0]);
     let of = |colour| -> Vec<&str> {
         found.iter().filter(|it| it.1 == colour).map(|it| &source[it.0.clone()]).collect()
     };
@@ -199,8 +199,8 @@ fn colours_leave_out_quotes_escapes_and_holes() {
 #[test]
 fn a_wrapped_file_keeps_its_offsets() {
     let wrapped = "// é\nR\"(\nint a;\n)\" // next\nR\"x(int b;)x\",";
-    assert_eq!(embedded::unwrap(wrapped).unwrap(), "// é\n   \nint a;\n   // next\n    int b;    ");
-    assert_eq!(embedded::unwrap("constant char *s = R\"(a)\";"), None);
+    assert_eq!(host::unwrap(wrapped).unwrap(), "// é\n   \nint a;\n   // next\n    int b;    ");
+    assert_eq!(host::unwrap("constant char *s = R\"(a)\";"), None);
 }
 
 #[test]
@@ -215,10 +215,6 @@ fn a_grammar_is_counted_on_only_where_one_matches() {
         (Python, "s = f'''//CL//\n'''", false),
         (Rust, "s = r\"//CL//\n\"", false),
     ] {
-        assert_eq!(
-            embedded::scan(source, language).kernels[0].has_grammar,
-            has_grammar,
-            "{source}"
-        );
+        assert_eq!(host::scan(source, language).kernels[0].has_grammar, has_grammar, "{source}");
     }
 }

@@ -1,11 +1,11 @@
 //! Which problems are shown. In a case, `«text»` is what must be underlined, and nothing else may be.
 
-use embedded::{Certainty, Language, Language::*, Reach};
+use host::{Certainty, Language, Language::*, Reach};
 
 #[track_caller]
 fn check_with(prelude: Option<&str>, language: Language, fixture: &str) {
     let source = fixture.replace(['«', '»'], "");
-    let host = embedded::scan(&source, language);
+    let host = host::scan(&source, language);
     assert!(!host.kernels.is_empty(), "no kernel in {fixture}");
     let problems: Vec<_> =
         host.kernels.iter().flat_map(|it| crate::problems(&host, it, prelude)).collect();
@@ -170,7 +170,7 @@ fn a_prelude_makes_every_name_certain() {
 #[test]
 fn a_wrapped_file_is_a_fragment() {
     let text = "R\"(\nINLINE_FUNC real twice(LOCAL_PTR real *x) { return 2 * *x; }\n)\"\nR\"(\nkernel void f() { float2 v; v.z = ONE; v.w = 1; }\n)\"";
-    let analysis = crate::analyse(&embedded::unwrap(text).unwrap(), None);
+    let analysis = crate::analyse(&host::unwrap(text).unwrap(), None);
     let certainty = Certainty::of_wrapped_file(&crate::knowledge(&analysis));
     let all = analysis.diagnostics().iter().enumerate();
     let certain = all.filter(|(index, _)| certainty.is_certain(*index));
@@ -181,7 +181,7 @@ fn a_wrapped_file_is_a_fragment() {
 fn a_lint_needs_its_statement_or_its_function_to_be_whole() {
     let clear = |other: &str| {
         let source = format!("s = '''kernel void f(global float *p) {{\nint here;\n{other}\n}}'''");
-        let host = embedded::scan(&source, Python);
+        let host = host::scan(&source, Python);
         let (kernel, analysis) = (&host.kernels[0], crate::analyse(&host.kernels[0].text, None));
         let certainty = Certainty::of_kernel(&host, kernel, &crate::knowledge(&analysis));
         let offset = kernel.text.find("here").unwrap();

@@ -14,8 +14,8 @@
 mod certainty;
 mod colours;
 mod escapes;
-mod host;
 mod join;
+mod lexer;
 mod names;
 mod recognise;
 mod template;
@@ -92,7 +92,7 @@ pub fn scan(source: &str, language: Language) -> Host {
     if !recognise::may_be_in(source) {
         return Host::default();
     }
-    let tokens = host::tokens(source, language);
+    let tokens = lexer::tokens(source, language);
     let mut host = Host::default();
     let mut usages = None;
     for string in join::strings(source, &tokens, language) {

@@ -5,8 +5,8 @@ use std::ops::Range;
 use syntax::{TokenKind, lexer};
 
 use crate::{
-    host::Literal,
     join::Part,
+    lexer::Literal,
     text::{Origin, Text},
 };
 

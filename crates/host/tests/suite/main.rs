@@ -6,7 +6,7 @@ mod strings;
 
 use std::{ops::Range, path::Path};
 
-use embedded::{Certainty, Host, Kernel, Knowledge};
+use host::{Certainty, Host, Kernel, Knowledge};
 use sema::{Analysis, MemoryLoader, Options, Request, SymbolKind};
 
 fn analyse(text: &str, prelude: Option<&str>) -> Analysis {

@@ -1,6 +1,6 @@
 //! Any text gives kernels whose places lie in it, in order.
 
-use embedded::Language::*;
+use host::Language::*;
 use proptest::{
     prelude::*,
     test_runner::{Config, RngSeed},
@@ -22,11 +22,11 @@ proptest! {
     #[test]
     fn places_lie_in_the_source(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..40)) {
         let source = pieces.concat();
-        if let Some(plain) = embedded::unwrap(&format!("R\"({source}")) {
+        if let Some(plain) = host::unwrap(&format!("R\"({source}")) {
             prop_assert_eq!(plain.len(), source.len() + 3);
         }
         for language in [C, Java, Python, Rust] {
-            let host = embedded::scan(&source, language);
+            let host = host::scan(&source, language);
             let mut end = 0;
             for kernel in &host.kernels {
                 prop_assert!(end <= kernel.range.start);
@@ -34,7 +34,7 @@ proptest! {
                 let characters = kernel.text.char_indices().map(|(at, it)| at..at + it.len_utf8());
                 let places: Vec<_> = characters.map(|it| kernel.text.host_range(it)).collect();
                 prop_assert!(places.is_sorted_by_key(|it| it.start));
-                let colours = embedded::colours(kernel).into_iter().map(|it| it.0);
+                let colours = host::colours(kernel).into_iter().map(|it| it.0);
                 let problems = crate::problems(&host, kernel, None).into_iter().map(|it| it.0);
                 for place in places.into_iter().chain(colours).chain(problems) {
                     prop_assert!(source.get(place.clone()).is_some());

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::{
     Language,
-    host::{Kind, Literal, Token},
+    lexer::{Kind, Literal, Token},
 };
 
 /// An expression between two literals is looked through for this many tokens.

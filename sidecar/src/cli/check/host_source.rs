@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use embedded::Language;
+use host::Language;
 use project::{Choice, Place, Problem, Severity, SourceFile};
 
 use crate::{

@@ -8,7 +8,7 @@ use std::{
     sync::{Arc, OnceLock, PoisonError},
 };
 
-use embedded::{Certainty, Host, Knowledge, Language};
+use host::{Certainty, Host, Knowledge, Language};
 use project::{Choice, Inputs, Place, Problem, SourceFile};
 use sema::{Diagnostic, FileId, Request, Span, SymbolKind};
 
@@ -41,7 +41,7 @@ impl HostFile {
         world: &World,
         memory: &Arc<Memory>,
     ) -> Option<HostFile> {
-        let host = embedded::scan(file.text(), language);
+        let host = host::scan(file.text(), language);
         (!host.kernels.is_empty()).then(|| HostFile {
             file: file.clone(),
             host: Arc::new(host),
@@ -107,7 +107,7 @@ impl HostFile {
 
 /// What the front end reads for a file: its text, less any `R"(` and `)"` around it.
 pub(super) fn code(file: &SourceFile) -> Arc<str> {
-    embedded::unwrap(file.text()).map_or_else(|| file.text().clone(), Arc::from)
+    host::unwrap(file.text()).map_or_else(|| file.text().clone(), Arc::from)
 }
 
 impl Unit {
@@ -145,12 +145,12 @@ impl Unit {
         Some(Problem::error(place, message))
     }
 
-    pub(super) fn string(&self) -> Option<&embedded::Text> {
+    pub(super) fn string(&self) -> Option<&host::Text> {
         self.embedding.as_ref().map(|Embedding { host, index }| &host.kernels[*index].text)
     }
 
     fn is_wrapped(&self, file: FileId) -> bool {
-        self.source_file(file).is_some_and(|it| embedded::is_wrapped(it.text()))
+        self.source_file(file).is_some_and(|it| host::is_wrapped(it.text()))
     }
 
     /// `None` for an ordinary kernel, of which everything is known.
@@ -185,7 +185,7 @@ impl Unit {
         self.string_of(span).is_none_or(|it| it.can_edit(span.range(), replacement))
     }
 
-    fn string_of(&self, span: Span) -> Option<&embedded::Text> {
+    fn string_of(&self, span: Span) -> Option<&host::Text> {
         self.string().filter(|_| span.file == FileId::MAIN)
     }
 }

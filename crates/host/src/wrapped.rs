@@ -1,11 +1,11 @@
 //! Kernel files that are wrapped in `R"( ... )"`, so that C++ can include them as a string.
 
-use syntax::{TokenKind, lexer};
+use syntax::{TokenKind, lexer::lex};
 
-use crate::{Language, host};
+use crate::{Language, lexer};
 
 pub fn is_wrapped(text: &str) -> bool {
-    let first = lexer::lex(text).find(|it| it.kind != TokenKind::Comment);
+    let first = lex(text).find(|it| it.kind != TokenKind::Comment);
     first.is_some_and(|it| text[it.range().start..].starts_with("R\""))
 }
 
@@ -16,7 +16,7 @@ pub fn unwrap(text: &str) -> Option<String> {
         return None;
     }
     let (mut plain, mut done) = (String::with_capacity(text.len()), 0);
-    for token in host::tokens(text, Language::C) {
+    for token in lexer::tokens(text, Language::C) {
         // Whatever else is between the strings is the host's.
         let content =
             token.literal().map_or(token.range.end..token.range.end, |it| it.content.clone());
