@@ -10,7 +10,7 @@ use std::{
 use anyhow::{Context, bail};
 use driver::{Limits, Outcome, devices::Target};
 use offline::{Compiler, Kind, Program, Toolbox};
-use project::{Choice, Inputs, Problem, Severity, SourceFile};
+use project::{Choice, Diagnostic, Inputs, Severity, SourceFile};
 use protocol::compile::Recipe;
 
 use crate::{
@@ -30,7 +30,7 @@ pub(crate) struct Job {
 /// What there is to tell, however the job ends.
 #[derive(Default)]
 pub(crate) struct Report {
-    pub(crate) problems: Vec<Problem>,
+    pub(crate) problems: Vec<Diagnostic>,
     /// The files that the problems stand or fall with.
     pub(crate) inputs: Inputs,
     /// The compiler's own words.
@@ -85,7 +85,7 @@ impl Job {
             bail!(
                 "{name} has several kernel strings, and one output holds one program. Move the one to compile to a .cl file."
             );
-        } else if let Some(Problem { place, message, .. }) = unit.template_error() {
+        } else if let Some(Diagnostic { span: place, message, .. }) = unit.template_error() {
             bail!("{place}: {message}");
         }
         Ok(unit)
@@ -129,7 +129,8 @@ impl Report {
     /// The problems as `FILE:LINE:COLUMN: error: text`, which terminals and problem matchers read.
     pub(crate) fn messages(&self) -> String {
         let mut text = String::new();
-        for Problem { severity, message, place, notes, included_at, .. } in &self.problems {
+        for Diagnostic { severity, message, span: place, notes, included_at, .. } in &self.problems
+        {
             let level = match severity {
                 Severity::Error => "error",
                 Severity::Warning => "warning",
@@ -137,7 +138,7 @@ impl Report {
             };
             _ = writeln!(text, "{place}: {level}: {}", message.replace('\n', "\n  "));
             for note in notes {
-                _ = writeln!(text, "{}: note: {}", note.place, note.message);
+                _ = writeln!(text, "{}: note: {}", note.span, note.message);
             }
             if let Some(place) = included_at {
                 _ = writeln!(text, "{place}: note: included from here");

@@ -1,9 +1,9 @@
 //! The sidecar: a language server for OpenCL C, its command line, and its own worker processes.
 
+mod build;
 mod cli;
 mod compile;
-mod findings;
-mod judge;
+mod diagnostics;
 mod lsp;
 mod preprocessed;
 mod run;

@@ -12,7 +12,7 @@ use driver::{Limits, devices::Target};
 pub(crate) use entries::check_entry;
 pub(crate) use mentions::mentions;
 use project::{
-    Inputs, Problem, Severity, SourceFile,
+    Diagnostic, Inputs, Severity, SourceFile,
     manifest::{FILE_NAME, Manifest},
 };
 use protocol::runs::Mode;
@@ -85,7 +85,7 @@ pub(crate) fn manifest(world: &World, folder: &Path) -> anyhow::Result<Option<Ar
         return Ok(None);
     };
     match found.problems.iter().find(|it| it.severity == Severity::Error) {
-        Some(Problem { place, message, .. }) => bail!("{place}: {message}"),
+        Some(Diagnostic { span: place, message, .. }) => bail!("{place}: {message}"),
         None => Ok(found.manifest),
     }
 }

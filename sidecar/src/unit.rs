@@ -7,7 +7,7 @@ mod cursor;
 mod draft;
 mod front_end;
 mod includer;
-pub(crate) mod lint;
+mod lint;
 mod neighbours;
 mod strings;
 
@@ -18,12 +18,12 @@ use std::{
 
 use driver::{ComputedIncludes, FlatSource, Outcome, Verdict, devices::Target};
 use project::{
-    BuildContext, Choice, Files, Inputs, Place, Problem, Severity, SourceFile, Workspace,
+    BuildContext, Choice, Diagnostic, FileRange, Files, Inputs, Severity, SourceFile, Workspace,
 };
 use sema::{Analysis, Analyzer, FileId, Request, Span};
 
 pub(crate) use self::{cursor::Cursor, neighbours::Neighbours, strings::HostFile};
-use crate::findings::{self, Finding, Judge};
+use crate::diagnostics;
 
 /// The surroundings of every kernel at one moment. Cheap to clone.
 #[derive(Clone, Default)]
@@ -38,7 +38,7 @@ impl World {
     /// The world whose predefined macros are this device's. With none, a capable one is assumed.
     pub(crate) fn for_device(&self, target: Option<&Target>) -> World {
         World {
-            device: Arc::new(target.map(front_end::Device::new).unwrap_or_default()),
+            device: Arc::new(target.map(|it| front_end::Device::new(&it.info)).unwrap_or_default()),
             ..self.clone()
         }
     }
@@ -56,7 +56,7 @@ pub(crate) struct Unit {
     pub(crate) context: BuildContext,
     pub(crate) analysis: Analysis,
     /// What is known without a driver.
-    pub(crate) findings: Vec<Finding>,
+    pub(crate) findings: Vec<Diagnostic>,
     pub(crate) inputs: Inputs,
 }
 
@@ -140,7 +140,7 @@ impl Unit {
         analyse: impl FnOnce(&Request<'_>) -> Analysis,
     ) -> Unit {
         let unit = Unit::unjudged(file, choice, world, analyse);
-        Unit { findings: unit.judge(unit.analysis.diagnostics()), ..unit }
+        Unit { findings: unit.to_diagnostics(unit.analysis.diagnostics()), ..unit }
     }
 
     fn unjudged(
@@ -162,21 +162,20 @@ impl Unit {
         Unit { file, focus, kernel, embedding: None, context, analysis, findings, inputs }
     }
 
-    fn judge(&self, diagnostics: &[sema::Diagnostic]) -> Vec<Finding> {
-        let project =
-            self.context.problems.iter().map(|it| Finding::new(it.clone(), Judge::Project));
+    fn to_diagnostics(&self, diagnostics: &[sema::Diagnostic]) -> Vec<Diagnostic> {
+        let project = self.context.problems.iter().cloned();
         let certainty = self.certainty(diagnostics);
         let is_certain = |index| certainty.as_ref().is_none_or(|it| it.is_certain(index));
         let ours = (diagnostics.iter().enumerate())
             .filter_map(|(index, it)| is_certain(index).then_some(it))
             .filter(|it| !self.is_included() || it.span.file == self.focus);
-        project.chain(ours.map(|it| front_end::finding(self, it))).collect()
+        project.chain(ours.map(|it| front_end::locate(self, it))).collect()
     }
 
     /// The findings, with those in the function bodies of large headers, which an edit does not wait for.
-    pub(crate) fn all_findings(&self) -> Vec<Finding> {
-        let lints = self.findings.iter().filter(|it| it.is_lint()).cloned();
-        self.judge(&self.analysis.all_diagnostics()).into_iter().chain(lints).collect()
+    pub(crate) fn all_findings(&self) -> Vec<Diagnostic> {
+        let lints = self.findings.iter().filter(|it| it.rule().is_some()).cloned();
+        self.to_diagnostics(&self.analysis.all_diagnostics()).into_iter().chain(lints).collect()
     }
 
     /// Whether the file is seen through another.
@@ -200,8 +199,11 @@ impl Unit {
         all.find(|it| self.source_file(*it).is_some_and(|it| it.identity() == file.identity()))
     }
 
-    pub(crate) fn place(&self, span: Span) -> Option<Place> {
-        Some(Place { file: self.source_file(span.file)?.clone(), range: self.written_range(span) })
+    pub(crate) fn place(&self, span: Span) -> Option<FileRange> {
+        Some(FileRange {
+            file: self.source_file(span.file)?.clone(),
+            range: self.written_range(span),
+        })
     }
 
     /// The text for a driver, and the files that went into it.
@@ -225,25 +227,25 @@ impl Unit {
     }
 
     /// The findings once a driver has judged the text of [`Unit::flatten`].
-    pub(crate) fn with_verdict(&self, device: &str, verdict: &Verdict) -> Vec<Finding> {
+    pub(crate) fn with_verdict(&self, device: &str, verdict: &Verdict) -> Vec<Diagnostic> {
         // A header is not blamed for the mistakes of the kernel that it is seen through.
-        let concerning = |problem: &Problem| match self.is_included() {
+        let concerning = |problem: &Diagnostic| match self.is_included() {
             false => Some(problem.clone()),
             true if verdict.outcome == Outcome::Faulted => {
-                Some(Problem::error(Place::top(&self.file), &problem.message))
+                Some(Diagnostic::error(FileRange::top(&self.file), &problem.message))
             }
-            true => (problem.place.file == self.file)
-                .then(|| Problem { included_at: None, ..problem.clone() }),
+            true => (problem.span.file == self.file)
+                .then(|| Diagnostic { included_at: None, ..problem.clone() }),
         };
         let theirs = verdict.problems.iter().filter_map(concerning);
-        findings::merge(&self.findings, theirs, device, verdict.outcome)
+        diagnostics::merge(&self.findings, theirs, device, verdict.outcome)
     }
 
     /// A lint is no sign that the file is seen wrongly, whatever its level.
     pub(crate) fn error_count(&self) -> usize {
         self.findings
             .iter()
-            .filter(|it| it.problem.severity == Severity::Error && !it.is_lint())
+            .filter(|it| it.severity == Severity::Error && it.rule().is_none())
             .count()
     }
 }

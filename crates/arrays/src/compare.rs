@@ -2,7 +2,7 @@
 
 use protocol::runs::{Comparison, Mismatch};
 
-use crate::{Array, Lane, Number};
+use crate::{Array, Lane, Number, number::Encoding};
 
 const MISMATCHES_NAMED: usize = 10;
 
@@ -35,7 +35,7 @@ impl Array {
             for ((lane, wanted_lane), &scale) in self.lanes.iter().zip(&wanted.lanes).zip(&scales) {
                 let (got, exact) = (self.get(index, lane), wanted.get(index, wanted_lane));
                 // A reference in doubles is met by the nearest float.
-                let want = if lane.scalar.is_real() { lane.scalar.convert(exact) } else { exact };
+                let want = if lane.scalar.is_float() { lane.scalar.convert(exact) } else { exact };
                 if is_close(got, want, scale, tolerance) {
                     continue;
                 }

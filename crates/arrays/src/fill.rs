@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::{Array, Mistake, Number, Scalar, Type};
+use crate::{Array, Number, Scalar, Type, ValueError};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Fill<'a> {
@@ -16,8 +16,8 @@ pub enum Fill<'a> {
 }
 
 impl Array {
-    pub fn filled(element: &Type, count: usize, fill: Fill<'_>) -> Result<Array, Mistake> {
-        let mut array = Array::zeroed(element, count).map_err(Mistake::new)?;
+    pub fn filled(element: &Type, count: usize, fill: Fill<'_>) -> Result<Array, ValueError> {
+        let mut array = Array::zeroed(element, count).map_err(ValueError::new)?;
         match fill {
             Fill::Value(value) => {
                 let one = element.encode(value)?;
@@ -58,15 +58,15 @@ enum Range {
 }
 
 impl Range {
-    fn new(scalar: Scalar, min: Option<f64>, max: Option<f64>) -> Result<Range, Mistake> {
+    fn new(scalar: Scalar, min: Option<f64>, max: Option<f64>) -> Result<Range, ValueError> {
         let low = min.unwrap_or(0.0);
-        let high = max.unwrap_or(if scalar.is_real() { 1.0 } else { 255.0 });
+        let high = max.unwrap_or(if scalar.is_float() { 1.0 } else { 255.0 });
         let (least, most) = scalar.range().into_inner();
         let (first, last) = (least.max(low.ceil() as i128), most.min(high.floor() as i128));
-        match scalar.is_real() {
+        match scalar.is_float() {
             true if low < high => Ok(Range::Reals(low, high)),
             false if first <= last => Ok(Range::Integers(first, (last - first + 1) as u128)),
-            _ => Err(Mistake::new(format!(
+            _ => Err(ValueError::new(format!(
                 "has no {scalar} from {low} to {high} to choose. Change \"min\" or \"max\""
             ))),
         }
@@ -110,7 +110,7 @@ mod tests {
         let range = |scalar, min, max| {
             let fill = Fill::Random { seed: 1, min, max };
             let all = Array::filled(&Type::Scalar(scalar), 20_000, fill)?.statistics().0;
-            Ok::<_, Mistake>((all.minimum.unwrap(), all.maximum.unwrap()))
+            Ok::<_, ValueError>((all.minimum.unwrap(), all.maximum.unwrap()))
         };
         assert_eq!(range(Scalar::Char, None, None), Ok((0.0, 127.0)));
         assert_eq!(range(Scalar::Long, Some(-3.0), Some(3.0)), Ok((-3.0, 3.0)));

@@ -13,11 +13,13 @@ mod types;
 mod values;
 mod view;
 
+pub use base::Scalar;
 pub use compare::Tolerance;
 pub use fill::Fill;
-pub use number::{Number, Scalar};
+use number::Encoding;
+pub use number::Number;
 pub use types::{Field, Lane, Record, Type};
-pub use values::Mistake;
+pub use values::ValueError;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Array {

@@ -1,23 +1,8 @@
-//! OpenCL's number types, and single numbers of them.
+//! Single numbers, and their bytes in each of OpenCL's scalar types.
 
-use std::{fmt, ops::RangeInclusive};
+use base::Scalar;
 
 use half::f16;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Scalar {
-    Char,
-    UChar,
-    Short,
-    UShort,
-    Int,
-    UInt,
-    Long,
-    ULong,
-    Half,
-    Float,
-    Double,
-}
 
 /// Holds a value of any [`Scalar`] exactly.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -26,44 +11,27 @@ pub enum Number {
     Real(f64),
 }
 
-impl Scalar {
-    pub const ALL: [Scalar; 11] = {
-        use Scalar::*;
-        [Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double]
-    };
-
-    pub fn size(self) -> usize {
-        match self {
-            Scalar::Char | Scalar::UChar => 1,
-            Scalar::Short | Scalar::UShort | Scalar::Half => 2,
-            Scalar::Int | Scalar::UInt | Scalar::Float => 4,
-            Scalar::Long | Scalar::ULong | Scalar::Double => 8,
-        }
-    }
-
-    pub fn is_real(self) -> bool {
-        matches!(self, Scalar::Half | Scalar::Float | Scalar::Double)
-    }
-
-    pub(crate) fn is_unsigned(self) -> bool {
-        matches!(self, Scalar::UChar | Scalar::UShort | Scalar::UInt | Scalar::ULong)
-    }
-
-    /// The values of an integer type.
-    pub fn range(self) -> RangeInclusive<i128> {
-        let values = 1i128 << (self.size() * 8);
-        if self.is_unsigned() { 0..=values - 1 } else { -values / 2..=values / 2 - 1 }
-    }
-
+/// How a scalar type stores a [`Number`].
+pub(crate) trait Encoding {
     /// From the first of the bytes.
+    fn read(self, bytes: &[u8]) -> Number;
+    /// Converts as C does: reals are rounded, and integers wrap.
+    fn write(self, number: Number, bytes: &mut [u8]);
+    /// The number after a round trip through this type.
+    fn convert(self, number: Number) -> Number;
+    /// With the fewest digits that tell the number from its neighbours in this type.
+    fn format(self, number: Number) -> String;
+}
+
+impl Encoding for Scalar {
     #[inline]
-    pub(crate) fn read(self, bytes: &[u8]) -> Number {
+    fn read(self, bytes: &[u8]) -> Number {
         fn first<const N: usize>(bytes: &[u8]) -> [u8; N] {
             *bytes.first_chunk().expect("a lane lies inside its element")
         }
         match self {
             Scalar::Char => Number::Integer(i8::from_le_bytes(first(bytes)).into()),
-            Scalar::UChar => Number::Integer(bytes[0].into()),
+            Scalar::Bool | Scalar::UChar => Number::Integer(bytes[0].into()),
             Scalar::Short => Number::Integer(i16::from_le_bytes(first(bytes)).into()),
             Scalar::UShort => Number::Integer(u16::from_le_bytes(first(bytes)).into()),
             Scalar::Int => Number::Integer(i32::from_le_bytes(first(bytes)).into()),
@@ -76,9 +44,8 @@ impl Scalar {
         }
     }
 
-    /// Converts as C does: reals are rounded, and integers wrap.
     #[inline]
-    pub(crate) fn write(self, number: Number, bytes: &mut [u8]) {
+    fn write(self, number: Number, bytes: &mut [u8]) {
         let bits = match (self, number) {
             (Scalar::Half, _) => f16::from_f64(number.to_f64()).to_bits().into(),
             (Scalar::Float, _) => (number.to_f64() as f32).to_bits().into(),
@@ -96,26 +63,19 @@ impl Scalar {
         }
     }
 
-    pub(crate) fn convert(self, number: Number) -> Number {
+    fn convert(self, number: Number) -> Number {
         let mut bytes = [0; 8];
         self.write(number, &mut bytes);
         self.read(&bytes)
     }
 
-    /// With the fewest digits that tell the number from its neighbours in this type.
-    pub(crate) fn format(self, number: Number) -> String {
+    fn format(self, number: Number) -> String {
         let text = match (self, number) {
             (_, Number::Integer(it)) => return it.to_string(),
             (Scalar::Half | Scalar::Float, Number::Real(it)) => format!("{:?}", it as f32),
             (_, Number::Real(it)) => format!("{it:?}"),
         };
         text.strip_suffix(".0").unwrap_or(&text).to_owned()
-    }
-}
-
-impl fmt::Display for Scalar {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
     }
 }
 

@@ -2,23 +2,23 @@
 
 use serde_json::Value;
 
-use crate::{Array, Number, Record, Scalar, Type};
+use crate::{Array, Number, Record, Scalar, Type, number::Encoding};
 
 /// A value that does not suit its type.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Mistake {
+pub struct ValueError {
     /// The keys and indices that lead to it.
     pub path: Vec<String>,
     /// Continues a sentence that names the value.
     pub message: String,
 }
 
-impl Mistake {
-    pub(crate) fn new(message: String) -> Mistake {
-        Mistake { path: Vec::new(), message }
+impl ValueError {
+    pub(crate) fn new(message: String) -> ValueError {
+        ValueError { path: Vec::new(), message }
     }
 
-    pub(crate) fn inside(mut self, step: impl ToString) -> Mistake {
+    pub(crate) fn inside(mut self, step: impl ToString) -> ValueError {
         self.path.insert(0, step.to_string());
         self
     }
@@ -27,9 +27,9 @@ impl Mistake {
 impl Array {
     /// A list with an item for each element. Numbers may be grouped in any way, such as in rows or
     /// not at all, unless the elements are structs.
-    pub fn from_values(element: &Type, values: &[Value]) -> Result<Array, Mistake> {
+    pub fn from_values(element: &Type, values: &[Value]) -> Result<Array, ValueError> {
         let Some((scalar, components)) = element.components() else {
-            let mut array = Array::zeroed(element, values.len()).map_err(Mistake::new)?;
+            let mut array = Array::zeroed(element, values.len()).map_err(ValueError::new)?;
             for (index, bytes) in array.bytes.chunks_exact_mut(array.stride).enumerate() {
                 element.write(&values[index], bytes).map_err(|it| it.inside(index))?;
             }
@@ -39,11 +39,12 @@ impl Array {
         flatten(scalar, values, &mut numbers)?;
         if !numbers.len().is_multiple_of(components) {
             let count = numbers.len();
-            return Err(Mistake::new(format!(
+            return Err(ValueError::new(format!(
                 "has {count} numbers, but each {element} takes {components}"
             )));
         }
-        let mut array = Array::zeroed(element, numbers.len() / components).map_err(Mistake::new)?;
+        let mut array =
+            Array::zeroed(element, numbers.len() / components).map_err(ValueError::new)?;
         array.set_all(|index, lane| numbers[index * components + lane.offset / scalar.size()]);
         let row = values.first().and_then(Value::as_array);
         let row = row.filter(|it| components == 1 || it.first().is_some_and(Value::is_array));
@@ -51,11 +52,11 @@ impl Array {
     }
 }
 
-fn flatten(scalar: Scalar, values: &[Value], numbers: &mut Vec<Number>) -> Result<(), Mistake> {
+fn flatten(scalar: Scalar, values: &[Value], numbers: &mut Vec<Number>) -> Result<(), ValueError> {
     values.iter().enumerate().try_for_each(|(index, value)| {
         match value {
             Value::Array(values) => flatten(scalar, values, numbers),
-            _ => scalar.parse(value).map(|it| numbers.push(it)),
+            _ => parse_scalar(scalar, value).map(|it| numbers.push(it)),
         }
         .map_err(|it| it.inside(index))
     })
@@ -63,18 +64,19 @@ fn flatten(scalar: Scalar, values: &[Value], numbers: &mut Vec<Number>) -> Resul
 
 impl Type {
     /// The bytes of one element. A single number stands for every number in it.
-    pub fn encode(&self, value: &Value) -> Result<Vec<u8>, Mistake> {
-        let mut bytes = Array::zeroed(self, 1).map_err(Mistake::new)?.bytes;
+    pub fn encode(&self, value: &Value) -> Result<Vec<u8>, ValueError> {
+        let mut bytes = Array::zeroed(self, 1).map_err(ValueError::new)?.bytes;
         self.write(value, &mut bytes)?;
         Ok(bytes)
     }
 
-    fn write(&self, value: &Value, bytes: &mut [u8]) -> Result<(), Mistake> {
-        let wrong = |shape: &str| Err(Mistake::new(format!("is {self}, so write it as {shape}")));
+    fn write(&self, value: &Value, bytes: &mut [u8]) -> Result<(), ValueError> {
+        let wrong =
+            |shape: &str| Err(ValueError::new(format!("is {self}, so write it as {shape}")));
         match (self, value) {
             (_, Value::Number(_) | Value::String(_) | Value::Bool(_)) => {
                 self.lanes().iter().try_for_each(|lane| {
-                    lane.scalar.write(lane.scalar.parse(value)?, &mut bytes[lane.offset..]);
+                    lane.scalar.write(parse_scalar(lane.scalar, value)?, &mut bytes[lane.offset..]);
                     Ok(())
                 })
             }
@@ -93,7 +95,7 @@ impl Type {
         }
     }
 
-    fn write_each(&self, items: &[Value], bytes: &mut [u8]) -> Result<(), Mistake> {
+    fn write_each(&self, items: &[Value], bytes: &mut [u8]) -> Result<(), ValueError> {
         items.iter().enumerate().try_for_each(|(index, item)| {
             self.write(item, &mut bytes[index * self.size()..]).map_err(|it| it.inside(index))
         })
@@ -105,11 +107,11 @@ impl Record {
         &self,
         given: &serde_json::Map<String, Value>,
         bytes: &mut [u8],
-    ) -> Result<(), Mistake> {
+    ) -> Result<(), ValueError> {
         for (name, value) in given {
             let result = match self.fields.iter().find(|it| it.name == *name) {
                 Some(field) => field.ty.write(value, &mut bytes[field.offset..]),
-                None => Err(Mistake::new(format!(
+                None => Err(ValueError::new(format!(
                     "is not a field of {}, which has {}",
                     self.name,
                     self.names()
@@ -120,9 +122,9 @@ impl Record {
         match self.fields.iter().find(|it| !given.contains_key(&it.name)) {
             _ if self.is_union && given.len() == 1 => Ok(()),
             _ if self.is_union => {
-                Err(Mistake::new(format!("is a union, so give one of {}", self.names())))
+                Err(ValueError::new(format!("is a union, so give one of {}", self.names())))
             }
-            Some(field) => Err(Mistake::new(format!("lacks the field {:?}", field.name))),
+            Some(field) => Err(ValueError::new(format!("lacks the field {:?}", field.name))),
             None => Ok(()),
         }
     }
@@ -132,36 +134,32 @@ impl Record {
     }
 }
 
-impl Scalar {
-    /// Strings hold what JSON's numbers cannot: `"nan"`, `"inf"`, `"-inf"` and `"0xFF"`.
-    pub(crate) fn parse(self, value: &Value) -> Result<Number, Mistake> {
-        let number = match value {
-            Value::Bool(it) => Some(Number::Integer((*it).into())),
-            Value::Number(it) => {
-                it.as_i128().map(Number::Integer).or(it.as_f64().map(Number::Real))
-            }
-            Value::String(text) => match text.to_lowercase().strip_prefix("0x") {
-                Some(digits) => i128::from_str_radix(digits, 16).ok().map(Number::Integer),
-                None => text.parse().ok().filter(|it: &f64| !it.is_finite()).map(Number::Real),
-            },
-            _ => None,
-        };
-        let wrong = |why: String| Err(Mistake::new(format!("is {self}, {why}")));
-        let Some(number) = number else { return wrong(format!("but {value} is not a number")) };
-        if self.is_real() {
-            let fits = self.convert(number).to_f64().is_finite() == number.to_f64().is_finite();
-            return if fits { Ok(number) } else { wrong(format!("and {value} is too large")) };
-        }
-        let integer = match number {
-            Number::Integer(it) => it,
-            Number::Real(it) if it.fract() == 0.0 => it as i128,
-            Number::Real(_) => return wrong(format!("but {value} is not a whole number")),
-        };
-        let (low, high) = self.range().into_inner();
-        match self.range().contains(&integer) {
-            true => Ok(Number::Integer(integer)),
-            false => wrong(format!("which holds {low} to {high} and not {value}")),
-        }
+/// Strings hold what JSON's numbers cannot: `"nan"`, `"inf"`, `"-inf"` and `"0xFF"`.
+pub(crate) fn parse_scalar(scalar: Scalar, value: &Value) -> Result<Number, ValueError> {
+    let number = match value {
+        Value::Bool(it) => Some(Number::Integer((*it).into())),
+        Value::Number(it) => it.as_i128().map(Number::Integer).or(it.as_f64().map(Number::Real)),
+        Value::String(text) => match text.to_lowercase().strip_prefix("0x") {
+            Some(digits) => i128::from_str_radix(digits, 16).ok().map(Number::Integer),
+            None => text.parse().ok().filter(|it: &f64| !it.is_finite()).map(Number::Real),
+        },
+        _ => None,
+    };
+    let wrong = |why: String| Err(ValueError::new(format!("is {scalar}, {why}")));
+    let Some(number) = number else { return wrong(format!("but {value} is not a number")) };
+    if scalar.is_float() {
+        let fits = scalar.convert(number).to_f64().is_finite() == number.to_f64().is_finite();
+        return if fits { Ok(number) } else { wrong(format!("and {value} is too large")) };
+    }
+    let integer = match number {
+        Number::Integer(it) => it,
+        Number::Real(it) if it.fract() == 0.0 => it as i128,
+        Number::Real(_) => return wrong(format!("but {value} is not a whole number")),
+    };
+    let (low, high) = scalar.range().into_inner();
+    match scalar.range().contains(&integer) {
+        true => Ok(Number::Integer(integer)),
+        false => wrong(format!("which holds {low} to {high} and not {value}")),
     }
 }
 

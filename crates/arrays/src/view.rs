@@ -2,7 +2,7 @@
 
 use protocol::runs::{Page, Series};
 
-use crate::{Array, Scalar, files, statistics::Tally};
+use crate::{Array, Scalar, files, number::Encoding, statistics::Tally};
 
 const MAX_ROWS: usize = 1000;
 const MAX_COLUMNS: usize = 64;

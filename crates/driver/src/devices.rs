@@ -2,6 +2,7 @@
 
 pub(crate) mod advice;
 mod describe;
+mod info;
 mod table;
 mod value;
 
@@ -24,7 +25,7 @@ pub struct Catalog {
 /// A device that can be built for.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Target {
-    pub platform: String,
+    pub info: base::DeviceInfo,
     pub device: Device,
     pub(crate) address: Address,
 }
@@ -50,11 +51,8 @@ impl Catalog {
 
     /// GPUs first. Among equals, one with memory of its own, then the one with most compute units.
     fn automatic(&self) -> Option<&Target> {
-        self.targets.iter().min_by_key(|Target { device, .. }| {
-            let shares_memory =
-                device.value("CL_DEVICE_HOST_UNIFIED_MEMORY") == Some(&json!("CL_TRUE"));
-            let units = device.value("CL_DEVICE_MAX_COMPUTE_UNITS").and_then(Value::as_u64);
-            (device.kind, shares_memory, std::cmp::Reverse(units))
+        self.targets.iter().min_by_key(|Target { device, info, .. }| {
+            (device.kind, info.has_host_unified_memory, std::cmp::Reverse(info.compute_units))
         })
     }
 
@@ -92,8 +90,8 @@ impl Catalog {
                 device.name = format!("{} #{}", device.name, namesakes + 1);
             }
             if device.usable {
-                let platform = platform.name.clone();
-                self.targets.push(Target { platform, device: device.clone(), address });
+                let info = info::device_info(&device, &platform.name);
+                self.targets.push(Target { info, device: device.clone(), address });
             }
             platform.devices.push(device);
         }

@@ -21,7 +21,7 @@ use std::{
     sync::Arc,
 };
 
-use project::{BuildOptions, Place, ReadError, Reader, SourceFile};
+use project::{BuildOptions, FileRange, ReadError, Reader, SourceFile};
 use rustc_hash::FxHashMap;
 
 pub use map::FlatSource;
@@ -36,18 +36,18 @@ const MAX_DEPTH: usize = 64;
 
 /// The files that includes such as `#include PATH(x.h)` lead to, as a preprocessor found them.
 #[derive(Debug, Clone, Default)]
-pub struct ComputedIncludes(Vec<(Place, PathBuf)>);
+pub struct ComputedIncludes(Vec<(FileRange, PathBuf)>);
 
 impl ComputedIncludes {
     /// `at` is any part of the directive.
-    pub fn insert(&mut self, at: Place, target: PathBuf) {
+    pub fn insert(&mut self, at: FileRange, target: PathBuf) {
         self.0.push((at, target));
     }
 
     /// `None` too for a directive that leads to different files at different times.
-    fn target(&self, directive: &Place) -> Option<&Path> {
+    fn target(&self, directive: &FileRange) -> Option<&Path> {
         let is_inside =
-            |at: &Place| at.file == directive.file && directive.range.contains(&at.range.start);
+            |at: &FileRange| at.file == directive.file && directive.range.contains(&at.range.start);
         let mut targets = self.0.iter().filter(|(at, _)| is_inside(at)).map(|(_, it)| it);
         let first = targets.next()?;
         targets.all(|it| it == first).then_some(first)
@@ -91,7 +91,7 @@ pub fn flatten(
         branch_count: 0,
         definers: FxHashMap::default(),
     };
-    let top = Place::top(kernel);
+    let top = FileRange::top(kernel);
     for option in &options.macros {
         let define = option.value.iter().map(|it| format!("#define {} {it}\n", option.head));
         let text = format!("#undef {}\n{}", option.name(), define.collect::<String>());
@@ -135,20 +135,20 @@ struct Frame<'a> {
     file: &'a Arc<SourceFile>,
     code: &'a str,
     number: usize,
-    included_at: Option<Place>,
+    included_at: Option<FileRange>,
     written: usize,
     open: Vec<Range<usize>>,
 }
 
 impl Frame<'_> {
     fn origin(&self, range: Range<usize>) -> Origin {
-        let place = Place { file: self.file.clone(), range };
+        let place = FileRange { file: self.file.clone(), range };
         Origin { place, included_at: self.included_at.clone(), option: None }
     }
 }
 
 impl Flattener<'_> {
-    fn file(&mut self, file: &Arc<SourceFile>, included_at: Option<Place>) {
+    fn file(&mut self, file: &Arc<SourceFile>, included_at: Option<FileRange>) {
         let count = self.headers.len();
         let header = self.headers.entry(file.identity().to_owned()).or_insert_with(|| {
             let code = host::unwrap(file.text()).map_or_else(|| file.text().clone(), Arc::from);

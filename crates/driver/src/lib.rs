@@ -18,9 +18,10 @@ mod session;
 mod verdict;
 pub mod worker;
 
+pub use base::AddressSpace;
 pub use devices::Catalog;
 pub use flatten::{ComputedIncludes, FlatSource, flatten, flatten_string};
-pub use resources::{AddressSpace, Kernel, Parameter};
+pub use resources::{Kernel, Parameter};
 pub use scratch::Scratch;
 pub use session::Session;
 pub use verdict::{Outcome, Verdict};

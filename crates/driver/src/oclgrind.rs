@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use project::Place;
+use project::FileRange;
 use protocol::devices::Platform;
 
 use crate::{
@@ -52,7 +52,7 @@ pub struct Site {
     /// The global ID.
     pub work_item: Option<[u64; 3]>,
     pub is_store: bool,
-    pub place: Option<Place>,
+    pub place: Option<FileRange>,
 }
 
 /// The library of the `oclgrind` on PATH. That program only preloads it, which does not reach an

@@ -1,5 +1,6 @@
 //! What the kernels of a built program take of their device.
 
+use base::AddressSpace;
 use cl3::ext::CL_PROGRAM_DEVICES;
 use opencl3::{kernel::create_program_kernels, program::Program};
 use protocol::runs::Resources;
@@ -24,18 +25,9 @@ pub struct Parameter {
     pub address_space: AddressSpace,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum AddressSpace {
-    Global,
-    Constant,
-    Local,
-    Private,
-}
-
 /// NVIDIA's driver tells of registers and spills only in its log, and only when asked.
 pub(crate) fn build_options(target: &Target, source: &FlatSource) -> String {
-    let extensions = target.device.value("CL_DEVICE_EXTENSIONS").and_then(|it| it.as_array());
-    let is_nvidia = extensions.into_iter().flatten().any(|it| it == "cl_nv_compiler_options");
+    let is_nvidia = target.info.extensions.iter().any(|it| it == "cl_nv_compiler_options");
     let mut options = source.arguments();
     options.extend(is_nvidia.then(|| "-cl-nv-verbose".to_owned()));
     options.join(" ")

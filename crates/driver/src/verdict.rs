@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use cl3::error_codes::{CL_INVALID_BUILD_OPTIONS, CL_SUCCESS};
-use project::{Note, Place, Problem, Severity};
+use project::{Diagnostic, FileRange, Note, Severity};
 
 use crate::{
     Fault, FlatSource,
@@ -19,7 +19,7 @@ const QUOTED_LINES: usize = 12;
 pub struct Verdict {
     pub outcome: Outcome,
     /// Holds an error unless the outcome is [`Outcome::Passed`].
-    pub problems: Vec<Problem>,
+    pub problems: Vec<Diagnostic>,
     /// The name of the driver's status, or what happened in its place.
     pub status: String,
     /// The driver's words, with places translated to the user's files.
@@ -43,15 +43,15 @@ impl Verdict {
         }
         let entries = log::parse(log);
         let places = Places { source, locator: source.locator() };
-        let mut problems: Vec<Problem> = Vec::new();
+        let mut problems: Vec<Diagnostic> = Vec::new();
         for group in entries.chunk_by(|_, next| next.level == Level::Note) {
             let problem = places.problem(&group[0], &group[1..]);
             problems.extend(problem.filter(|it| !problems.contains(it)));
         }
         let outcome = if status == CL_SUCCESS { Outcome::Passed } else { Outcome::Failed };
         if outcome == Outcome::Failed && problems.iter().all(|it| it.severity != Severity::Error) {
-            problems.push(Problem::error(
-                Place::top(source.kernel()),
+            problems.push(Diagnostic::error(
+                FileRange::top(source.kernel()),
                 unexplained(source, status, log),
             ));
         }
@@ -98,7 +98,7 @@ impl Verdict {
     }
 
     fn faulted(source: &FlatSource, message: String, status: String, log: &str) -> Verdict {
-        let problems = vec![Problem::error(Place::top(source.kernel()), message)];
+        let problems = vec![Diagnostic::error(FileRange::top(source.kernel()), message)];
         let log = log.to_owned();
         Verdict { outcome: Outcome::Faulted, problems, status, log, time: Duration::ZERO }
     }
@@ -130,7 +130,7 @@ struct Places<'a> {
 }
 
 impl Places<'_> {
-    fn problem(&self, entry: &Entry, notes: &[Entry]) -> Option<Problem> {
+    fn problem(&self, entry: &Entry, notes: &[Entry]) -> Option<Diagnostic> {
         let severity = match entry.level {
             Level::Error => Severity::Error,
             Level::Warning => Severity::Warning,
@@ -158,18 +158,17 @@ impl Places<'_> {
             None if severity != Severity::Error => return None,
             None => {
                 let named = entry.name.as_ref().and_then(|it| self.source.find_name(it));
-                let top = || Origin::at(Place::top(self.source.kernel()));
+                let top = || Origin::at(FileRange::top(self.source.kernel()));
                 named.or_else(|| notes.first().map(|(it, _)| it.clone())).unwrap_or_else(top)
             }
         };
-        let notes = notes.into_iter().map(|(origin, message)| Note {
-            message: origin.explain(message),
-            place: origin.place,
-        });
-        Some(Problem {
+        let notes = notes
+            .into_iter()
+            .map(|(origin, message)| Note { message: origin.explain(message), span: origin.place });
+        Some(Diagnostic {
             notes: notes.collect(),
             included_at: origin.included_at.clone(),
-            ..Problem::new(severity, origin.place.clone(), origin.explain(&entry.message))
+            ..Diagnostic::new(severity, origin.place.clone(), origin.explain(&entry.message))
         })
     }
 

@@ -6,21 +6,23 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
+use base::DeviceInfo;
 use corpus::Set;
 use corpus::front_end::{self, DiskLoader};
-use lints::{Limits, Linter, Rule, Settings};
+use lints::{Linter, Rule, Settings};
 use sema::{Analyzer, Define, FileId};
 
 fn main() -> Result<()> {
     // Those of a common GPU.
-    let limits = Limits {
-        device: "the device".to_owned(),
-        local_memory: 48 << 10,
-        constant_buffer: 64 << 10,
-        work_group_size: 1024,
-        work_item_sizes: [1024, 1024, 64],
+    let device = DeviceInfo {
+        name: "the device".to_owned(),
+        local_memory_bytes: 48 << 10,
+        max_constant_buffer_bytes: 64 << 10,
+        max_work_group_size: 1024,
+        max_work_item_sizes: [1024, 1024, 64],
+        ..DeviceInfo::default()
     };
-    let settings = Settings { limits: Some(&limits), ..Settings::default() };
+    let settings = Settings { device: Some(&device), ..Settings::default() };
     let words: Vec<String> = std::env::args().skip(1).collect();
     if words == ["barriers"] {
         return break_barriers(&settings);
@@ -64,13 +66,13 @@ fn count(settings: &Settings<'_>, listed: &[Rule]) -> Result<()> {
                 files[column] += 1;
                 let file = source.file(id);
                 for lint in Linter::default().lint(&analysis, id, settings) {
-                    counts.entry(lint.rule).or_default()[column] += 1;
-                    if listed.contains(&lint.rule) {
+                    counts.entry(lint.rule().unwrap()).or_default()[column] += 1;
+                    if listed.contains(&lint.rule().unwrap()) {
                         let line = 1 + file.text[..lint.span.start as usize].matches('\n').count();
                         println!(
                             "{}:{line}: {}: {}",
                             file.path.display(),
-                            lint.rule.name(),
+                            lint.rule().unwrap().name(),
                             lint.message
                         );
                     }
@@ -100,7 +102,7 @@ fn break_barriers(settings: &Settings<'_>) -> Result<()> {
                 let broken = [&text[..barrier.start], insertion, &text[barrier.start..]].concat();
                 let analysis = sema::analyze(&loader.request(kernel, broken, &options));
                 let lints = Linter::default().lint(&analysis, FileId::MAIN, settings);
-                marked += usize::from(lints.iter().any(|it| it.rule == rule));
+                marked += usize::from(lints.iter().any(|it| it.rule().unwrap() == rule));
                 all += 1;
             }
         }

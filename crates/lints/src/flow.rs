@@ -38,7 +38,7 @@ pub(crate) const SPARE_FUEL: usize = 10 * MAX_SHARE;
 /// Statements and expressions inside each other, through all calls.
 const MAX_DEPTH: usize = 300;
 
-syntax::define_id!(CallId);
+base::define_id!(CallId);
 
 /// A place in the code, and the call through which it was reached.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -9,7 +9,8 @@ use crate::effects::{self, Effects, Functions, HeaderFacts};
 use crate::report::Report;
 use crate::rules::*;
 use crate::survey::{Survey, Visit};
-use crate::{Level, Limits, Lint, Rule, Settings, built_in, flow, health};
+use crate::{Rule, Settings, built_in, flow, health};
+use base::{DeviceInfo, Diagnostic, Severity};
 
 /// Remembers what the functions of a kernel's headers do, and the lints of those above the one being edited.
 #[derive(Default)]
@@ -21,13 +22,13 @@ pub struct Linter {
 /// A [`Pass`] as it was at the end of the settled code.
 struct Saved {
     key: Key,
-    lints: Vec<Lint>,
+    lints: Vec<Diagnostic>,
     effects: FxHashMap<SymbolId, Effects>,
     spare_fuel: usize,
     usage: unused::Usage,
 }
 
-type Key = (Settled, Vec<(Rule, Level)>, Option<Limits>);
+type Key = (Settled, Vec<(Rule, Option<Severity>)>, Option<DeviceInfo>);
 
 struct Pass<'a> {
     report: Report<'a>,
@@ -43,7 +44,7 @@ impl Linter {
         analysis: &Analysis,
         file: FileId,
         settings: &Settings<'_>,
-    ) -> Vec<Lint> {
+    ) -> Vec<Diagnostic> {
         if analysis.model().dialect().is_cpp {
             return Vec::new();
         }
@@ -56,7 +57,7 @@ impl Linter {
         let definitions = definitions(analysis, file);
         let mut rest = &definitions[..];
         if let Some(settled) = analysis.settled().filter(|_| file == FileId::MAIN) {
-            let key = (settled, settings.levels.clone(), settings.limits.cloned());
+            let key = (settled, settings.severities.to_vec(), settings.device.cloned());
             let above;
             (above, rest) = rest.split_at(rest.partition_point(|it| it.name_token < settled.end));
             // A mistake at the very next token casts doubt on the last function, and a second definition hides one.

@@ -1,10 +1,11 @@
 //! Collects the lints of one file, and drops those that are not to be shown.
 
-use sema::{Analysis, Edit, FileId, Fix, Note, Severity, Span};
+use base::{Code, DeviceInfo, Diagnostic, DiagnosticSource};
+use sema::{Analysis, FileId, Severity, Span};
 use syntax::{Preprocessed, TokenId, TokenRange};
 
 use crate::flow::{Site, Trace};
-use crate::{Level, Limits, Lint, Rule, Settings, silence};
+use crate::{Rule, Settings, silence};
 
 /// Of each rule. Beyond that a list of problems is of no more use.
 const MAX_LINTS: usize = 1000;
@@ -15,7 +16,7 @@ pub(crate) struct Report<'a> {
     pub(crate) analysis: &'a Analysis,
     pub(crate) file: FileId,
     settings: &'a Settings<'a>,
-    pub(crate) lints: Vec<Lint>,
+    pub(crate) lints: Vec<Diagnostic>,
 }
 
 impl<'a> Report<'a> {
@@ -31,8 +32,8 @@ impl<'a> Report<'a> {
         self.analysis.source()
     }
 
-    pub(crate) fn limits(&self) -> Option<&'a Limits> {
-        self.settings.limits
+    pub(crate) fn device(&self) -> Option<&'a DeviceInfo> {
+        self.settings.device
     }
 
     pub(crate) fn span(&self, range: impl Into<TokenRange>) -> Span {
@@ -59,17 +60,15 @@ impl<'a> Report<'a> {
         format!("`{text}{}`", if characters.next().is_some() { "..." } else { "" })
     }
 
-    pub(crate) fn add(&mut self, rule: Rule, span: Span, message: impl Into<String>) -> &mut Lint {
-        let set = self.settings.levels.iter().find(|it| it.0 == rule);
-        let level = set.map_or(rule.default_level(), |it| it.1);
-        self.lints.push(Lint {
-            rule,
-            level,
-            message: message.into(),
-            span,
-            notes: Vec::new(),
-            fixes: Vec::new(),
-        });
+    pub(crate) fn add(
+        &mut self,
+        rule: Rule,
+        span: Span,
+        message: impl Into<String>,
+    ) -> &mut Diagnostic {
+        let severity = self.settings.severity(rule).unwrap_or(Severity::Hint);
+        let (code, source) = (Code::Lint(rule), DiagnosticSource::FrontEnd);
+        self.lints.push(Diagnostic { code, source, ..Diagnostic::new(severity, span, message) });
         let last = self.lints.len() - 1;
         &mut self.lints[last]
     }
@@ -81,28 +80,30 @@ impl<'a> Report<'a> {
         trace: &Trace,
         site: Site,
         message: String,
-    ) -> &mut Lint {
+    ) -> &mut Diagnostic {
         let (source, file) = (self.source(), self.file);
         let shown =
             trace.outward(site).find(|it| source.display(it.range).file == file).unwrap_or(site);
         let caller = trace.outward(shown).nth(1);
         let lint = self.add(rule, source.display(shown.range), message);
         if shown != site {
-            lint.note(source.display(site.range), "It happens here.");
+            lint.add_note(source.display(site.range), "It happens here.");
         } else if let Some(caller) = caller {
-            lint.note(source.display(caller.range), "It happens in this call.");
+            lint.add_note(source.display(caller.range), "It happens in this call.");
         }
         lint
     }
 
-    pub(crate) fn finish(self) -> Vec<Lint> {
-        let Report { analysis, file, mut lints, .. } = self;
-        lints.retain(|it| it.level != Level::Off && it.span.file == file);
+    pub(crate) fn finish(self) -> Vec<Diagnostic> {
+        let Report { analysis, file, mut lints, settings } = self;
+        lints.retain(|it| {
+            it.rule().and_then(|rule| settings.severity(rule)).is_some() && it.span.file == file
+        });
         if lints.is_empty() {
             return lints;
         }
-        lints.sort_by_key(|it| (it.span, it.rule));
-        lints.dedup_by_key(|it| (it.span, it.rule));
+        lints.sort_by_key(|it| (it.span, it.rule()));
+        lints.dedup_by_key(|it| (it.span, it.rule()));
         let text = &analysis.source().file(file).text;
         // On a line with an error, the error is the news.
         let errors = analysis
@@ -114,38 +115,15 @@ impl<'a> Report<'a> {
         let comments = silence::Comments::of(text);
         let mut counts = [0; Rule::ALL.len()];
         lints.retain_mut(|lint| {
-            let start = lint.span.start as usize;
+            let (start, Some(rule)) = (lint.span.start as usize, lint.rule()) else { return false };
             lint.fixes.retain(|fix| fix.edits.iter().all(|it| it.span.file == file));
-            let count = &mut counts[lint.rule as usize];
+            let count = &mut counts[rule as usize];
             let is_shown = *count < MAX_LINTS
                 && !broken.iter().any(|it| it.contains(&start))
-                && !comments.silence(lint.rule, start);
+                && !comments.silence(rule, start);
             *count += usize::from(is_shown);
             is_shown
         });
         lints
-    }
-}
-
-impl Lint {
-    pub(crate) fn note(&mut self, span: Span, message: impl Into<String>) -> &mut Lint {
-        if span.file.is_real() {
-            self.notes.push(Note { span, message: message.into() });
-        }
-        self
-    }
-
-    /// Adds a fix that replaces `span`, if there is such a place to edit.
-    pub(crate) fn fix(
-        &mut self,
-        title: impl Into<String>,
-        span: Option<Span>,
-        text: impl Into<String>,
-    ) -> &mut Lint {
-        self.fixes.extend(span.map(|span| Fix {
-            title: title.into(),
-            edits: vec![Edit { span, text: text.into() }],
-        }));
-        self
     }
 }

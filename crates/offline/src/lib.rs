@@ -14,7 +14,7 @@ mod tools;
 use std::{env, fmt, sync::Arc};
 
 use driver::{ComputedIncludes, FlatSource, Limits, Outcome, Session, Verdict, devices::Target};
-use project::{BuildOptions, Files, Place, Severity, SourceFile};
+use project::{BuildOptions, FileRange, Files, Severity, SourceFile};
 
 pub use kind::Kind;
 pub use program::Program;
@@ -82,8 +82,8 @@ impl Compiler {
         verdict: &Verdict,
         limits: Limits,
     ) -> Result<(), Error> {
-        let top = Place::top(source.kernel());
-        if verdict.problems.iter().any(|it| it.severity == Severity::Error && it.place != top) {
+        let top = FileRange::top(source.kernel());
+        if verdict.problems.iter().any(|it| it.severity == Severity::Error && it.span != top) {
             return Ok(());
         }
         let BuildOptions { standard, other, .. } = source.options().clone();

@@ -7,7 +7,7 @@ use std::{
 };
 
 use driver::{FlatSource, Outcome, Scratch, Verdict};
-use project::{Place, Problem, Severity};
+use project::{Diagnostic, FileRange, Severity};
 use protocol::compile::{Emit, Recipe};
 
 use crate::{
@@ -119,7 +119,7 @@ impl Program {
         source: &FlatSource,
         folder: &Path,
         deadline: Duration,
-    ) -> Option<Problem> {
+    ) -> Option<Diagnostic> {
         let ran = process::run(self.validator.as_ref()?, &words(MODULE), folder, deadline).await;
         let log = ran.ok().filter(|it| !it.status.success())?.log;
         let reason = log.lines().next()?.trim_start_matches("error: ");
@@ -127,7 +127,7 @@ impl Program {
             "spirv-val rejects the module that llvm-spirv made, so a driver may too ({reason}). \
              Try a later clang and llvm-spirv."
         );
-        Some(Problem::new(Severity::Warning, Place::top(source.kernel()), message))
+        Some(Diagnostic::new(Severity::Warning, FileRange::top(source.kernel()), message))
     }
 }
 

@@ -57,7 +57,7 @@ pub fn recipes(tools: &Toolbox, device: Option<&Target>) -> Recipes {
         .filter(|it| missing(it).is_none());
 
     // NVIDIA's binary is the PTX that its driver really runs.
-    let own = device.filter(|it| it.platform.contains("NVIDIA")).map(|it| View {
+    let own = device.filter(|it| it.info.platform.contains("NVIDIA")).map(|it| View {
         title: format!("PTX of {}", it.device.name),
         recipe: recipe(FILES[0]),
         missing: None,

@@ -5,11 +5,11 @@
 
 use std::sync::Arc;
 
-use crate::{BuildOptions, Place, Problem, SourceFile, options::flag_with_value};
+use crate::{BuildOptions, Diagnostic, FileRange, SourceFile, options::flag_with_value};
 
 pub const FILE_NAME: &str = "compile_flags.txt";
 
-pub(crate) fn add(options: &mut BuildOptions, file: &Arc<SourceFile>) -> Vec<Problem> {
+pub(crate) fn add(options: &mut BuildOptions, file: &Arc<SourceFile>) -> Vec<Diagnostic> {
     let mut problems = Vec::new();
     let mut lines = (0..).zip(file.text().lines().map(str::trim)).filter(|(_, it)| !it.is_empty());
     while let Some((number, line)) = lines.next() {
@@ -32,8 +32,9 @@ pub(crate) fn add(options: &mut BuildOptions, file: &Arc<SourceFile>) -> Vec<Pro
             None => Vec::from_iter(opencl_option(line)),
         };
         let mistakes = options.add(words, file.directory());
-        problems
-            .extend(mistakes.into_iter().map(|it| Problem::error(Place::line(file, number), it)));
+        problems.extend(
+            mistakes.into_iter().map(|it| Diagnostic::error(FileRange::line(file, number), it)),
+        );
     }
     problems
 }

@@ -12,7 +12,7 @@ use std::{
 
 use rustc_hash::FxHashMap;
 
-use crate::{Place, Problem, network, normalize, source::SourceFile};
+use crate::{Diagnostic, FileRange, network, normalize, source::SourceFile};
 
 pub const MAX_FILE_SIZE: u64 = 64 << 20;
 
@@ -192,7 +192,7 @@ impl Reader<'_> {
         &self,
         folder: &Path,
         name: &str,
-    ) -> Option<Result<Arc<SourceFile>, Problem>> {
+    ) -> Option<Result<Arc<SourceFile>, Diagnostic>> {
         folder.ancestors().map(|it| it.join(name)).find_map(|path| {
             let reason = match self.read(&path) {
                 Ok(file) => return Some(Ok(file)),
@@ -204,7 +204,10 @@ impl Reader<'_> {
                 Err(error) => error.to_string(),
             };
             let message = format!("{name} cannot be read: {reason}. Mend or remove it.");
-            Some(Err(Problem::error(Place::top(&Arc::new(SourceFile::new(path, ""))), message)))
+            Some(Err(Diagnostic::error(
+                FileRange::top(&Arc::new(SourceFile::new(path, ""))),
+                message,
+            )))
         })
     }
 

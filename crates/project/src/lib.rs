@@ -2,22 +2,23 @@
 
 pub mod compile_flags;
 mod discover;
+mod file_range;
 mod files;
 pub mod manifest;
 mod network;
 mod options;
-mod problem;
 mod replace;
 mod source;
 mod workspace;
 
+pub use base::Severity;
 pub use discover::{
     IncludeIndex, KernelFile, files_where, folders_holding, including, is_c_header_path,
     opencl_files,
 };
+pub use file_range::{Diagnostic, Edit, FileRange, Fix, Note};
 pub use files::{Files, Inputs, MAX_FILE_SIZE, ReadError, Reader, relative_path};
 pub use options::{BuildOptions, Macro, mentions::macro_mentions};
-pub use problem::{Note, Place, Problem, Severity};
 pub use replace::replace_file;
 pub use source::{Position, SourceFile};
 pub use syntax::normalize_path as normalize;

@@ -21,7 +21,7 @@ use serde::Deserialize;
 pub use configuration::Configuration;
 pub use json::Text;
 
-use crate::{Place, Problem, Reader, Severity, SourceFile};
+use crate::{Diagnostic, FileRange, Reader, Severity, SourceFile};
 
 pub const FILE_NAME: &str = "opencl.json";
 
@@ -55,7 +55,7 @@ pub struct Found {
     /// The newest revision that had no error, if there ever was one.
     pub manifest: Option<Arc<Manifest>>,
     /// Of the file as it is now.
-    pub problems: Vec<Problem>,
+    pub problems: Vec<Diagnostic>,
 }
 
 /// Remembers each `opencl.json`, so that one which is being edited leaves its kernels as they were.
@@ -69,7 +69,7 @@ impl Manifests {
         let file = match reader.find_upward(folder, FILE_NAME)? {
             Ok(file) => file,
             Err(problem) => {
-                let path = problem.place.file.path().to_owned();
+                let path = problem.span.file.path().to_owned();
                 return Some(Found { path, manifest: None, problems: vec![problem] });
             }
         };
@@ -88,7 +88,7 @@ impl Manifests {
 
 impl Manifest {
     /// Gives no manifest if any problem is an error.
-    pub fn parse(file: &Arc<SourceFile>) -> (Option<Manifest>, Vec<Problem>) {
+    pub fn parse(file: &Arc<SourceFile>) -> (Option<Manifest>, Vec<Diagnostic>) {
         let (contents, mut problems) = json::read(file);
         let manifest = contents.map(|contents| Manifest {
             file: file.clone(),
@@ -113,7 +113,7 @@ impl Manifest {
     }
 
     /// The value at a path such as `["runs", "0", "name"]`, or the nearest one around it.
-    pub fn place(&self, path: &[&str]) -> Place {
+    pub fn place(&self, path: &[&str]) -> FileRange {
         json::place(&self.file, path)
     }
 }
@@ -132,7 +132,7 @@ mod tests {
         let (manifest, problems) = Manifest::parse(&file);
         let [problem] = &problems[..] else { panic!("{problems:#?}") };
         assert_eq!(
-            (problem.severity, Some(problem.place.range.start)),
+            (problem.severity, Some(problem.span.range.start)),
             (severity, marked.find("$0"))
         );
         assert!(problem.message.contains(says), "{}", problem.message);

@@ -12,7 +12,7 @@ use std::{
 };
 
 use crate::{
-    BuildOptions, IncludeIndex, Place, Problem, Reader, SourceFile, compile_flags,
+    BuildOptions, Diagnostic, FileRange, IncludeIndex, Reader, SourceFile, compile_flags,
     manifest::{Found, Manifest, Manifests},
     normalize,
     options::{variables::Variables, words},
@@ -58,7 +58,7 @@ pub struct BuildContext {
     /// The one in use: its index in the manifest, and its name.
     pub configuration: Option<(usize, String)>,
     /// Mistakes in the options and in the project's files. What could be understood is in force.
-    pub problems: Vec<Problem>,
+    pub problems: Vec<Diagnostic>,
     /// The options that were left out because the workspace is not trusted.
     pub withheld: Vec<String>,
 }
@@ -86,7 +86,7 @@ impl Workspace {
             context.withheld = context.options.remove_harmful(&BuildOptions::default());
         }
         let settings = folder.and_then(|it| it.options.as_ref()).unwrap_or(&self.options);
-        context.add_items(settings, &variables, root, || Place::top(file));
+        context.add_items(settings, &variables, root, || FileRange::top(file));
         let users_own = context.options.clone();
 
         let found = self.manifests.find(file.directory(), reader);
@@ -104,7 +104,7 @@ impl Workspace {
             }
         }
         let base = manifest.map_or(root, Manifest::directory);
-        context.add_items(&choice.options, &variables, base, || Place::top(file));
+        context.add_items(&choice.options, &variables, base, || FileRange::top(file));
 
         if !self.is_trusted {
             context.withheld.extend(context.options.remove_harmful(&users_own));
@@ -159,7 +159,7 @@ impl BuildContext {
             if let Err(error) = reader.read(&path) {
                 let message = format!("The prelude {} cannot be read: {error}.", path.display());
                 self.problems
-                    .push(Problem::error(place(&["prelude", &number.to_string()]), message));
+                    .push(Diagnostic::error(place(&["prelude", &number.to_string()]), message));
             }
             self.options.add_prelude(path);
         }
@@ -171,7 +171,7 @@ impl BuildContext {
         items: &[String],
         variables: &Variables<'_>,
         base: &Path,
-        place: impl Fn() -> Place,
+        place: impl Fn() -> FileRange,
     ) {
         let (mut words, mut mistakes) = words::split(items);
         for word in &mut words {
@@ -181,6 +181,6 @@ impl BuildContext {
             }
         }
         mistakes.extend(self.options.add(words, base));
-        self.problems.extend(mistakes.into_iter().map(|it| Problem::error(place(), it)));
+        self.problems.extend(mistakes.into_iter().map(|it| Diagnostic::error(place(), it)));
     }
 }

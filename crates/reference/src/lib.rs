@@ -14,7 +14,9 @@ pub use kernel::constants::{CONSTANTS, Constant, Definition, constant};
 pub use kernel::describe::{documentation, kind, markdown, summary};
 pub use kernel::functions::{Function, Overload, Signature, Special, function, functions};
 pub use kernel::needs::{Feature, Features, Needs, Version};
-pub use kernel::types::{Access, AddressSpace, Base, Image, Opaque, Pointer, Scalar, Type};
+pub use kernel::types::{
+    Access, AddressSized, AddressSpace, Base, Image, Opaque, Pointer, Scalar, Type,
+};
 pub use kernel::words::{
     ATTRIBUTES, EXTENSIONS, FEATURES, KEYWORDS, Keyword, KeywordKind, TypeName, type_name,
     type_names,

@@ -23,7 +23,7 @@ fn value(key: &str, name: &str) -> Option<String> {
         "type" if name.starts_with("as_") => after_prefix.to_owned(),
         "type" => after_prefix.split('_').next()?.to_owned(),
         "size" => Base::from_name(after_prefix)?.size()?.to_string(),
-        "element" => element(name, after_prefix)?.name().to_owned(),
+        "element" => element(name, after_prefix)?.to_owned(),
         "operation" => operation(name)?.0.to_owned(),
         "identity" => operation(name)?.1.to_owned(),
         "channels" => channels(after_prefix),
@@ -31,18 +31,21 @@ fn value(key: &str, name: &str) -> Option<String> {
     })
 }
 
-fn element(name: &str, after_prefix: &str) -> Option<Scalar> {
-    if let Some(Base::Scalar(it) | Base::Vector(it, _)) = Base::from_name(after_prefix) {
-        return Some(it);
+fn element(name: &str, after_prefix: &str) -> Option<&'static str> {
+    match Base::from_name(after_prefix) {
+        Some(Base::Scalar(scalar) | Base::Vector(scalar, _)) => return Some(scalar.name()),
+        Some(Base::AddressSized(integer)) => return Some(integer.name()),
+        _ => {}
     }
-    name.split('_').find_map(|word| match word {
+    let scalar = name.split('_').find_map(|word| match word {
         "FLT" => Some(Scalar::Float),
         "DBL" => Some(Scalar::Double),
         "SCHAR" => Some(Scalar::Char),
         "SHRT" => Some(Scalar::Short),
         "USHRT" => Some(Scalar::UShort),
         _ => Scalar::from_name(&word.to_ascii_lowercase()),
-    })
+    });
+    scalar.map(Scalar::name)
 }
 
 /// The operation of a reduction or scan, and the value that it leaves unchanged.

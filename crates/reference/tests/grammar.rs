@@ -36,7 +36,10 @@ fn patterns() -> Vec<(&'static str, String)> {
         ("access", keywords(KeywordKind::Access)),
         ("word-operators", keywords(KeywordKind::Operator)),
         ("literals", keywords(KeywordKind::Literal)),
-        ("scalar-types", types(|it| matches!(it, Base::Void | Base::Scalar(_)))),
+        (
+            "scalar-types",
+            types(|it| matches!(it, Base::Void | Base::Scalar(_) | Base::AddressSized(_))),
+        ),
         ("vector-types", types(|it| matches!(it, Base::Vector(..)))),
         ("opaque-types", types(|it| it != Base::Void && it.size().is_none())),
         ("constants", words(CONSTANTS.iter().map(|it| it.name))),

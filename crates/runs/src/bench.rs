@@ -12,7 +12,7 @@ use driver::{
     launch::{Binding, Error, KernelId, Launch, Launcher, Refusal, Sample, Series, Storage},
     scratch,
 };
-use project::{Note, Place, Problem, Severity};
+use project::{Diagnostic, FileRange, Note, Severity};
 use protocol::runs::{Mode, Overhead, Resources, text};
 
 use crate::{
@@ -48,17 +48,17 @@ pub(crate) struct Kernel {
     id: KernelId,
     pub(crate) resources: Resources,
     /// Of its name.
-    pub(crate) place: Place,
+    pub(crate) place: FileRange,
     build_time: Duration,
     /// If the driver could not be asked about its parameters.
-    pub(crate) warning: Option<Problem>,
+    pub(crate) warning: Option<Diagnostic>,
 }
 
 /// What one launch leaves in each of the plan's memories.
 pub(crate) struct Outputs {
     pub(crate) arrays: Vec<Arc<Array>>,
     /// Writes past the end of a buffer.
-    pub(crate) overruns: Vec<Problem>,
+    pub(crate) overruns: Vec<Diagnostic>,
 }
 
 impl<'a> Bench<'a> {
@@ -122,7 +122,10 @@ impl<'a> Bench<'a> {
     }
 
     /// The local size to launch with, once it is checked. `None` leaves it to the driver.
-    pub(crate) fn local_size(&self, wanted: Option<&[u64]>) -> Result<Option<Vec<u64>>, Problem> {
+    pub(crate) fn local_size(
+        &self,
+        wanted: Option<&[u64]>,
+    ) -> Result<Option<Vec<u64>>, Diagnostic> {
         let global = &self.job.entry.run().global;
         let wrong = |message: String| self.job.entry.mistake(&["local"], message);
         let required = self.kernel.resources.required_work_group;
@@ -150,12 +153,13 @@ impl<'a> Bench<'a> {
             Binding::Local(size) => all.saturating_add(*size),
             _ => all,
         });
-        if size > self.limits.local_memory {
-            let (size, limit) = (text::bytes(size), text::bytes(self.limits.local_memory));
+        if size > self.limits.device.local_memory_bytes {
+            let (size, limit) =
+                (text::bytes(size), text::bytes(self.limits.device.local_memory_bytes));
             return Err(wrong(format!(
                 "A work-group would need {size} of local memory, but {} has {limit}. Make the \
                  groups or their arrays smaller.",
-                self.limits.name
+                self.limits.device.name
             )));
         }
         Ok(local)
@@ -235,7 +239,7 @@ impl<'a> Bench<'a> {
         &self,
         name: &str,
         comparison: &protocol::runs::Comparison,
-    ) -> Option<Problem> {
+    ) -> Option<Diagnostic> {
         let first = comparison.first.first()?;
         let message = format!(
             "In `{name}`, {comparison}. The first: {name}[{}]{} is {}, not {}.",
@@ -244,22 +248,22 @@ impl<'a> Bench<'a> {
         Some(self.job.entry.mistake(&["args", name, "expect"], message))
     }
 
-    fn overrun(&self, name: &str, array: &Array, offset: usize) -> Problem {
+    fn overrun(&self, name: &str, array: &Array, offset: usize) -> Diagnostic {
         let index = offset / array.element().size().max(1);
         let elements = text::counted(array.count() as u64, "element");
         let message = format!(
             "The kernel writes {name}[{index}], but `{name}` has {elements}. Sanitize finds the line."
         );
         let place = self.job.entry.place(&["args", name]);
-        let notes = vec![Note { place, message: "the buffer".to_owned() }];
-        Problem { notes, ..Problem::error(self.kernel.place.clone(), message) }
+        let notes = vec![Note { span: place, message: "the buffer".to_owned() }];
+        Diagnostic { notes, ..Diagnostic::error(self.kernel.place.clone(), message) }
     }
 
     fn explain(&self, error: &Error, local: Option<&[u64]>) -> Failure {
         let entry = self.job.entry;
         let kernel = &entry.run().kernel;
         let blame = |cause, message| {
-            Failure::new(cause, Problem::error(self.kernel.place.clone(), message))
+            Failure::new(cause, Diagnostic::error(self.kernel.place.clone(), message))
         };
         let advice = match self.job.mode {
             Mode::Sanitize => "",
@@ -303,11 +307,13 @@ impl<'a> Bench<'a> {
                     "The local size {} does not fit: `{kernel}` takes at most {largest} work-items \
                      in a group on {}. Choose a smaller one.",
                     text::size(local),
-                    self.limits.name
+                    self.limits.device.name
                 );
                 entry.mistake(&["local"], message).into()
             }
-            _ => unable(self.job, &format!("{} refused the launch", self.limits.name), error),
+            _ => {
+                unable(self.job, &format!("{} refused the launch", self.limits.device.name), error)
+            }
         }
     }
 }
@@ -364,7 +370,7 @@ impl Kernel {
             Answer::Unknown(parameter) => {
                 let message =
                     format!("This driver cannot confirm the type of `{}`.", parameter.declaration);
-                Some(Problem::new(Severity::Warning, place.clone(), message))
+                Some(Diagnostic::new(Severity::Warning, place.clone(), message))
             }
         };
         let id = launcher
@@ -384,7 +390,7 @@ impl Kernel {
 const DRIVER_MACRO_ADVICE: &str =
     "If that depends on one of the driver's own macros, define it in \"options\".";
 
-fn unreadable_parameters(job: &Job<'_>) -> Problem {
+fn unreadable_parameters(job: &Job<'_>) -> Diagnostic {
     let kernel = &job.entry.run().kernel;
     let message = format!(
         "The signature of `{kernel}` cannot be read as the driver sees it. {DRIVER_MACRO_ADVICE}"
@@ -396,7 +402,7 @@ async fn allocate(
     job: &Job<'_>,
     launcher: &mut Launcher,
     plan: &Plan,
-) -> Result<Duration, Problem> {
+) -> Result<Duration, Diagnostic> {
     let mut time = Duration::ZERO;
     for memory in &plan.memories {
         let (storage, advice) = match memory.storage {

@@ -96,7 +96,7 @@ pub(crate) fn argument(signature: &Signature, parameter: &Parameter, global: &[u
 /// `side` is there if the data seems to be a grid.
 fn value(name: &str, ty: &Type, count: u64, side: Option<u64>) -> Value {
     match ty {
-        Type::Scalar(scalar) if scalar.is_real() => json!(1.0),
+        Type::Scalar(scalar) if scalar.is_float() => json!(1.0),
         Type::Scalar(scalar) => {
             let number = match side {
                 _ if is_named(name, &ZEROS) => 0,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use project::{
-    Place, Problem,
+    Diagnostic, FileRange,
     manifest::{Manifest, run::Run},
 };
 use protocol::runs::text;
@@ -22,12 +22,12 @@ impl<'a> Entry<'a> {
     }
 
     /// A problem with the value at a path in the entry, or with the nearest one around it.
-    pub fn mistake(&self, path: &[&str], message: impl Into<String>) -> Problem {
-        Problem::error(self.place(path), message)
+    pub fn mistake(&self, path: &[&str], message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(self.place(path), message)
     }
 
     /// For an entry whose file has only these other kernels.
-    pub fn missing_kernel<'k>(&self, others: impl Iterator<Item = &'k str>) -> Problem {
+    pub fn missing_kernel<'k>(&self, others: impl Iterator<Item = &'k str>) -> Diagnostic {
         let names: Vec<String> = others.map(|it| format!("`{it}`")).collect();
         let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
         let run = self.run();
@@ -37,7 +37,7 @@ impl<'a> Entry<'a> {
         )
     }
 
-    pub(crate) fn place(&self, path: &[&str]) -> Place {
+    pub(crate) fn place(&self, path: &[&str]) -> FileRange {
         self.manifest.place(&[&["runs", &self.index.to_string()], path].concat())
     }
 
@@ -46,7 +46,7 @@ impl<'a> Entry<'a> {
     }
 
     /// What is wrong whatever the kernel and the device.
-    pub(crate) fn check(&self) -> Result<(), Problem> {
+    pub(crate) fn check(&self) -> Result<(), Diagnostic> {
         let run = self.run();
         let wrong = |key: &str, message: &str| Err(self.mistake(&[key], message));
         if run.file.is_empty() || run.kernel.is_empty() {

@@ -25,7 +25,7 @@ pub use draft::draft;
 use driver::{FlatSource, Limits, devices::Target, launch::Transcript};
 pub use entry::Entry;
 pub use plan::check_names;
-use project::{Place, Problem, Severity};
+use project::{Diagnostic, FileRange, Severity};
 use protocol::runs::{self as proto, Mode, Outcome, Report};
 pub use signature::{Kind, Member, Parameter, Pixels, Signature};
 
@@ -45,7 +45,7 @@ pub struct Job<'a> {
     pub progress: &'a dyn Fn(&str, Option<f64>),
 }
 
-pub type ReadSource<'a> = dyn Fn(&[String]) -> Result<Source, Vec<Problem>> + 'a;
+pub type ReadSource<'a> = dyn Fn(&[String]) -> Result<Source, Vec<Diagnostic>> + 'a;
 
 pub struct Source {
     pub text: FlatSource,
@@ -56,14 +56,14 @@ pub struct Source {
     /// The macros of the options that the source expands.
     pub expanded_options: Vec<String>,
     /// Where the source defines or undefines a macro of the options anew, with the macro's name.
-    pub overridden_options: Vec<(String, Place)>,
+    pub overridden_options: Vec<(String, FileRange)>,
 }
 
 #[derive(Default)]
 pub struct Results {
     pub report: Report,
     /// The report's, in the files that they are about.
-    pub problems: Vec<Problem>,
+    pub problems: Vec<Diagnostic>,
     /// The contents of the report's buffers.
     pub arrays: Vec<Arc<Array>>,
     /// Of the launch whose output is reported, for as long as it has not ended.
@@ -75,7 +75,7 @@ pub struct Results {
 struct Failure {
     cause: Cause,
     /// Holds an error.
-    problems: Vec<Problem>,
+    problems: Vec<Diagnostic>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -146,7 +146,7 @@ impl Results {
 }
 
 impl Job<'_> {
-    fn target(&self) -> Result<&Target, Problem> {
+    fn target(&self) -> Result<&Target, Diagnostic> {
         self.target.clone().map_err(|reason| self.entry.mistake(&["name"], reason))
     }
 
@@ -156,7 +156,7 @@ impl Job<'_> {
 }
 
 impl Failure {
-    fn new(cause: Cause, problem: Problem) -> Failure {
+    fn new(cause: Cause, problem: Diagnostic) -> Failure {
         Failure { cause, problems: vec![problem] }
     }
 
@@ -165,22 +165,22 @@ impl Failure {
     }
 }
 
-impl From<Problem> for Failure {
-    fn from(problem: Problem) -> Failure {
+impl From<Diagnostic> for Failure {
+    fn from(problem: Diagnostic) -> Failure {
         Failure::new(Cause::Unable, problem)
     }
 }
 
-impl From<Vec<Problem>> for Failure {
-    fn from(problems: Vec<Problem>) -> Failure {
+impl From<Vec<Diagnostic>> for Failure {
+    fn from(problems: Vec<Diagnostic>) -> Failure {
         Failure { cause: Cause::Unable, problems }
     }
 }
 
-fn problem(problem: &Problem) -> proto::Problem {
+fn problem(problem: &Diagnostic) -> proto::Problem {
     let note = |it: &project::Note| proto::Note {
         message: it.message.clone(),
-        location: location(&it.place),
+        location: location(&it.span),
     };
     proto::Problem {
         severity: match problem.severity {
@@ -188,12 +188,12 @@ fn problem(problem: &Problem) -> proto::Problem {
             _ => proto::Severity::Warning,
         },
         message: problem.message.clone(),
-        location: location(&problem.place),
+        location: location(&problem.span),
         notes: problem.notes.iter().map(note).collect(),
     }
 }
 
-fn location(place: &Place) -> proto::Location {
+fn location(place: &FileRange) -> proto::Location {
     let (file, start) = (place.file.path().display().to_string(), place.start());
     proto::Location { file, line: start.line + 1, column: start.column + 1 }
 }

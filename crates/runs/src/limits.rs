@@ -1,66 +1,47 @@
 //! What a device takes, and the work-group sizes that follow from it.
 
+use base::DeviceInfo;
 use driver::devices::Target;
 use project::BuildOptions;
 use protocol::runs::text;
-use serde_json::Value;
 
 /// More would make Tune slow, and tell little more.
 const MAX_SENSIBLE_SIZES: usize = 24;
 
-/// What a device does not tell is left for its driver to refuse.
+/// What a device allows a program that is built with certain options.
 pub(crate) struct DeviceLimits {
-    pub(crate) name: String,
-    pub(crate) allocation: u64,
-    pub(crate) global_memory: u64,
-    pub(crate) constant_buffer: u64,
-    pub(crate) local_memory: u64,
-    pub(crate) work_group: u64,
-    pub(crate) work_items: Vec<u64>,
-    /// The largest width and height; `None` if it has no images.
-    pub(crate) image: Option<[u64; 2]>,
+    pub(crate) device: DeviceInfo,
     allows_uneven_groups: bool,
 }
 
 impl DeviceLimits {
-    pub(crate) fn new(Target { device, .. }: &Target, options: &BuildOptions) -> DeviceLimits {
-        let number = |name| device.value(name).and_then(Value::as_u64).unwrap_or(u64::MAX);
-        let text = |name| device.value(name).and_then(Value::as_str).unwrap_or_default();
-        let sizes = device.value("CL_DEVICE_MAX_WORK_ITEM_SIZES").and_then(Value::as_array);
-        let image = ["CL_DEVICE_IMAGE2D_MAX_WIDTH", "CL_DEVICE_IMAGE2D_MAX_HEIGHT"].map(number);
+    pub(crate) fn new(target: &Target, options: &BuildOptions) -> DeviceLimits {
         let is_version_1 = options.standard.as_deref().is_none_or(|it| it.starts_with("CL1"));
         DeviceLimits {
-            name: device.name.clone(),
-            allocation: number("CL_DEVICE_MAX_MEM_ALLOC_SIZE"),
-            global_memory: number("CL_DEVICE_GLOBAL_MEM_SIZE"),
-            constant_buffer: number("CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE"),
-            local_memory: number("CL_DEVICE_LOCAL_MEM_SIZE"),
-            work_group: number("CL_DEVICE_MAX_WORK_GROUP_SIZE"),
-            work_items: sizes.into_iter().flatten().filter_map(Value::as_u64).collect(),
-            image: (text("CL_DEVICE_IMAGE_SUPPORT") != "CL_FALSE").then_some(image),
+            device: target.info.clone(),
             allows_uneven_groups: !is_version_1
-                && text("CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT") != "CL_FALSE"
+                && target.info.has_non_uniform_work_groups
                 && !options.other.iter().any(|it| it == "-cl-uniform-work-group-size"),
         }
     }
 
     /// The kernel's own largest work-group is not asked: NVIDIA's driver launches larger ones.
     pub(crate) fn check_local(&self, global: &[u64], local: &[u64]) -> Result<(), String> {
-        let (size, device) = (text::size(local), &self.name);
+        let (size, device) = (text::size(local), &self.device.name);
         if local.len() != global.len() || local.contains(&0) {
             let needed = text::counted(global.len() as u64, "number");
             return Err(format!("The local size needs {needed} above 0, as \"global\" has."));
         }
         let items = product(local);
-        if items > self.work_group {
+        if items > self.device.max_work_group_size {
             return Err(format!(
                 "The local size {size} does not fit: {device} takes at most {} work-items in a \
                  group, not {items}. Choose a smaller one.",
-                self.work_group
+                self.device.max_work_group_size
             ));
         }
-        if local.iter().zip(&self.work_items).any(|(size, most)| size > most) {
-            let most = text::size(&self.work_items);
+        if local.iter().zip(&self.device.max_work_item_sizes).any(|(size, most)| size > most) {
+            let most = text::size(&self.device.max_work_item_sizes);
             return Err(format!(
                 "The local size {size} does not fit: no side may pass {most} on {device}."
             ));

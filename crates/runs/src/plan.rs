@@ -8,10 +8,10 @@ use std::{
     sync::Arc,
 };
 
-use arrays::{Array, Mistake, Tolerance, Type};
+use arrays::{Array, Tolerance, Type, ValueError};
 use driver::launch::{Binding, Storage};
 use project::{
-    Note, Problem,
+    Diagnostic, Note,
     manifest::run::{self, Addressing, Sampler},
 };
 use protocol::runs::text;
@@ -62,7 +62,7 @@ impl Plan {
         &Job { entry, precious, .. }: &Job<'_>,
         signature: &Signature,
         limits: &DeviceLimits,
-    ) -> Result<Plan, Vec<Problem>> {
+    ) -> Result<Plan, Vec<Diagnostic>> {
         let parameters = signature.parameters.clone();
         let mut plan = Plan { parameters, arguments: Vec::new(), memories: Vec::new() };
         let mut problems = check_names(entry, signature);
@@ -76,8 +76,8 @@ impl Plan {
         if problems.is_empty() { Ok(plan) } else { Err(problems) }
     }
 
-    fn argument(&mut self, given: &Given<'_>) -> Result<Argument, Problem> {
-        let room = given.limits.global_memory.saturating_sub(self.size());
+    fn argument(&mut self, given: &Given<'_>) -> Result<Argument, Diagnostic> {
+        let room = given.limits.device.global_memory_bytes.saturating_sub(self.size());
         let memory = match &given.parameter.kind {
             Kind::Value(ty) => {
                 let bytes = ty.encode(given.value).map_err(|it| given.wrong_value(&[], it))?;
@@ -126,7 +126,7 @@ const UNSUPPORTED: &str = "cannot be passed. A run takes numbers, vectors, struc
                            layout, buffers, local memory, 2D images and samplers";
 
 /// A problem for each argument that names no parameter, and for each parameter that has no argument.
-pub fn check_names(entry: Entry<'_>, signature: &Signature) -> Vec<Problem> {
+pub fn check_names(entry: Entry<'_>, signature: &Signature) -> Vec<Diagnostic> {
     let Signature { name: kernel, parameters, .. } = signature;
     let args = &entry.run().args;
     let declared =
@@ -145,21 +145,21 @@ pub fn check_names(entry: Entry<'_>, signature: &Signature) -> Vec<Problem> {
         };
         entry.mistake(&["args"], message)
     });
-    let note = Note { place: signature.place.clone(), message: "the kernel".to_owned() };
-    extra.chain(missing).map(|it| Problem { notes: vec![note.clone()], ..it }).collect()
+    let note = Note { span: signature.place.clone(), message: "the kernel".to_owned() };
+    extra.chain(missing).map(|it| Diagnostic { notes: vec![note.clone()], ..it }).collect()
 }
 
 impl Given<'_> {
     /// The message continues a sentence that names the parameter.
-    fn mistake(&self, path: &[&str], message: &str) -> Problem {
+    fn mistake(&self, path: &[&str], message: &str) -> Diagnostic {
         self.problem(path, format!("`{}` {message}.", self.parameter.declaration))
     }
 
-    fn problem(&self, path: &[&str], message: String) -> Problem {
+    fn problem(&self, path: &[&str], message: String) -> Diagnostic {
         self.entry.mistake(&[&["args", &self.parameter.name], path].concat(), message)
     }
 
-    fn wrong_value(&self, keys: &[&str], Mistake { path, message }: Mistake) -> Problem {
+    fn wrong_value(&self, keys: &[&str], ValueError { path, message }: ValueError) -> Diagnostic {
         let mut name = self.parameter.name.clone();
         for step in &path {
             let is_index = step.parse::<usize>().is_ok();
@@ -169,14 +169,14 @@ impl Given<'_> {
         self.problem(&path, format!("`{name}` {message}."))
     }
 
-    fn read<T: DeserializeOwned>(&self) -> Result<T, Problem> {
+    fn read<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
         let index = self.entry.index.to_string();
         let name = format!("The argument for `{}`", self.parameter.declaration);
         let path = ["runs", &index, "args", &self.parameter.name];
         self.entry.manifest.read_part(&path, &name, self.value)
     }
 
-    fn local(&self, element: &Type) -> Result<Argument, Problem> {
+    fn local(&self, element: &Type) -> Result<Argument, Diagnostic> {
         let run::Memory { count, per_item, .. } = self.read()?;
         let size = |count: u64| count.saturating_mul(element.size() as u64);
         match (count, per_item) {
@@ -190,7 +190,7 @@ impl Given<'_> {
         })
     }
 
-    fn sampler(&self) -> Result<Argument, Problem> {
+    fn sampler(&self) -> Result<Argument, Diagnostic> {
         let sampler: Sampler = self.read()?;
         let repeats = matches!(sampler.addressing, Addressing::Repeat | Addressing::MirroredRepeat);
         if repeats && !sampler.normalized {
@@ -199,8 +199,9 @@ impl Given<'_> {
         Ok(Argument::Fixed(Binding::Sampler(sampler)))
     }
 
-    fn too_large(&self, size: u64, limit: u64, what: &str) -> Problem {
-        let (size, limit, device) = (text::bytes(size), text::bytes(limit), &self.limits.name);
+    fn too_large(&self, size: u64, limit: u64, what: &str) -> Diagnostic {
+        let (size, limit, device) =
+            (text::bytes(size), text::bytes(limit), &self.limits.device.name);
         let message =
             format!("would take {size}, but {device} has {limit} {what}. Make it smaller");
         self.mistake(&["count"], &message)

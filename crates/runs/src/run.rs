@@ -3,7 +3,7 @@
 use std::{io, time::Duration};
 
 use arrays::{Array, files};
-use project::Problem;
+use project::Diagnostic;
 use protocol::runs::{Buffer, text};
 
 use crate::{Cause, Failure, Job, Results, bench::Bench, clock, plan::Memory, timing};
@@ -78,7 +78,7 @@ fn describe(memory: &Memory, array: &Array) -> Buffer {
     }
 }
 
-fn save(job: &Job<'_>, memory: &Memory, array: &Array) -> Result<Option<String>, Problem> {
+fn save(job: &Job<'_>, memory: &Memory, array: &Array) -> Result<Option<String>, Diagnostic> {
     let Some(path) = &memory.save else { return Ok(None) };
     let name = path.display().to_string();
     // The values' own refusal is told as it is, and not as a failure to write.

@@ -6,7 +6,7 @@ use driver::{
     launch::{Error, Series},
     oclgrind::{self, Checks},
 };
-use project::{Problem, Severity};
+use project::{Diagnostic, Severity};
 
 use crate::{
     Cause, Failure, Job, Results, Source,
@@ -15,14 +15,14 @@ use crate::{
 
 /// What one launch found, and how it ended.
 struct Pass {
-    findings: Vec<Problem>,
+    findings: Vec<Diagnostic>,
     ending: Result<(), Failure>,
 }
 
 pub(crate) async fn sanitize(job: &Job<'_>, results: &mut Results) -> Result<String, Failure> {
     results.report.device = "Oclgrind".to_owned();
     let source = job.read(&[])?;
-    let caveat = |text: &str| Problem::new(Severity::Warning, job.entry.place(&["name"]), text);
+    let caveat = |text: &str| Diagnostic::new(Severity::Warning, job.entry.place(&["name"]), text);
     let mut checks = Checks { uninitialized: true, every_group: true };
     (job.progress)("Simulating", None);
     let mut pass = simulate(job, &source, checks, results).await?;
@@ -42,8 +42,8 @@ pub(crate) async fn sanitize(job: &Job<'_>, results: &mut Results) -> Result<Str
         (job.progress)("Simulating the first and the last work-group", None);
         checks.every_group = false;
         let edges = simulate(job, &source, checks, results).await?;
-        let known: Vec<_> = pass.findings.iter().map(|it| it.place.clone()).collect();
-        pass.findings.extend(edges.findings.into_iter().filter(|it| !known.contains(&it.place)));
+        let known: Vec<_> = pass.findings.iter().map(|it| it.span.clone()).collect();
+        pass.findings.extend(edges.findings.into_iter().filter(|it| !known.contains(&it.span)));
         pass.ending = edges.ending.and_then(|()| {
             let message = "The time ran out, so only some work-groups were checked, among them the \
                            first and the last. Sanitize a smaller run, or raise its \"timeout\".";

@@ -1,13 +1,13 @@
 //! What the front end knows of a kernel, as far as a launch needs it.
 
 use arrays::Type;
-use project::Place;
+use project::FileRange;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Signature {
     pub name: String,
     /// Of the name.
-    pub place: Place,
+    pub place: FileRange,
     pub parameters: Vec<Parameter>,
     /// The highest dimension that it asks a work-item function about, counted from 1.
     pub dimensions: usize,

@@ -16,7 +16,7 @@ use std::{
 };
 
 use arrays::{Array, Tolerance};
-use project::Problem;
+use project::Diagnostic;
 use protocol::runs::{Define, Report, Setup, Timing, Variant, VariantState, text};
 use rustc_hash::FxHashMap;
 
@@ -115,7 +115,7 @@ impl<'a> Tuner<'a> {
                 return vec![None];
             }
             Some(bench) if tune.defines.is_empty() => {
-                limits::sensible_sizes(&run.global, bench.limits.work_group)
+                limits::sensible_sizes(&run.global, bench.limits.device.max_work_group_size)
             }
             _ => return vec![run.local.clone()],
         };
@@ -180,7 +180,7 @@ impl<'a> Tuner<'a> {
     }
 
     /// Data is read once, unless a define changes its type. Then all variants must still get the same.
-    fn check_data(&self) -> Result<(), Problem> {
+    fn check_data(&self) -> Result<(), Diagnostic> {
         let (entry, plan) = (self.job.entry, self.plan.as_ref());
         let is_read_again = self.reference.as_ref().zip(plan).is_some_and(|((_, arrays), plan)| {
             arrays
@@ -209,7 +209,7 @@ fn difference(
     array: &Array,
     reference: &Array,
     setup: &Setup,
-) -> Option<Problem> {
+) -> Option<Diagnostic> {
     let is_flat = [array, reference].iter().all(|it| it.element().components().is_some());
     if array.element().lanes().len() != reference.element().lanes().len() && !is_flat {
         let (ours, theirs) = (array.element(), reference.element());
@@ -221,7 +221,7 @@ fn difference(
     let tune = entry.run().tune.clone().unwrap_or_default();
     // Zeros have no scale by which a difference could be small.
     let has_scale =
-        array.element().lanes().iter().any(|it| it.scalar.is_real()) && !reference.is_zero();
+        array.element().lanes().iter().any(|it| it.scalar.is_float()) && !reference.is_zero();
     let relative = tune.tolerance.unwrap_or(if has_scale { REAL_TOLERANCE } else { 0.0 });
     let tolerance = Tolerance { relative, absolute: tune.absolute_tolerance };
     // A define may choose the width of a vector, and the numbers must be the same in any case.

@@ -284,7 +284,7 @@ fn tidy(mut diagnostics: Vec<Diagnostic>, model: &Model) -> Vec<Diagnostic> {
         );
         let (span, position) = (first_dropped.span, first_dropped.position);
         diagnostics.truncate(DIAGNOSTICS);
-        diagnostics.push(Diagnostic::error(Code::TooManyErrors, span, position, message));
+        diagnostics.push(Diagnostic::at_token(Code::TooManyErrors, span, position, message));
     }
     diagnostics.extend(limit);
     diagnostics

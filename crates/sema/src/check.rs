@@ -148,7 +148,7 @@ impl<'a> Checker<'a> {
         message: impl Into<String>,
     ) -> Diagnostic {
         let at = at.into();
-        let error = Diagnostic::error(code, self.source.display(at), at.first, message);
+        let error = Diagnostic::at_token(code, self.source.display(at), at.first, message);
         match self.source[at.first].expansion {
             Some(call) => {
                 let name = self.source.text(self.source[call].name);

@@ -6,7 +6,7 @@ use syntax::{Name, TokenId, TokenRange};
 
 use crate::{Layout, Type, Value};
 
-syntax::define_id! {
+base::define_id! {
     /// All the declarations of one function, variable or tag share one symbol. Overloads do not.
     SymbolId
 }

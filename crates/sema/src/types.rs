@@ -200,8 +200,8 @@ impl Default for Types {
             .chain(Scalar::ALL.map(TypeKind::Scalar))
             .chain(vectors)
             .chain(Scalar::ALL.map(TypeKind::Atomic))
-            .chain(Image::ALL.iter().copied().map(TypeKind::Image))
-            .chain(Opaque::ALL.iter().copied().map(TypeKind::Opaque));
+            .chain(Image::ALL.map(TypeKind::Image))
+            .chain(Opaque::ALL.map(TypeKind::Opaque));
         let mut entries = Layered::default();
         entries.push_list(kinds.map(|kind| Entry { kind, alias: None, alignment: None }));
         Types { entries, lists: Layered::default(), interned: FxHashMap::default() }

@@ -14,7 +14,6 @@
 //! Both results can be frozen after a file's leading includes and continued cheaply; `sema` does that, and is the crate
 //! to start from. Files come through [`Loader`] alone. Offsets count bytes.
 
-mod diagnostic;
 mod layered;
 pub mod lexer;
 pub mod limits;
@@ -27,11 +26,9 @@ mod token;
 pub mod tree;
 pub mod trivia;
 
-pub use diagnostic::{Code, Diagnostic, Edit, Fix, Note, Severity};
+pub use base::{Code, Diagnostic, Edit, FileId, Fix, Note, Severity, Span, TokenId};
 pub use layered::{Layered, List};
 pub use names::{Name, Names};
 pub use preprocess::{Expansion, ExpansionId, Include, Macro, MacroId, MacroMention, Preprocessed};
-pub use source::{
-    FileId, LoadError, Loader, MemoryLoader, Source, SourceFile, Span, normalize_path,
-};
-pub use token::{KEYWORDS, Token, TokenId, TokenKind, TokenRange};
+pub use source::{LoadError, Loader, MemoryLoader, Source, SourceFile, normalize_path};
+pub use token::{KEYWORDS, Token, TokenKind, TokenRange};

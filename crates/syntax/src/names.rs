@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 use crate::layered::clone_to_grow;
 use crate::token::{KEYWORDS, TokenKind};
 
-crate::define_id! {
+base::define_id! {
     /// The text of an identifier or a literal. It means something only to the [`Names`] that it came from.
     Name
 }

@@ -312,7 +312,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn error(&mut self, span: Span, message: impl Into<String>) {
-        self.report(Diagnostic::error(Code::Preprocessor, span, self.position(), message));
+        self.report(Diagnostic::at_token(Code::Preprocessor, span, self.position(), message));
     }
 
     fn report(&mut self, diagnostic: Diagnostic) {
@@ -330,7 +330,7 @@ impl<'a> Preprocessor<'a> {
             self.outermost_call.map_or(self.position(), |(_, before)| TokenId::new(before));
         let message =
             format!("{what}, which is beyond the limit. The code from here on is not analysed.");
-        self.report(Diagnostic::error(Code::Limit, span, position, message));
+        self.report(Diagnostic::at_token(Code::Limit, span, position, message));
         self.out.incomplete_from.get_or_insert(position);
         self.is_halted = true;
     }

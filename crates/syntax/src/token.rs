@@ -1,21 +1,6 @@
 //! Tokens after preprocessing.
 
-use crate::{ExpansionId, FileId, Name};
-
-crate::define_id! {
-    /// A token's place in the preprocessed translation unit. Ids are in the order in which the compiler reads.
-    TokenId
-}
-
-impl TokenId {
-    pub fn next(self) -> TokenId {
-        TokenId::new(self.index() + 1)
-    }
-
-    pub fn previous(self) -> TokenId {
-        TokenId::new(self.index().saturating_sub(1))
-    }
-}
+use crate::{ExpansionId, FileId, Name, TokenId};
 
 /// The tokens from `first` to `last`, both included. A node that is missing has the token before the gap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -8,16 +8,17 @@ mod declaration;
 mod operator;
 mod walk;
 
+pub use base::{Access, AddressSpace, Scalar};
 pub use declaration::*;
 pub use operator::{BinaryOp, UnaryOp};
 pub use walk::Node;
 
 use crate::{Layered, List, TokenId, TokenRange};
 
-crate::define_id!(ExprId);
-crate::define_id!(StmtId);
-crate::define_id!(DeclId);
-crate::define_id!(TagId);
+base::define_id!(ExprId);
+base::define_id!(StmtId);
+base::define_id!(DeclId);
+base::define_id!(TagId);
 
 #[derive(Clone, Debug, Default)]
 pub struct Tree {

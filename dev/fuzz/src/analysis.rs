@@ -1,6 +1,7 @@
 //! What holds for the analysis of any text.
 
-use lints::{Limits, Lint, Linter, Settings};
+use base::DeviceInfo;
+use lints::{Linter, Settings};
 use sema::{Analysis, FileId, MemoryLoader};
 use syntax::{TokenId, tree::Node};
 
@@ -72,15 +73,16 @@ pub fn assert_same(cached: &Analysis, fresh: &Analysis, case: &str) {
 }
 
 /// The lints of the main file, whose spans must cut the text at characters.
-pub fn lint(linter: &mut Linter, analysis: &Analysis) -> Vec<Lint> {
-    let limits = Limits {
-        device: "device".to_owned(),
-        local_memory: 1 << 15,
-        constant_buffer: 1 << 16,
-        work_group_size: 256,
-        work_item_sizes: [256; 3],
+pub fn lint(linter: &mut Linter, analysis: &Analysis) -> Vec<base::Diagnostic> {
+    let device = DeviceInfo {
+        name: "device".to_owned(),
+        local_memory_bytes: 1 << 15,
+        max_constant_buffer_bytes: 1 << 16,
+        max_work_group_size: 256,
+        max_work_item_sizes: [256; 3],
+        ..DeviceInfo::default()
     };
-    let settings = Settings { levels: Vec::new(), limits: Some(&limits) };
+    let settings = Settings { severities: &[], device: Some(&device) };
     let lints = linter.lint(analysis, FileId::MAIN, &settings);
     for lint in &lints {
         let edits = lint.fixes.iter().flat_map(|it| &it.edits).map(|it| it.span);

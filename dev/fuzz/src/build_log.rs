@@ -27,8 +27,8 @@ pub(crate) fn verdict(input: &str) {
     let problems = Verdict::from_log(&source, CL_BUILD_PROGRAM_FAILURE, log).problems;
     assert!(problems.iter().any(|it| it.severity == Severity::Error), "a failure shows no error");
     for problem in &problems {
-        let notes = problem.notes.iter().map(|it| &it.place);
-        for place in notes.chain(&problem.included_at).chain([&problem.place]) {
+        let notes = problem.notes.iter().map(|it| &it.span);
+        for place in notes.chain(&problem.included_at).chain([&problem.span]) {
             assert!(place.file.text().get(place.range.clone()).is_some(), "{place:?}");
         }
     }

@@ -37,7 +37,7 @@ fn context(options: Vec<String>, project_file: &Arc<SourceFile>) {
     let workspace = Workspace { folders: vec![folder], options, ..Workspace::default() };
     let BuildContext { options, problems, .. } =
         workspace.context(&file(MAIN, ""), &Choice::default(), &files.reader());
-    for place in problems.iter().map(|it| &it.place) {
+    for place in problems.iter().map(|it| &it.span) {
         assert!(place.file.text().get(place.range.clone()).is_some(), "{place:?}");
     }
     // Each macro becomes one line of the driver's text, and the rest one C string.

@@ -27,27 +27,10 @@ pub(super) fn command_line(definition: &Value, platform: &str) -> Option<(String
 }
 
 fn split(argument: &str) -> Vec<String> {
-    let is_balanced = argument.replace("\\\"", "").matches('"').count().is_multiple_of(2);
-    if !argument.starts_with(['-', '"']) || !is_balanced {
-        return vec![argument.to_owned()];
-    }
-    let (mut words, mut word) = (Vec::new(), String::new());
-    let mut is_quoted = false;
-    let mut characters = argument.chars().peekable();
-    while let Some(character) = characters.next() {
-        match character {
-            '\\' if characters.next_if_eq(&'"').is_some() => word.push('"'),
-            '"' => is_quoted = !is_quoted,
-            ' ' if !is_quoted && word.is_empty() => {}
-            // A value with spaces runs on to the next option.
-            ' ' if !is_quoted && (is_bare_flag(&word) || characters.peek() == Some(&'-')) => {
-                words.push(std::mem::take(&mut word));
-            }
-            _ => word.push(character),
-        }
-    }
-    words.extend(Some(word).filter(|it| !it.is_empty()));
-    words
+    let mut words = Vec::new();
+    let is_split = argument.starts_with(['-', '"'])
+        && base::words::split_into(&mut words, argument, |_, word| !is_bare_flag(word)).is_some();
+    if is_split { words } else { vec![argument.to_owned()] }
 }
 
 fn is_bare_flag(word: &str) -> bool {

@@ -10,7 +10,7 @@ use protocol::settings::Settings;
 
 use super::{Exit, common};
 use crate::{
-    judge::{self, Built},
+    build::{self, Built},
     lsp, runtime,
     unit::Unit,
 };
@@ -48,7 +48,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
 
     let (source, _) = unit.flatten(&world.files);
     let Built { device, verdict } =
-        runtime.block_on(judge::verdict(&mut session, target, &source, limits))?;
+        runtime.block_on(build::build(&mut session, target, &source, limits))?;
     let findings = unit.with_verdict(&device, &verdict);
     if arguments.json {
         let diagnostics = lsp::diagnostics_of(&unit.file, &findings, arguments.error_limit);
@@ -64,7 +64,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
         .iter()
         .chain(unlogged.filter(|_| verdict.outcome != driver::Outcome::Passed))
     {
-        eprintln!("{}: {}", problem.place, problem.message);
+        eprintln!("{}: {}", problem.span, problem.message);
     }
     Ok(Exit::Fine)
 }

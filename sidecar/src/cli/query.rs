@@ -8,7 +8,7 @@ use std::{
 use anyhow::ensure;
 use clap::value_parser;
 use ide::{Document, navigation::Navigation};
-use project::{Choice, Place, Position};
+use project::{Choice, FileRange, Position};
 
 use super::{Exit, common};
 use crate::{
@@ -67,7 +67,7 @@ pub(super) fn navigate(
                 &places.map(|it| lsp::location_of(&it)).collect::<Vec<_>>(),
                 false,
             ),
-            false => print_lines(places.map(|it: Place| it.to_string())),
+            false => print_lines(places.map(|it: FileRange| it.to_string())),
         }
     })
 }

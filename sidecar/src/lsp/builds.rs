@@ -18,9 +18,9 @@ use super::{
     checks::Check,
     server::{Event, Phase, Server},
 };
-pub(super) use crate::judge::Built;
+pub(super) use crate::build::Built;
 use crate::{
-    judge::{self, Unjudged},
+    build::{self, NoCompiler},
     runtime,
     unit::Unit,
 };
@@ -72,7 +72,7 @@ enum Output {
 }
 
 enum NotBuilt {
-    Unjudged(Unjudged),
+    NoCompiler(NoCompiler),
     /// The driver predefines other macros than the front end assumed, so the check must be made again.
     Outdated,
     Panicked,
@@ -185,7 +185,7 @@ impl Server {
         let (_, check) = self.builds.queue.remove(next);
         let target = self.target().cloned();
         self.start(Some(check.clone()), |mut session| async move {
-            let built = build(&mut session, check.clone(), target.as_ref(), limits).await;
+            let built = build_units(&mut session, check.clone(), target.as_ref(), limits).await;
             (session, Output::Built(check, built))
         });
         None
@@ -201,7 +201,10 @@ impl Server {
             Output::Built(_, Ok(built)) => {
                 built.iter().flatten().all(|it| it.verdict.outcome != Outcome::Faulted)
             }
-            Output::Built(_, Err(NotBuilt::Outdated | NotBuilt::Unjudged(Unjudged::Fragment)))
+            Output::Built(
+                _,
+                Err(NotBuilt::Outdated | NotBuilt::NoCompiler(NoCompiler::Fragment)),
+            )
             | Output::Described(..) => self.builds.is_warm,
             _ => false,
         };
@@ -220,9 +223,9 @@ impl Server {
                 let detail = "A bug in the server kept the kernel from the driver.";
                 self.send_status(&check, BuildState::Faulted, detail.to_owned());
             }
-            Output::Built(check, Err(NotBuilt::Unjudged(reason))) => {
+            Output::Built(check, Err(NotBuilt::NoCompiler(reason))) => {
                 // Without a device the status bar says so, but nothing shows that C++ goes unchecked.
-                if reason == Unjudged::NoCppCompiler && !self.builds.has_told_of_cpp {
+                if reason == NoCompiler::NoCppCompiler && !self.builds.has_told_of_cpp {
                     self.builds.has_told_of_cpp = true;
                     self.client.show(lsp::MessageType::Info, reason.to_string());
                 }
@@ -281,7 +284,7 @@ impl Server {
 }
 
 /// A verdict for each unit that is a whole program, of which there is at least one.
-async fn build(
+async fn build_units(
     session: &mut Session,
     check: Arc<Check>,
     target: Option<&Target>,
@@ -290,7 +293,7 @@ async fn build(
     let (has_device, shared) = (target.is_some(), check.clone());
     let flatten = move || {
         if !has_device && !shared.units().iter().any(|it| it.context.options.is_cpp()) {
-            return Err(NotBuilt::Unjudged(Unjudged::NoDevice));
+            return Err(NotBuilt::NoCompiler(NoCompiler::NoDevice));
         }
         let mut inputs = Inputs::default();
         let flatten = |unit: &Unit| {
@@ -314,14 +317,14 @@ async fn build(
         built.push(match is_fragment {
             true => None,
             false => Some(
-                judge::verdict(session, target, &source, limits)
+                build::build(session, target, &source, limits)
                     .await
-                    .map_err(NotBuilt::Unjudged)?,
+                    .map_err(NotBuilt::NoCompiler)?,
             ),
         });
     }
     if built.iter().all(Option::is_none) {
-        Err(NotBuilt::Unjudged(Unjudged::Fragment))
+        Err(NotBuilt::NoCompiler(NoCompiler::Fragment))
     } else {
         Ok(built)
     }

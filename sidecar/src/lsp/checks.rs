@@ -12,7 +12,7 @@ use std::{
 };
 
 use gen_lsp_types::Uri;
-use project::{Choice, Files, Inputs, Place, Problem, SourceFile};
+use project::{Choice, Diagnostic, FileRange, Files, Inputs, SourceFile};
 use protocol::status::{BuildContext, BuildContextParams};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -24,10 +24,7 @@ use super::{
     server::{self, Server},
     to_proto,
 };
-use crate::{
-    findings::{Finding, Judge},
-    unit::{HostFile, Memory, Unit, World},
-};
+use crate::unit::{HostFile, Memory, Unit, World};
 
 /// Time stamps are polled, not watched: headers lie outside the workspace, have any name or do not
 /// exist yet, and not every editor watches files.
@@ -61,7 +58,7 @@ pub(super) struct Checks {
     /// One analysis runs for a kernel at a time: edits that come meanwhile share the next.
     analysing: FxHashSet<Uri>,
     /// What was last published for each kernel.
-    pub(super) shown: FxHashMap<Uri, Vec<Finding>>,
+    pub(super) shown: FxHashMap<Uri, Vec<Diagnostic>>,
     /// What the editor was last told that each kernel is built with.
     contexts: FxHashMap<Uri, BuildContextParams>,
     memories: FxHashMap<Uri, Arc<Memory>>,
@@ -116,7 +113,7 @@ impl Check {
         self.inputs().any(|it| it.is_outdated(files))
     }
 
-    pub(super) fn findings(&self) -> Vec<Finding> {
+    pub(super) fn findings(&self) -> Vec<Diagnostic> {
         let findings = |(index, unit): (usize, &Unit)| match self
             .built
             .get()
@@ -314,8 +311,8 @@ impl Server {
                 self.review_includers(check);
             }
             (Some(_), Err(error)) => {
-                let problem = Problem::error(Place::top(&check.file), error.to_string());
-                self.publish(&check.uri, vec![Finding::new(problem, Judge::Project)]);
+                let problem = Diagnostic::error(FileRange::top(&check.file), error.to_string());
+                self.publish(&check.uri, vec![problem]);
             }
         }
     }

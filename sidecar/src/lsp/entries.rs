@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use project::{Inputs, Problem, manifest::FILE_NAME};
+use project::{Diagnostic, Inputs, manifest::FILE_NAME};
 use runs::Entry;
 use rustc_hash::FxHashMap;
 
@@ -16,23 +16,19 @@ use super::{
     dispatch::catch_panic,
     server::{Event, Phase, Server},
 };
-use crate::{
-    findings::{Finding, Judge},
-    run,
-    unit::World,
-};
+use crate::{run, unit::World};
 
 const INTERVAL: Duration = Duration::from_millis(500);
 
 /// By the manifest's path and the entry's index.
-type Answers = FxHashMap<(PathBuf, usize), (Vec<Problem>, Inputs)>;
+type Answers = FxHashMap<(PathBuf, usize), (Vec<Diagnostic>, Inputs)>;
 
 #[derive(Default)]
 pub(super) struct Entries {
     /// What the answers were found with.
     world: World,
     answers: Answers,
-    shown: Vec<Problem>,
+    shown: Vec<Diagnostic>,
     is_looking: bool,
     last_look: Option<Instant>,
 }
@@ -74,14 +70,14 @@ impl Server {
     }
 
     pub(super) fn on_entries_done(&mut self, Done(answers): Done) {
-        let mut problems: Vec<Problem> = answers.values().flat_map(|it| it.0.clone()).collect();
-        problems.sort_by_cached_key(|it| (it.place.file.path().to_owned(), it.place.range.start));
+        let mut problems: Vec<Diagnostic> = answers.values().flat_map(|it| it.0.clone()).collect();
+        problems.sort_by_cached_key(|it| (it.span.file.path().to_owned(), it.span.range.start));
         self.entries.answers = answers;
         (self.entries.is_looking, self.entries.last_look) = (false, Some(Instant::now()));
         if problems != self.entries.shown {
             self.entries.shown.clone_from(&problems);
-            let findings = problems.into_iter().map(|it| Finding::new(it, Judge::Project));
-            self.publish(&"opencl:entries".to_owned().into(), findings.collect());
+
+            self.publish(&"opencl:entries".to_owned().into(), problems);
         }
     }
 }

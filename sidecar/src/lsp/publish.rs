@@ -8,15 +8,16 @@ use gen_lsp_types as lsp;
 use project::SourceFile;
 
 use super::{documents::Documents, server::Server, to_proto};
-use crate::findings::Finding;
+use base::Code;
+use project::Diagnostic;
 
 impl Server {
     /// Replaces what a kernel has found, and publishes the kernel and each file that this touches.
-    pub(super) fn publish(&mut self, kernel: &lsp::Uri, findings: Vec<Finding>) {
+    pub(super) fn publish(&mut self, kernel: &lsp::Uri, findings: Vec<Diagnostic>) {
         let mut files: Vec<Arc<SourceFile>> = Vec::new();
         let old = self.checks.shown.get(kernel).into_iter().flatten();
         for finding in old.chain(&findings) {
-            let file = &finding.problem.place.file;
+            let file = &finding.span.file;
             if files.iter().all(|it| it.identity() != file.identity()) {
                 files.push(file.clone());
             }
@@ -46,7 +47,10 @@ impl Server {
         }
         let document = self.documents.get(&uri);
         let file = document.map_or(file, |it| &it.file);
-        let is_current = |it: &&Finding| document.is_none() || it.is_about(file);
+        let is_current = |it: &&Diagnostic| {
+            let mut files = iter::once(&it.span).chain(&it.included_at).map(|span| &span.file);
+            document.is_none() || files.any(|revision| **revision == *file)
+        };
         let findings = self.checks.shown.values().flatten().filter(is_current);
         let diagnostics =
             list(&self.documents, file, findings, self.settings.max_number_of_problems);
@@ -59,7 +63,7 @@ impl Server {
 /// What an editor would show in the file.
 pub(crate) fn diagnostics_of(
     file: &SourceFile,
-    findings: &[Finding],
+    findings: &[Diagnostic],
     limit: u32,
 ) -> Vec<lsp::Diagnostic> {
     list(&Documents::default(), file, findings.iter(), limit)
@@ -68,20 +72,20 @@ pub(crate) fn diagnostics_of(
 fn list<'a>(
     documents: &Documents,
     file: &SourceFile,
-    findings: impl Iterator<Item = &'a Finding>,
+    findings: impl Iterator<Item = &'a Diagnostic>,
     limit: u32,
 ) -> Vec<lsp::Diagnostic> {
-    let mut here: Vec<Finding> = findings
-        .flat_map(|it| iter::once(it.clone()).chain(it.at_include()))
-        .filter(|it| it.problem.place.file.identity() == file.identity())
+    let mut here: Vec<Diagnostic> = findings
+        .flat_map(|it| iter::once(it.clone()).chain(crate::diagnostics::at_include(&it)))
+        .filter(|it| it.span.file.identity() == file.identity())
         .collect();
     // Errors come first, so that the limit never hides one behind warnings.
     // A run that does not build repeats the driver's error, without what the front end adds to it.
-    here.sort_by(|a, b| (order(a), a.code.is_none()).cmp(&(order(b), b.code.is_none())));
+    here.sort_by(|a, b| (order(a), a.code == Code::Other).cmp(&(order(b), b.code == Code::Other)));
     here.dedup_by(|a, b| order(a) == order(b));
     here.iter().take(limit.max(1) as usize).map(|it| to_proto::diagnostic(documents, it)).collect()
 }
 
-fn order(Finding { problem, .. }: &Finding) -> impl Ord {
-    (problem.severity, problem.place.range.start, problem.message.lines().last())
+fn order(diagnostic: &Diagnostic) -> impl Ord {
+    (diagnostic.severity, diagnostic.span.range.start, diagnostic.message.lines().last())
 }

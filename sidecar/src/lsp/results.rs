@@ -2,10 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use project::{Inputs, Problem};
+use project::{Diagnostic, Inputs};
 
 use super::server::Server;
-use crate::findings::{Finding, Judge};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -18,13 +17,16 @@ impl Server {
     pub(super) fn show_results(
         &mut self,
         list: &'static str,
-        judge: Judge,
-        problems: Vec<Problem>,
+        source: &str,
+        problems: Vec<Diagnostic>,
         inputs: Inputs,
     ) {
         self.hide_results(list);
         if !problems.is_empty() && !inputs.is_outdated(&self.world.files) {
-            let findings = problems.into_iter().map(|it| Finding::new(it, judge.clone()));
+            let findings = problems.into_iter().map(|it| Diagnostic {
+                source: base::DiagnosticSource::Compiler(source.into()),
+                ..it
+            });
             self.publish(&list.to_owned().into(), findings.collect());
             self.results.0.push((list, inputs));
         }

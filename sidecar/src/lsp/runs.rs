@@ -15,7 +15,7 @@ use super::{
     handlers::find_entry,
     server::{Event, Phase, Server},
 };
-use crate::{findings::Judge, run::Order, runtime};
+use crate::{run::Order, runtime};
 
 const UNTRUSTED: &str = "Kernels are not run in a workspace that is not trusted. Trust it first.";
 
@@ -97,12 +97,7 @@ impl Server {
         let response = result.map(|(Results { report, problems, arrays, .. }, inputs)| {
             self.runs.last_id += 1;
             self.runs.arrays = arrays;
-            self.show_results(
-                list_name(report.mode),
-                Judge::Device(report.device.as_str().into()),
-                problems,
-                inputs,
-            );
+            self.show_results(list_name(report.mode), &report.device, problems, inputs);
             RunResult { id: self.runs.last_id, report }
         });
         self.client.respond(&request, response);

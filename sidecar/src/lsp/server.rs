@@ -26,7 +26,7 @@ use super::{
     runs::{self, Runs},
     transport::Message,
 };
-use crate::{cli::Exit, compile, findings::Judge, unit::World};
+use crate::{cli::Exit, compile, unit::World};
 
 pub(super) struct Server {
     pub(super) client: Client,
@@ -120,12 +120,7 @@ impl Server {
                 Ok(Event::Check(event)) => self.on_check_event(event),
                 Ok(Event::Run(done)) => self.on_run_done(*done),
                 Ok(Event::Compiled(report)) => {
-                    self.show_results(
-                        "opencl:task",
-                        Judge::Device("opencl task".into()),
-                        report.problems,
-                        report.inputs,
-                    );
+                    self.show_results("opencl:task", "opencl task", report.problems, report.inputs);
                 }
                 Ok(Event::Entries(done)) => self.on_entries_done(done),
                 Ok(Event::Driver(done)) => self.on_driver_done(*done),

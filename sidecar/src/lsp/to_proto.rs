@@ -3,15 +3,13 @@
 use std::{ops::Range, path::Path};
 
 use gen_lsp_types as lsp;
-use project::{Place, Severity, SourceFile};
+use project::Diagnostic;
+use project::{FileRange, Severity, SourceFile};
 use protocol::status::BuildContextParams;
 use url::Url;
 
 use super::documents::Documents;
-use crate::{
-    findings::{Finding, Judge},
-    unit::Unit,
-};
+use crate::unit::Unit;
 
 pub(super) fn uri(path: &Path) -> lsp::Uri {
     Url::from_file_path(path)
@@ -37,7 +35,7 @@ pub(super) fn markdown(value: String) -> lsp::MarkupContent {
     lsp::MarkupContent { kind: lsp::MarkupKind::Markdown, value }
 }
 
-pub(super) fn location(documents: &Documents, place: &Place) -> lsp::Location {
+pub(super) fn location(documents: &Documents, place: &FileRange) -> lsp::Location {
     lsp::Location {
         uri: documents.uri(&place.file),
         range: range(&place.file, place.range.clone()),
@@ -55,27 +53,26 @@ pub(super) fn build_context(document: &lsp::Uri, unit: &Unit) -> BuildContextPar
     }
 }
 
-pub(super) fn diagnostic(documents: &Documents, finding: &Finding) -> lsp::Diagnostic {
-    let problem = &finding.problem;
-    let related = problem.notes.iter().map(|note| lsp::DiagnosticRelatedInformation {
-        location: location(documents, &note.place),
+pub(super) fn diagnostic(documents: &Documents, finding: &Diagnostic) -> lsp::Diagnostic {
+    let related = finding.notes.iter().map(|note| lsp::DiagnosticRelatedInformation {
+        location: location(documents, &note.span),
         message: note.message.clone(),
     });
     lsp::Diagnostic {
-        range: range(&problem.place.file, problem.place.range.clone()),
-        severity: Some(match problem.severity {
+        range: range(&finding.span.file, finding.span.range.clone()),
+        severity: Some(match finding.severity {
             Severity::Error => lsp::DiagnosticSeverity::Error,
             Severity::Warning => lsp::DiagnosticSeverity::Warning,
             Severity::Information => lsp::DiagnosticSeverity::Information,
             Severity::Hint => lsp::DiagnosticSeverity::Hint,
         }),
-        code: finding.code.map(|it| it.to_owned().into()),
+        code: finding.code.name().map(|it| it.to_owned().into()),
         code_description: None,
-        source: Some(finding.judge.short_name()),
-        message: problem.message.clone().into(),
-        tags: (finding.judge == Judge::Lint(lints::Rule::Unused))
+        source: Some(finding.source.short_name()),
+        message: finding.message.clone().into(),
+        tags: (finding.rule() == Some(base::Rule::Unused))
             .then(|| vec![lsp::DiagnosticTag::Unnecessary]),
-        related_information: (!problem.notes.is_empty()).then(|| related.collect()),
+        related_information: (!finding.notes.is_empty()).then(|| related.collect()),
         data: None,
     }
 }

@@ -1,6 +1,6 @@
 //! Checks that an entry of `opencl.json` still names a file, a kernel and parameters that exist.
 
-use project::{Inputs, Problem};
+use project::{Diagnostic, Inputs};
 use runs::Entry;
 use sema::Code;
 
@@ -8,7 +8,7 @@ use super::{signature, source};
 use crate::unit::World;
 
 /// Also gives the files that the answer depends on.
-pub(crate) fn check_entry(entry: Entry<'_>, world: &World) -> (Vec<Problem>, Inputs) {
+pub(crate) fn check_entry(entry: Entry<'_>, world: &World) -> (Vec<Diagnostic>, Inputs) {
     let run = entry.run();
     let reader = world.files.reader();
     _ = reader.read(&entry.manifest.resolve(&run.file));

@@ -1,7 +1,7 @@
 //! Where the runs of `opencl.json` name a kernel, a parameter or a field, for a rename.
 
 use project::{
-    Place,
+    FileRange,
     manifest::{Manifest, Text},
 };
 use runs::Entry;
@@ -14,9 +14,9 @@ use crate::unit::World;
 pub(crate) fn mentions(
     manifest: &Manifest,
     name: &str,
-    renamed: &[Place],
+    renamed: &[FileRange],
     world: &World,
-) -> Vec<Place> {
+) -> Vec<FileRange> {
     let mut found = Vec::new();
     for (index, run) in manifest.contents.runs.iter().enumerate() {
         let number = index.to_string();
@@ -47,7 +47,7 @@ pub(crate) fn mentions(
             found.extend(
                 declaration
                     .filter(|it| renamed.contains(it))
-                    .map(|_| Place { file: manifest.file.clone(), range: text.range.clone() }),
+                    .map(|_| FileRange { file: manifest.file.clone(), range: text.range.clone() }),
             );
         }
     }

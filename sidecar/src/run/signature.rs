@@ -1,7 +1,7 @@
 //! The kernels that the front end has found, in the terms of a run.
 
 use arrays::{Field, Record, Scalar, Type};
-use project::Place;
+use project::FileRange;
 use reference::{Image, Opaque};
 use runs::{Kind, Member, Parameter, Pixels, Signature};
 use rustc_hash::FxHashSet;
@@ -18,7 +18,7 @@ const MAX_NESTING: usize = 32;
 const MAX_CALLS: usize = 10_000;
 
 /// The kernels that the unit's own file defines, with the places where their definitions start.
-pub(crate) fn kernels_in_focus(unit: &Unit) -> Vec<(String, Place)> {
+pub(crate) fn kernels_in_focus(unit: &Unit) -> Vec<(String, FileRange)> {
     let (model, source) = (unit.analysis.model(), unit.analysis.source());
     let named = |kernel: &Function| {
         let tokens = [model.tree()[kernel.declaration].range.first, kernel.name_token];
@@ -48,7 +48,7 @@ pub(crate) fn signature(unit: &Unit, name: &str) -> Option<Signature> {
     let place = unit.place(unit.analysis.source().display(kernel.name_token));
     Some(Signature {
         name: name.to_owned(),
-        place: place.unwrap_or_else(|| Place::top(&unit.kernel)),
+        place: place.unwrap_or_else(|| FileRange::top(&unit.kernel)),
         parameters: parameters.collect(),
         dimensions,
         uses_groups,

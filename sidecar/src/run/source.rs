@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use project::{Choice, Inputs, Place, Problem, Severity};
+use project::{Choice, Diagnostic, FileRange, Inputs, Severity};
 use runs::{Entry, Source};
 use sema::FileId;
 use syntax::TokenId;
@@ -15,7 +15,7 @@ pub(super) fn unit(
     entry: Entry<'_>,
     more_options: &[String],
     world: &World,
-) -> Result<Unit, Problem> {
+) -> Result<Unit, Diagnostic> {
     let run = entry.run();
     let file = world.files.read(&entry.manifest.resolve(&run.file));
     let file = file.map_err(|error| {
@@ -46,7 +46,7 @@ pub(super) fn source(
     unit: &Unit,
     world: &World,
     inputs: &mut Inputs,
-) -> Result<Source, Vec<Problem>> {
+) -> Result<Source, Vec<Diagnostic>> {
     let (text, read) = unit.flatten(&world.files);
     inputs.add(unit.kernel.clone());
     inputs.extend(&read);
@@ -103,7 +103,7 @@ fn expanded_options(unit: &Unit) -> Vec<String> {
     names.into_iter().map(str::to_owned).collect()
 }
 
-fn overridden_options(unit: &Unit) -> Vec<(String, Place)> {
+fn overridden_options(unit: &Unit) -> Vec<(String, FileRange)> {
     let source = unit.analysis.source();
     let definitions = source.macros().map(|(_, it)| (it.name, it.name_span));
     let removals = source.macro_mentions().filter(|it| it.is_undef).map(|it| (it.name, it.span));

@@ -6,13 +6,12 @@ use std::{
     sync::{Mutex, MutexGuard, PoisonError},
 };
 
+use base::DeviceInfo;
 use driver::{FlatSource, Limits, Session, devices::Target, probe::Predefined};
-use project::{BuildOptions, Note, Place, Problem, ReadError, Reader, Severity};
-use sema::{Define, FileId, Language, LoadError};
-use serde_json::Value;
+use project::{BuildOptions, Diagnostic, Edit, FileRange, Fix, Note, ReadError, Reader};
+use sema::{Define, Language, LoadError};
 
 use super::{Unit, strings};
-use crate::findings::{Finding, Fix, Judge};
 
 type Answers = BTreeMap<Vec<String>, BTreeMap<String, Predefined>>;
 
@@ -22,40 +21,30 @@ pub(crate) struct Device {
     target: sema::Target,
     /// What its driver has said of the macros that kernels test, by the options that were in force and by name.
     answers: Mutex<Answers>,
-    pub(super) limits: Option<lints::Limits>,
+    pub(super) info: Option<DeviceInfo>,
 }
 
 impl Device {
-    pub(super) fn new(chosen @ Target { platform, device, .. }: &Target) -> Device {
-        let text = |name| device.value(name).and_then(Value::as_str).unwrap_or_default();
-        let names = |name| {
-            let items = device.value(name).and_then(Value::as_array).into_iter().flatten();
-            items.filter_map(|it| Some(it.as_str()?.split(' ').next()?.to_owned())).collect()
-        };
-        let opencl_version = version(text("CL_DEVICE_VERSION")).unwrap_or(120);
+    pub(super) fn new(info: &DeviceInfo) -> Device {
+        let DeviceInfo { platform, opencl_version, .. } = info;
         // Without `-cl-std` the specification asks for 1.x, but these two take 3.0.
         let is_nvidia = platform.starts_with("NVIDIA");
         let prefers_3 =
-            opencl_version >= 300 && (is_nvidia || platform == "Portable Computing Language");
-        let newest_1 = version(text("CL_DEVICE_OPENCL_C_VERSION")).map_or(120, |it| it.min(120));
+            *opencl_version >= 300 && (is_nvidia || platform == "Portable Computing Language");
         let target = sema::Target {
-            opencl_version,
-            default_version: if prefers_3 { 300 } else { newest_1 },
-            extensions: names("CL_DEVICE_EXTENSIONS"),
-            features: names("CL_DEVICE_OPENCL_C_FEATURES"),
-            has_images: text("CL_DEVICE_IMAGE_SUPPORT") != "CL_FALSE",
-            address_bits: if device.value("CL_DEVICE_ADDRESS_BITS") == Some(&32.into()) {
-                32
-            } else {
-                64
-            },
-            is_little_endian: text("CL_DEVICE_ENDIAN_LITTLE") != "CL_FALSE",
+            opencl_version: *opencl_version,
+            default_version: if prefers_3 { 300 } else { info.opencl_c_version.min(120) },
+            extensions: info.extensions.clone(),
+            features: info.features.clone(),
+            has_images: info.max_image_size.is_some(),
+            address_bits: info.address_bits,
+            is_little_endian: info.is_little_endian,
             // The best guess until the driver is asked, which it never is in a workspace that is not trusted.
             compiler_macros: Vec::from_iter(
                 is_nvidia.then(|| Define::from_option("__NV_CL_C_VERSION=__OPENCL_C_VERSION__")),
             ),
         };
-        Device { target, answers: Mutex::default(), limits: Some(super::lint::limits(chosen)) }
+        Device { target, answers: Mutex::default(), info: Some(info.clone()) }
     }
 
     /// Asks the driver about those of its own macros that the source tests, unless it was asked before.
@@ -100,13 +89,6 @@ impl Device {
     }
 }
 
-/// 120 for `OpenCL 1.2 ...` and for `OpenCL C 1.2 ...`.
-fn version(text: &str) -> Option<u16> {
-    let (major, minor) = text.split(' ').find_map(|it| it.split_once('.'))?;
-    let digit = |it: &str| it.parse::<u8>().ok().map(u16::from);
-    Some(digit(major)? * 100 + digit(minor)? * 10)
-}
-
 pub(super) fn options(options: &BuildOptions, device: &Device) -> sema::Options {
     let has = |flag| options.other.iter().any(|it| it == flag);
     let defines = options.macros.iter().flat_map(|it| {
@@ -138,44 +120,42 @@ impl sema::Loader for Loader<'_> {
     }
 }
 
-pub(super) fn finding(unit: &Unit, diagnostic: &sema::Diagnostic) -> Finding {
-    let severity = match diagnostic.severity {
-        sema::Severity::Error => Severity::Error,
-        sema::Severity::Warning => Severity::Warning,
+/// Moves a diagnostic from the spans of the translation unit to the user's files.
+pub(super) fn locate(unit: &Unit, diagnostic: &sema::Diagnostic) -> Diagnostic {
+    let sema::Diagnostic { severity, code, span, message, .. } = diagnostic;
+    let top = || FileRange::top(&unit.file);
+    let located = match unit.place(*span) {
+        Some(range) => Diagnostic::new(*severity, range, message),
+        None => Diagnostic::new(*severity, top(), format!("{message} (in the build options)")),
     };
-    let span = diagnostic.span;
-    let mut problem = match unit.place(span) {
-        Some(place) => Problem::new(severity, place, &diagnostic.message),
-        None => {
-            let message = format!("{} (in the build options)", diagnostic.message);
-            Problem::new(severity, Place::top(&unit.file), message)
-        }
-    };
-    if span.file.is_real() && span.file != unit.focus {
+    let included_at = (span.file.is_real() && span.file != unit.focus).then(|| {
         // A prelude has no line that includes it.
-        let at = Some(unit.analysis.place_in_main(span))
-            .filter(|it| it.file == FileId::MAIN && it.end > 0);
-        problem.included_at =
-            Some(at.and_then(|it| unit.place(it)).unwrap_or_else(|| Place::top(&unit.file)));
-    }
-    let note =
-        |it: &sema::Note| Some(Note { place: unit.place(it.span)?, message: it.message.clone() });
-    problem.notes = diagnostic.notes.iter().filter_map(note).collect();
-    Finding {
-        code: Some(diagnostic.code.as_str()),
+        let include = Some(unit.analysis.place_in_main(*span)).filter(|it| it.end > 0);
+        include.and_then(|it| unit.place(it)).unwrap_or_else(top)
+    });
+    let note = |note: &sema::Note| {
+        Some(Note { span: unit.place(note.span)?, message: note.message.clone() })
+    };
+    Diagnostic {
+        code: *code,
+        source: diagnostic.source.clone(),
         subject: diagnostic.subject.clone(),
-        fixes: diagnostic.fixes.iter().filter_map(|it| fix(unit, it)).collect(),
-        ..Finding::new(problem, Judge::FrontEnd)
+        included_at,
+        notes: diagnostic.notes.iter().filter_map(note).collect(),
+        fixes: diagnostic.fixes.iter().filter_map(|it| locate_fix(unit, it)).collect(),
+        ..located
     }
 }
 
-pub(super) fn fix(unit: &Unit, fix: &sema::Fix) -> Option<Fix> {
-    if !fix.edits.iter().all(|it| unit.can_edit(it.span, &it.text)) {
-        return None;
-    }
-    let edits = fix
-        .edits
-        .iter()
-        .map(|it| Some((unit.place(it.span).filter(|it| it.file.is_exact())?, it.text.clone())));
-    Some(Fix { title: fix.title.clone(), edits: edits.collect::<Option<_>>()? })
+/// `None` if any of its edits cannot be made safely.
+fn locate_fix(unit: &Unit, fix: &sema::Fix) -> Option<Fix> {
+    let edit = |sema::Edit { span, text }: &sema::Edit| {
+        let range =
+            unit.place(*span).filter(|it| it.file.is_exact() && unit.can_edit(*span, text))?;
+        Some(Edit { span: range, text: text.clone() })
+    };
+    Some(Fix {
+        title: fix.title.clone(),
+        edits: fix.edits.iter().map(edit).collect::<Option<_>>()?,
+    })
 }

@@ -14,7 +14,7 @@ use std::{
 };
 
 use ide::{Build, Document, Location, Workspace as _, workspace_symbols::Symbol};
-use project::{Choice, Place, Position, SourceFile, manifest::Manifest};
+use project::{Choice, FileRange, Position, SourceFile, manifest::Manifest};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sema::{Analysis, Analyzer, FileId};
 
@@ -71,12 +71,12 @@ impl<'a> Neighbours<'a> {
     }
 
     /// `locations` are sorted, so that each file is read once. `None` if one is gone.
-    pub(crate) fn places(&self, locations: &[Location]) -> Option<Vec<Place>> {
+    pub(crate) fn places(&self, locations: &[Location]) -> Option<Vec<FileRange>> {
         let mut places = Vec::new();
         for group in locations.chunk_by(|a, b| a.path == b.path) {
             let file = self.world.files.read_once(&group[0].path).ok()?;
             places.extend(
-                group.iter().map(|it| Place { file: file.clone(), range: it.range.clone() }),
+                group.iter().map(|it| FileRange { file: file.clone(), range: it.range.clone() }),
             );
         }
         Some(places)

@@ -9,8 +9,8 @@ use std::{
 };
 
 use host::{Certainty, Host, Knowledge, Language};
-use project::{Choice, Inputs, Place, Problem, SourceFile};
-use sema::{Diagnostic, FileId, Request, Span, SymbolKind};
+use project::{Choice, Diagnostic, FileRange, Inputs, SourceFile};
+use sema::{FileId, Request, Span, SymbolKind};
 
 use super::{Memory, Unit, World, front_end};
 
@@ -97,7 +97,7 @@ impl HostFile {
                 };
                 // The first unit speaks for all.
                 context.problems.clear();
-                Unit { findings: unit.judge(unit.analysis.diagnostics()), ..unit }
+                Unit { findings: unit.to_diagnostics(unit.analysis.diagnostics()), ..unit }
                     .linted(&self.world, &self.memory)
             });
             units.collect()
@@ -138,11 +138,11 @@ impl Unit {
     }
 
     /// For a string that the host program fills in, why it cannot be built.
-    pub(crate) fn template_error(&self) -> Option<Problem> {
-        let place = Place { file: self.kernel.clone(), range: self.string()?.first_hole()? };
+    pub(crate) fn template_error(&self) -> Option<Diagnostic> {
+        let place = FileRange { file: self.kernel.clone(), range: self.string()?.first_hole()? };
         let message = "The host program fills in this part of the kernel when it runs, so it cannot be built here. \
                        Write a macro in its place, and define that with `-D`.";
-        Some(Problem::error(place, message))
+        Some(Diagnostic::error(place, message))
     }
 
     pub(super) fn string(&self) -> Option<&host::Text> {
@@ -154,7 +154,7 @@ impl Unit {
     }
 
     /// `None` for an ordinary kernel, of which everything is known.
-    pub(super) fn certainty(&self, diagnostics: &[Diagnostic]) -> Option<Certainty> {
+    pub(super) fn certainty(&self, diagnostics: &[sema::Diagnostic]) -> Option<Certainty> {
         let model = self.analysis.model();
         let knowledge = || Knowledge {
             source: self.analysis.source(),

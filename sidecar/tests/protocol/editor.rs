@@ -28,7 +28,7 @@ pub(crate) struct Editor<'a> {
 
 /// A diagnostic, with its line and column counted from 1.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Problem {
+pub(crate) struct Diagnostic {
     pub(crate) line: u64,
     pub(crate) column: u64,
     pub(crate) is_error: bool,
@@ -183,26 +183,26 @@ impl<'a> Editor<'a> {
 
     /// The kernel's problems once the driver has judged it.
     #[track_caller]
-    pub(crate) fn verdict(&mut self, name: &str) -> Vec<Problem> {
+    pub(crate) fn verdict(&mut self, name: &str) -> Vec<Diagnostic> {
         assert_ne!(self.build_state(name), "skipped");
         self.problems(name)
     }
 
     /// The next list that is published for the newest version of an open file.
     #[track_caller]
-    pub(crate) fn next_problems(&mut self, name: &str) -> Vec<Problem> {
+    pub(crate) fn next_problems(&mut self, name: &str) -> Vec<Diagnostic> {
         let (uri, version) = (self.uri(name), self.versions[name]);
         self.wait(|it| is_list_for(it, &uri) && it["params"]["version"] == version);
         self.problems(name)
     }
 
     /// What the editor shows for the file, going by the messages that were waited through.
-    pub(crate) fn problems(&self, name: &str) -> Vec<Problem> {
+    pub(crate) fn problems(&self, name: &str) -> Vec<Diagnostic> {
         let uri = self.uri(name);
         let Some(last) = self.received[..self.mark].iter().rfind(|it| is_list_for(it, &uri)) else {
             return Vec::new();
         };
-        let problem = |raw: &Value| Problem {
+        let problem = |raw: &Value| Diagnostic {
             line: raw["range"]["start"]["line"].as_u64().unwrap() + 1,
             column: raw["range"]["start"]["character"].as_u64().unwrap() + 1,
             is_error: raw["severity"] == 1,
@@ -226,14 +226,14 @@ impl Drop for Editor<'_> {
 }
 
 #[track_caller]
-pub(crate) fn only_error(problems: &[Problem]) -> &Problem {
-    let errors: Vec<&Problem> = problems.iter().filter(|it| it.is_error).collect();
+pub(crate) fn only_error(problems: &[Diagnostic]) -> &Diagnostic {
+    let errors: Vec<&Diagnostic> = problems.iter().filter(|it| it.is_error).collect();
     assert_eq!(errors.len(), 1, "{problems:#?}");
     errors[0]
 }
 
 #[track_caller]
-pub(crate) fn assert_no_error(problems: &[Problem]) {
+pub(crate) fn assert_no_error(problems: &[Diagnostic]) {
     assert!(problems.iter().all(|it| !it.is_error), "{problems:#?}");
 }
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    editor::{Editor, Problem},
+    editor::{Diagnostic, Editor},
     machine::{Machine, data},
 };
 
@@ -52,9 +52,9 @@ fn check(case: &Value) {
     }
 }
 
-fn compare(case: &Value, problems: &[Problem], expected: &[Value]) {
-    let errors: Vec<&Problem> = problems.iter().filter(|it| it.is_error).collect();
-    let fits = |(error, expected): (&&Problem, &Value)| {
+fn compare(case: &Value, problems: &[Diagnostic], expected: &[Value]) {
+    let errors: Vec<&Diagnostic> = problems.iter().filter(|it| it.is_error).collect();
+    let fits = |(error, expected): (&&Diagnostic, &Value)| {
         expected["line"].as_u64().is_none_or(|it| it == error.line)
             && expected["column"].as_u64().is_none_or(|it| it == error.column)
             && error.message.contains(expected["says"].as_str().unwrap())

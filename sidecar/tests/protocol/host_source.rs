@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    editor::{Editor, Problem, assert_no_error, assert_says, only_error},
+    editor::{Diagnostic, Editor, assert_no_error, assert_says, only_error},
     machine::Machine,
 };
 
@@ -23,7 +23,7 @@ fn position(text: &str, at: &str) -> Value {
 }
 
 #[track_caller]
-fn assert_only_error_at(problems: &[Problem], text: &str, at: &str) {
+fn assert_only_error_at(problems: &[Diagnostic], text: &str, at: &str) {
     assert_eq!(only_error(problems).raw["range"]["start"], position(text, at));
 }
 

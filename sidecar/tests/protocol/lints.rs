@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    editor::{Editor, Problem, assert_says},
+    editor::{Diagnostic, Editor, assert_says},
     machine::Machine,
     two_judges::actions,
 };
@@ -13,8 +13,8 @@ const DIVERGENT: &str = "kernel void k(int n, int spare) {
     barrier(CLK_LOCAL_MEM_FENCE);
 }\n";
 
-fn codes(problems: &[Problem]) -> Vec<(&str, u64)> {
-    let code = |it: &'_ Problem| it.raw["severity"].as_u64().unwrap();
+fn codes(problems: &[Diagnostic]) -> Vec<(&str, u64)> {
+    let code = |it: &'_ Diagnostic| it.raw["severity"].as_u64().unwrap();
     problems.iter().map(|it| (it.raw["code"].as_str().unwrap_or(&it.message), code(it))).collect()
 }
 

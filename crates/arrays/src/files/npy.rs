@@ -212,7 +212,7 @@ fn only_scalar(lanes: &[Lane]) -> Option<Scalar> {
 
 fn kind(scalar: Scalar) -> &'static str {
     match scalar {
-        _ if scalar.is_real() => "float",
+        _ if scalar.is_float() => "float",
         _ if scalar.is_unsigned() => "uint",
         _ => "int",
     }
@@ -236,5 +236,5 @@ fn number_type(ty: &TypeStr) -> Option<(Scalar, usize)> {
     };
     let is_it =
         |it: &Scalar| kind(*it)[..1] == *letter && Some(it.size() * parts) == ty.num_bytes();
-    Some((Scalar::ALL.into_iter().find(is_it)?, parts))
+    Some((Scalar::ALL.into_iter().filter(|it| *it != Scalar::Bool).find(is_it)?, parts))
 }

@@ -40,7 +40,7 @@ pub(super) fn read(file: impl BufRead + Seek, element: &Type, limit: u64) -> Res
             (_, 1 | 2) => sample(first),
             (channel, _) => sample(first + channel),
         };
-        Number::Real(if scalar.is_real() { shade } else { (shade * white(scalar)).round() })
+        Number::Real(if scalar.is_float() { shade } else { (shade * white(scalar)).round() })
     });
     Ok(array.with_width(Some(width)))
 }
@@ -143,7 +143,7 @@ fn pixel(element: &Type) -> Result<(Scalar, usize), String> {
 
 fn white(scalar: Scalar) -> f64 {
     match scalar {
-        _ if scalar.is_real() => 1.0,
+        _ if scalar.is_float() => 1.0,
         Scalar::UShort => 65535.0,
         _ => 255.0,
     }

@@ -10,7 +10,7 @@ use std::io::{self, Write};
 
 use self::numbers::Notation;
 use super::columns;
-use crate::{Array, Lane, Type};
+use crate::{Array, Lane, Type, number::Encoding};
 
 struct Row {
     line: u64,

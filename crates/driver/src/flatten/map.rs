@@ -2,7 +2,7 @@
 
 use std::{ops::Range, sync::Arc};
 
-use project::{BuildOptions, Files, Place, SourceFile};
+use project::{BuildOptions, FileRange, Files, SourceFile};
 
 use super::{
     SearchDir,
@@ -34,15 +34,15 @@ pub(super) struct Segment {
 /// Where a piece of the flat text came from.
 #[derive(Debug, Clone)]
 pub(crate) struct Origin {
-    pub(crate) place: Place,
+    pub(crate) place: FileRange,
     /// The kernel's line that leads to the place, if that is in another file.
-    pub(crate) included_at: Option<Place>,
+    pub(crate) included_at: Option<FileRange>,
     /// The option that the piece stands for.
     pub(crate) option: Option<String>,
 }
 
 impl Origin {
-    pub(crate) fn at(place: Place) -> Origin {
+    pub(crate) fn at(place: FileRange) -> Origin {
         Origin { place, included_at: None, option: None }
     }
 
@@ -78,7 +78,7 @@ impl FlatSource {
     }
 
     /// The user's place for a line and a byte column of the flat text, both counted from 1.
-    pub fn place(&self, line: u32, column: Option<u32>) -> Place {
+    pub fn place(&self, line: u32, column: Option<u32>) -> FileRange {
         self.locator().origin(line, column).place
     }
 
@@ -93,7 +93,7 @@ impl FlatSource {
         let file = self.files.read(&path).ok()?;
         let start = file.line_range(line.saturating_sub(1)).start;
         let place = token_or_line(&file, start + column.unwrap_or(1).max(1) as usize - 1, column);
-        Some(Origin { place, included_at: Some(Place::top(self.kernel())), option: None })
+        Some(Origin { place, included_at: Some(FileRange::top(self.kernel())), option: None })
     }
 
     /// Where a name first stands: in the kernel's own file if it does there.
@@ -118,10 +118,10 @@ impl FlatSource {
     }
 
     /// Moves a place in a host program's string to where it is written in the host file.
-    fn written(&self, place: Place) -> Place {
+    fn written(&self, place: FileRange) -> FileRange {
         match self.host.as_ref().filter(|_| Arc::ptr_eq(&place.file, &self.kernel)) {
             Some((file, string)) => {
-                Place { file: file.clone(), range: string.host_range(place.range) }
+                FileRange { file: file.clone(), range: string.host_range(place.range) }
             }
             None => place,
         }
@@ -144,15 +144,15 @@ impl Locator<'_> {
 }
 
 /// The token at the offset, or its whole line if the driver named no column.
-fn token_or_line(file: &Arc<SourceFile>, offset: usize, column: Option<u32>) -> Place {
+fn token_or_line(file: &Arc<SourceFile>, offset: usize, column: Option<u32>) -> FileRange {
     let line = file.position(offset).line;
     if column.is_none() {
-        return Place::line(file, line);
+        return FileRange::line(file, line);
     }
     let Range { start, end } = file.line_range(line);
     let offset = file.text().floor_char_boundary(offset.min(end));
     let length = token_length(&file.text()[start..offset], &file.text()[offset..end]);
-    Place { file: file.clone(), range: offset..offset + length }
+    FileRange { file: file.clone(), range: offset..offset + length }
 }
 
 fn token_length(before: &str, text: &str) -> usize {

@@ -65,7 +65,7 @@ fn every_word_maps_back_to_itself() {
         let origin =
             flat.locator().origin(line as u32 + 1, Some(text.find(word).unwrap() as u32 + 1));
         assert_eq!((origin.place.text(), &*origin.place.file.name()), (word, file));
-        let included_at = origin.included_at.as_ref().map(Place::text);
+        let included_at = origin.included_at.as_ref().map(FileRange::text);
         assert_eq!(included_at, (file != "k.cl").then_some("\"sub/a.h\""));
     }
 }

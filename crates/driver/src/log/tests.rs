@@ -1,7 +1,7 @@
 use std::{fmt::Write, fs, path::Path, sync::Arc};
 
 use expect_test::{Expect, expect, expect_file};
-use project::{BuildOptions, Files, Place, SourceFile};
+use project::{BuildOptions, FileRange, Files, SourceFile};
 
 use crate::{ComputedIncludes, FlatSource, Verdict, flatten};
 
@@ -18,17 +18,17 @@ fn unflattened(text: &str, headers: &[(&str, &str)]) -> FlatSource {
 }
 
 fn render(verdict: &Verdict) -> String {
-    let at = |it: &Place| format!("{}:{} `{}`", it.file.name(), it.start().line + 1, it.text());
+    let at = |it: &FileRange| format!("{}:{} `{}`", it.file.name(), it.start().line + 1, it.text());
     let mut out = String::new();
     for problem in &verdict.problems {
-        let place = if problem.place == Place::top(&problem.place.file) {
+        let place = if problem.span == FileRange::top(&problem.span.file) {
             "top".into()
         } else {
-            at(&problem.place)
+            at(&problem.span)
         };
         writeln!(out, "{:?} {place}: {}", problem.severity, problem.message).unwrap();
         for note in &problem.notes {
-            writeln!(out, "  note {}: {}", at(&note.place), note.message).unwrap();
+            writeln!(out, "  note {}: {}", at(&note.span), note.message).unwrap();
         }
     }
     out

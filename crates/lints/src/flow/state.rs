@@ -7,7 +7,7 @@ use super::guard::Guard;
 use super::term::{Op, Term, Terms, Varies};
 use super::{Machine, Unordered};
 
-syntax::define_id! {
+base::define_id! {
     /// A variable, or a part of a private one.
     Slot
 }

@@ -1,6 +1,6 @@
 //! Polynomials with integer coefficients: the normal form in which indices are compared.
 
-syntax::define_id! {
+base::define_id! {
     /// A value that is not taken apart further.
     Atom
 }

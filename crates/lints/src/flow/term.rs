@@ -16,7 +16,7 @@ use crate::built_in::Id;
 /// Taller terms are replaced by an unknown value, which bounds all recursion over them.
 const MAX_HEIGHT: u8 = 40;
 
-syntax::define_id!(Term);
+base::define_id!(Term);
 
 bitflags::bitflags! {
     /// What a value depends on. With none of these it is the same for all work-items of a launch.

@@ -61,7 +61,7 @@ pub(crate) fn check_index(
         model.referent(base).and_then(|it| model[it].name_token).map(|it| report.span(it));
     let lint = report.add(Rule::ConstantIndex, report.span(tree[index].range), message);
     if let Some(span) = declared {
-        lint.note(span, "It is declared here.");
+        lint.add_note(span, "It is declared here.");
     }
 }
 

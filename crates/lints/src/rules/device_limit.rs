@@ -29,39 +29,40 @@
 
 use sema::{AddressSpace, Body, FileId, Model, SymbolId, SymbolKind};
 
+use crate::Rule;
 use crate::report::Report;
 use crate::survey::Survey;
-use crate::{Limits, Rule};
+use base::DeviceInfo;
 
 pub(crate) fn check_kernel(
     report: &mut Report<'_>,
     Body { model, function, .. }: Body<'_>,
     survey: &Survey,
 ) {
-    let Some(limits) = report.limits() else { return };
+    let Some(device) = report.device() else { return };
     // Compilers drop a variable that is never named.
     let variables =
         survey.variables.iter().filter(|it| it.is_used || it.assignments > 0).map(|it| it.symbol);
-    variables.clone().for_each(|it| check_constant(report, model, it, limits));
+    variables.clone().for_each(|it| check_constant(report, model, it, device));
     let size = |symbol: SymbolId| {
         Some((size_in(model, symbol, AddressSpace::Local)?, model[symbol].name_token?))
     };
     let locals: Vec<_> = variables.filter_map(size).collect();
     let total = locals.iter().fold(0, |total: u64, it| total.saturating_add(it.0));
     if let Some(&(_, largest)) =
-        locals.iter().max_by_key(|it| it.0).filter(|_| total > limits.local_memory)
+        locals.iter().max_by_key(|it| it.0).filter(|_| total > device.local_memory_bytes)
     {
         let message = format!(
             "`{}` needs {} of local memory, and {} has {}.",
             model.name(function.symbol),
             bytes(total),
-            limits.device,
-            bytes(limits.local_memory)
+            device.name,
+            bytes(device.local_memory_bytes)
         );
         let source = report.source();
         let lint = report.add(Rule::DeviceLimit, source.display(largest), message);
         for &(size, name) in locals.iter().filter(|_| locals.len() > 1).take(16) {
-            lint.note(
+            lint.add_note(
                 source.display(name),
                 format!("`{}` takes {}.", source.text(source[name]), bytes(size)),
             );
@@ -69,43 +70,43 @@ pub(crate) fn check_kernel(
     }
     if let Some((sizes, attribute)) = function.required_work_group_size {
         let items = sizes.iter().fold(1, |items: u64, &it| items.saturating_mul(it));
-        let too_long = (0..3).find(|&it| sizes[it] > limits.work_item_sizes[it]);
+        let too_long = (0..3).find(|&it| sizes[it] > device.max_work_item_sizes[it]);
         let (asked, limit) = match too_long {
-            _ if items > limits.work_group_size => {
-                (format!("{items} work-items in a group"), limits.work_group_size)
+            _ if items > device.max_work_group_size => {
+                (format!("{items} work-items in a group"), device.max_work_group_size)
             }
             Some(along) => (
                 format!("{} work-items in dimension {along}", sizes[along]),
-                limits.work_item_sizes[along],
+                device.max_work_item_sizes[along],
             ),
             None => return,
         };
-        let message = format!("This asks for {asked}, and {} allows {limit}.", limits.device);
+        let message = format!("This asks for {asked}, and {} allows {limit}.", device.name);
         report.add(Rule::DeviceLimit, report.span(attribute), message);
     }
 }
 
 /// The variables at file scope.
 pub(crate) fn check_constants(report: &mut Report<'_>) {
-    let (Some(limits), model) = (report.limits(), report.analysis.model()) else { return };
+    let (Some(device), model) = (report.device(), report.analysis.model()) else { return };
     let tree = model.tree();
     let first = if report.file == FileId::MAIN { tree.items.frozen_len() } else { 0 };
     let declarators = tree.items.iter_from(first).flat_map(|(_, &it)| &tree[tree[it].declarators]);
     for symbol in declarators.filter_map(|it| model.resolve(it.name?)) {
-        check_constant(report, model, symbol, limits);
+        check_constant(report, model, symbol, device);
     }
 }
 
-fn check_constant(report: &mut Report<'_>, model: &Model, symbol: SymbolId, limits: &Limits) {
-    let size =
-        size_in(model, symbol, AddressSpace::Constant).filter(|&it| it > limits.constant_buffer);
+fn check_constant(report: &mut Report<'_>, model: &Model, symbol: SymbolId, device: &DeviceInfo) {
+    let size = size_in(model, symbol, AddressSpace::Constant)
+        .filter(|&it| it > device.max_constant_buffer_bytes);
     if let Some((size, name)) = size.zip(model[symbol].name_token) {
         let message = format!(
             "`{}` takes {} of constant memory, and {} allows {}. Pass it as a `global const` buffer.",
             model.name(symbol),
             bytes(size),
-            limits.device,
-            bytes(limits.constant_buffer)
+            device.name,
+            bytes(device.max_constant_buffer_bytes)
         );
         report.add(Rule::DeviceLimit, report.span(name), message);
     }

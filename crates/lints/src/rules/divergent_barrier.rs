@@ -84,15 +84,15 @@ fn explain(report: &mut Report<'_>, trace: &Trace, meeting: Site, guard: &Guard,
         origin.map(|it| (source.display(it), format!("It depends on {}.", report.quote(it))));
     let lint = report.add_at_site(Rule::DivergentBarrier, trace, site, message);
     let context = std::mem::take(&mut lint.notes);
-    lint.note(source.display(guard.site.range), "This condition differs between work-items.");
+    lint.add_note(source.display(guard.site.range), "This condition differs between work-items.");
     if let Some((span, message)) = origin {
-        lint.note(span, message);
+        lint.add_note(span, message);
     }
     if let Some(exit) = guard.exit {
-        lint.note(source.display(exit), "Some of them leave here.");
+        lint.add_note(source.display(exit), "Some of them leave here.");
     }
     if site != meeting {
-        lint.note(source.display(meeting.range), format!("The `{name}` is here."));
+        lint.add_note(source.display(meeting.range), format!("The `{name}` is here."));
     }
     lint.notes.extend(context);
 }

@@ -143,7 +143,7 @@ fn mark(report: &mut Report<'_>, literals: &[TokenId]) {
         };
         let lint = report.add(Rule::DoublePromotion, source.display(literal), message);
         if !is_written_out {
-            lint.note(source.spelling(literal), "The literal is here.");
+            lint.add_note(source.spelling(literal), "The literal is here.");
         }
         let title = if edits.len() == 1 {
             "Make the literal a `float`"

@@ -166,7 +166,7 @@ fn missing(report: &mut Report<'_>, trace: &Trace, earlier: &Access, later: &Acc
         if is_next_round { ", in the round before" } else { "" }
     );
     let span = report.span(earlier.site.range);
-    report.add_at_site(Rule::MissingBarrier, trace, later.site, message).note(span, note);
+    report.add_at_site(Rule::MissingBarrier, trace, later.site, message).add_note(span, note);
 }
 
 fn wrong_fence(
@@ -189,10 +189,10 @@ fn wrong_fence(
     let text = if written == "0" { flag.to_owned() } else { format!("{written} | {flag}") };
     report
         .add_at_site(Rule::MissingBarrier, trace, flags, message)
-        .note(
+        .add_note(
             source.display(earlier.site.range),
             format!("One work-item {} it here.", verbs(earlier).0),
         )
-        .note(source.display(later.site.range), format!("Another {} it here.", verbs(later).0))
-        .fix(format!("Add `{flag}`"), is_plain.then_some(span), text);
+        .add_note(source.display(later.site.range), format!("Another {} it here.", verbs(later).0))
+        .add_fix(format!("Add `{flag}`"), is_plain.then_some(span), text);
 }

@@ -82,7 +82,7 @@ pub(crate) fn check(report: &mut Report<'_>, model: &Model, arguments: &[ExprId]
         if let Some(tail) =
             ty.and_then(|it| specifier.tail_for(model, it)).filter(|_| is_understood)
         {
-            lint.fix(
+            lint.add_fix(
                 format!("Use `{}{tail}`", &format.text[specifier.range.start..specifier.tail]),
                 place,
                 tail,
@@ -195,7 +195,7 @@ impl Specifier<'_> {
             (Some((scalar, width)), _) => {
                 let fits = match self.vector {
                     Some(wanted) => {
-                        wanted == width.to_string() && self.size() == Some(scalar.size())
+                        wanted == width.to_string() && self.size() == Some(scalar.size() as u64)
                     }
                     None if self.is_address_sized() => {
                         width == 1 && scalar.size().max(4) == model.size_type().size()

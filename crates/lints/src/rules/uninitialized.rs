@@ -72,7 +72,7 @@ pub(crate) fn check(report: &mut Report<'_>, Body { model, .. }: Body<'_>, surve
         };
         let lint = report.add(Rule::Uninitialized, source.display(read.token), message);
         if let Some(token) = symbol.name_token {
-            lint.note(source.display(token), "It is declared here, without one.");
+            lint.add_note(source.display(token), "It is declared here, without one.");
         }
     }
 }

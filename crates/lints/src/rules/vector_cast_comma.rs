@@ -75,7 +75,7 @@ pub(crate) fn check(report: &mut Report<'_>, model: &Model, Visit { expr, parent
                 edits: [open, close].map(|span| Edit { span, text: String::new() }).into(),
             });
         }
-        _ => _ = lint.fix(title, Some(Span { end: open.start, ..open }), format!("({name})")),
+        _ => _ = lint.add_fix(title, Some(Span { end: open.start, ..open }), format!("({name})")),
     }
 }
 

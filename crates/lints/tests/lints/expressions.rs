@@ -48,7 +48,10 @@ fn double_promotion_is_fixed_where_the_literal_is_written() {
 fn single_precision_constants_promote_nothing() {
     let mut fixture = Fixture::new("data[0] *= 0.1;");
     let count = |it: &Fixture| {
-        it.lints_in("/main.cl").iter().filter(|it| it.rule == Rule::DoublePromotion).count()
+        it.lints_in("/main.cl")
+            .iter()
+            .filter(|it| it.rule().unwrap() == Rule::DoublePromotion)
+            .count()
     };
     assert_eq!(count(&fixture), 1);
     fixture.options.single_precision_constants = true;

@@ -4,7 +4,8 @@
 
 use std::path::{Path, PathBuf};
 
-use lints::{Limits, Lint, Linter, Rule, Settings};
+use base::DeviceInfo;
+use lints::{Linter, Rule, Settings};
 use sema::{Analysis, Analyzer, Edit, FileId, Language, MemoryLoader, Options, Request};
 
 const START: &str = "kernel void test(global float *data, global int *ints, local float *shared, int n) {
@@ -60,37 +61,39 @@ impl Fixture {
         Analyzer::default().analyze(&self.request())
     }
 
-    pub(crate) fn lints_in(&self, path: &str) -> Vec<Lint> {
+    pub(crate) fn lints_in(&self, path: &str) -> Vec<base::Diagnostic> {
         let analysis = self.analyze();
         lint(&analysis, analysis.source().file_id(Path::new(path)).unwrap())
     }
 }
 
-pub(crate) fn lint(analysis: &Analysis, file: FileId) -> Vec<Lint> {
-    let limits = Limits {
-        device: "Test GPU".to_owned(),
-        local_memory: 32 << 10,
-        constant_buffer: 64 << 10,
-        work_group_size: 256,
-        work_item_sizes: [256, 256, 64],
+pub(crate) fn lint(analysis: &Analysis, file: FileId) -> Vec<base::Diagnostic> {
+    let device = DeviceInfo {
+        name: "Test GPU".to_owned(),
+        local_memory_bytes: 32 << 10,
+        max_constant_buffer_bytes: 64 << 10,
+        max_work_group_size: 256,
+        max_work_item_sizes: [256, 256, 64],
+        ..DeviceInfo::default()
     };
     Linter::default().lint(
         analysis,
         file,
-        &Settings { limits: Some(&limits), ..Settings::default() },
+        &Settings { device: Some(&device), ..Settings::default() },
     )
 }
 
 #[track_caller]
-fn valid(files: &str, rule: Rule) -> (Fixture, Vec<Lint>) {
+fn valid(files: &str, rule: Rule) -> (Fixture, Vec<base::Diagnostic>) {
     let fixture = Fixture::new(files);
     let analysis = fixture.analyze();
     assert_eq!(analysis.diagnostics(), [], "in {files}");
-    let lints = lint(&analysis, FileId::MAIN).into_iter().filter(|it| it.rule == rule).collect();
+    let lints =
+        lint(&analysis, FileId::MAIN).into_iter().filter(|it| it.rule().unwrap() == rule).collect();
     (fixture, lints)
 }
 
-pub(crate) fn with_marks(text: &str, lints: &[Lint]) -> String {
+pub(crate) fn with_marks(text: &str, lints: &[base::Diagnostic]) -> String {
     let mut marks: Vec<_> =
         lints.iter().flat_map(|it| [(it.span.start, '«'), (it.span.end, '»')]).collect();
     marks.sort_unstable();

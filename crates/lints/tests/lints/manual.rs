@@ -27,7 +27,7 @@ fn example(rule: Rule, label: &str) -> Fixture {
 #[test]
 fn the_manual_is_fresh() {
     let section = |rule: Rule| {
-        let level = format!("{:?}", rule.default_level()).to_lowercase();
+        let level = format!("{:?}", rule.default_severity()).to_lowercase();
         format!("## {}\n\nDefault: `{level}`. {}\n", rule.name(), documentation(rule))
     };
     let page = include_str!("manual.md")
@@ -43,8 +43,10 @@ fn each_bad_example_breaks_only_its_rule_and_each_good_one_none() {
         for (label, expected) in [("Bad", vec![rule]), ("Good", vec![])] {
             let analysis = example(rule, label).analyze();
             assert_eq!(analysis.diagnostics(), []);
-            let mut found: Vec<Rule> =
-                fixture::lint(&analysis, FileId::MAIN).iter().map(|it| it.rule).collect();
+            let mut found: Vec<Rule> = fixture::lint(&analysis, FileId::MAIN)
+                .iter()
+                .map(|it| it.rule().unwrap())
+                .collect();
             found.dedup();
             assert_eq!(found, expected, "{label} example of {}", rule.name());
         }

@@ -1,28 +1,32 @@
 //! Levels, silencing, headers, broken code and extreme code.
 
-use lints::{Level, Linter, Rule, Settings};
+use base::Severity;
+use lints::{Linter, Rule, Settings};
 use sema::{Analyzer, FileId};
 
 use crate::barriers::padding;
 use crate::fixture::{self, Fixture, check};
 
 fn rules(files: &str) -> Vec<Rule> {
-    let rules = Fixture::new(files).lints_in("/main.cl").into_iter().map(|it| it.rule);
+    let rules = Fixture::new(files).lints_in("/main.cl").into_iter().map(|it| it.rule().unwrap());
     rules.filter(|it| *it != Rule::Unused).collect()
 }
 
 #[test]
 fn levels() {
     let analysis = Fixture::new("kernel void k(global float *p, int n) { *p *= 0.1; }").analyze();
-    let levels = |levels| {
-        let lints =
-            Linter::default().lint(&analysis, FileId::MAIN, &Settings { levels, limits: None });
-        lints.iter().map(|it| it.level).collect::<Vec<_>>()
+    let levels = |levels: Vec<_>| {
+        let lints = Linter::default().lint(
+            &analysis,
+            FileId::MAIN,
+            &Settings { severities: &levels, device: None },
+        );
+        lints.iter().map(|it| it.severity).collect::<Vec<_>>()
     };
-    assert_eq!(levels(vec![]), [Level::Hint, Level::Warning]);
+    assert_eq!(levels(vec![]), [Severity::Hint, Severity::Warning]);
     assert_eq!(
-        levels(vec![(Rule::Unused, Level::Off), (Rule::DoublePromotion, Level::Error)]),
-        [Level::Error]
+        levels(vec![(Rule::Unused, None), (Rule::DoublePromotion, Some(Severity::Error))]),
+        [Severity::Error]
     );
 }
 
@@ -174,7 +178,7 @@ fn deep_and_recursive_code_ends() {
         assert!(
             fixture::lint(&analysis, FileId::MAIN)
                 .iter()
-                .any(|it| it.rule == Rule::DivergentBarrier)
+                .any(|it| it.rule().unwrap() == Rule::DivergentBarrier)
         );
     }
 }
@@ -189,7 +193,7 @@ fn rules_while_typing(text: &str, edits: &[&str]) -> Vec<Vec<Rule>> {
         assert_eq!(analysis.settled().is_some(), index > 0);
         let lints = linter.lint(&analysis, FileId::MAIN, &settings);
         assert_eq!(lints, Linter::default().lint(&fixture.analyze(), FileId::MAIN, &settings));
-        lints.into_iter().map(|it| it.rule).collect()
+        lints.into_iter().map(|it| it.rule().unwrap()).collect()
     });
     rules.collect()
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::Manifest;
-use crate::Problem;
+use crate::Diagnostic;
 
 /// One way to build some of the project's files.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -71,7 +71,7 @@ fn tidy(pattern: &str) -> String {
     pattern.trim_end_matches('/').trim_start_matches("./").to_owned()
 }
 
-pub(super) fn check(manifest: &Manifest) -> Vec<Problem> {
+pub(super) fn check(manifest: &Manifest) -> Vec<Diagnostic> {
     let mut problems = Vec::new();
     let all = &manifest.contents.configurations;
     for (index, configuration) in all.iter().enumerate() {
@@ -82,12 +82,12 @@ pub(super) fn check(manifest: &Manifest) -> Vec<Problem> {
         if !name.is_empty() && all[..index].iter().any(|it| it.name == *name) {
             let message =
                 format!("The name {name:?} is used twice. Give this configuration another.");
-            problems.push(Problem::error(place(&["name"]), message));
+            problems.push(Diagnostic::error(place(&["name"]), message));
         }
         for (number, pattern) in configuration.files.iter().enumerate() {
             if let Err(error) = fast_glob::validate(tidy(pattern)) {
                 let message = format!("This is not a pattern for files: {error}.");
-                problems.push(Problem::error(place(&["files", &number.to_string()]), message));
+                problems.push(Diagnostic::error(place(&["files", &number.to_string()]), message));
             }
         }
     }

@@ -11,7 +11,7 @@ use jsonc_parser::{
 use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
 
-use crate::{Place, Problem, Severity, SourceFile};
+use crate::{Diagnostic, FileRange, Severity, SourceFile};
 
 /// What VS Code calls JSON with comments, and no more.
 pub(super) const SYNTAX: ParseOptions = ParseOptions {
@@ -29,17 +29,17 @@ pub(super) const SYNTAX: ParseOptions = ParseOptions {
 
 pub(super) fn read<T: DeserializeOwned + Default>(
     file: &Arc<SourceFile>,
-) -> (Option<T>, Vec<Problem>) {
+) -> (Option<T>, Vec<Diagnostic>) {
     let root = match parse(file) {
         Ok(Some(root @ Value::Object(_))) => root,
         Ok(Some(other)) => {
             let message = "The file must hold an object, such as { \"configurations\": [] }.";
-            return (None, vec![Problem::error(at(file, other.range()), message)]);
+            return (None, vec![Diagnostic::error(at(file, other.range()), message)]);
         }
         Ok(None) => return (Some(T::default()), Vec::new()),
         Err(error) => {
             let message = format!("This is not valid JSON: {}.", error.kind());
-            return (None, vec![Problem::error(at(file, error.range()), message)]);
+            return (None, vec![Diagnostic::error(at(file, error.range()), message)]);
         }
     };
 
@@ -51,7 +51,11 @@ pub(super) fn read<T: DeserializeOwned + Default>(
             "The key {:?} is not known, and has no effect.",
             path.last().map_or("", |it| it)
         );
-        problems.push(Problem::new(Severity::Warning, at(file, descend(&root, &path).0), message));
+        problems.push(Diagnostic::new(
+            Severity::Warning,
+            at(file, descend(&root, &path).0),
+            message,
+        ));
     };
     let value =
         serde_ignored::Deserializer::new(serde_json::Value::from(root.clone()), &mut unknown);
@@ -69,15 +73,15 @@ pub(super) fn read<T: DeserializeOwned + Default>(
                 .replace("a sequence", "a list")
                 .replace("a map", "an object");
             let message = format!("{} is wrong: {reason}.", error.path());
-            problems.push(Problem::error(at(file, descend(&root, &path).1), message));
+            problems.push(Diagnostic::error(at(file, descend(&root, &path).1), message));
             (None, problems)
         }
     }
 }
 
-pub(super) fn place(file: &Arc<SourceFile>, path: &[&str]) -> Place {
+pub(super) fn place(file: &Arc<SourceFile>, path: &[&str]) -> FileRange {
     let root = parse(file).ok().flatten();
-    root.map_or_else(|| Place::top(file), |root| at(file, descend(&root, path).1))
+    root.map_or_else(|| FileRange::top(file), |root| at(file, descend(&root, path).1))
 }
 
 /// A key or a string value.
@@ -157,7 +161,7 @@ fn steps(path: &serde_ignored::Path<'_>) -> Vec<String> {
 }
 
 /// A value of many lines is marked on its first.
-fn at(file: &Arc<SourceFile>, range: Range) -> Place {
+fn at(file: &Arc<SourceFile>, range: Range) -> FileRange {
     let line_end = file.line_range(file.position(range.start).line).end;
-    Place { file: file.clone(), range: range.start..range.end.min(line_end).max(range.start) }
+    FileRange { file: file.clone(), range: range.start..range.end.min(line_end).max(range.start) }
 }

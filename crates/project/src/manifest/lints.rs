@@ -1,12 +1,18 @@
 //! The key `lints`.
 
-use serde::Deserialize;
+use std::fmt;
+
+use base::{Rule, Severity};
+use serde::{
+    Deserialize, Deserializer,
+    de::{IgnoredAny, MapAccess, Visitor},
+};
 
 /// How a lint is shown. `check` fails on an error.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "LintLevel"))]
 #[serde(rename_all = "lowercase")]
-pub enum Level {
+enum Level {
     Off,
     Hint,
     #[serde(alias = "info")]
@@ -16,49 +22,62 @@ pub enum Level {
     Error,
 }
 
-macro_rules! lints {
-    ($(#[doc = $doc:literal] $field:ident $name:literal,)*) => {
-        /// The level of each lint that is not to have its default.
-        #[derive(Debug, Default, Deserialize)]
-        #[cfg_attr(test, derive(schemars::JsonSchema))]
-        #[serde(default, expecting = "an object such as { \"unused\": \"off\" }")]
-        pub struct Lints {
-            $(
-                #[doc = $doc]
-                #[serde(rename = $name)]
-                #[cfg_attr(test, schemars(with = "Level"))]
-                $field: Option<Level>,
-            )*
+impl Level {
+    /// `None` for a rule that is off.
+    fn severity(self) -> Option<Severity> {
+        match self {
+            Level::Off => None,
+            Level::Hint => Some(Severity::Hint),
+            Level::Information => Some(Severity::Information),
+            Level::Warning => Some(Severity::Warning),
+            Level::Error => Some(Severity::Error),
         }
-
-        impl Lints {
-            /// Every rule's name, and its level if one is set.
-            pub fn levels(&self) -> impl Iterator<Item = (&'static str, Option<Level>)> {
-                [$(($name, self.$field)),*].into_iter()
-            }
-        }
-    };
+    }
 }
 
-lints! {
-    /// A barrier or work-group function that only some work-items of a group reach.
-    divergent_barrier "divergent-barrier",
-    /// Local memory that work-items share with no barrier between, or a barrier with the wrong fence.
-    missing_barrier "missing-barrier",
-    /// Many work-items read, change and write back one address.
-    racy_update "racy-update",
-    /// More local or constant memory, or a larger work-group, than the selected device has.
-    device_limit "device-limit",
-    /// A literal such as `0.5` that drags `float` arithmetic into `double`.
-    double_promotion "double-promotion",
-    /// `(1, 2, 3, 4)` where a vector literal was meant.
-    vector_cast_comma "vector-cast-comma",
-    /// A constant index outside its array, or a work-item dimension above 2.
-    constant_index "constant-index",
-    /// A `printf` format that does not fit its arguments.
-    printf_format "printf-format",
-    /// A variable that is read before anything is stored in it.
-    uninitialized "uninitialized",
-    /// A local variable, a parameter or a `static` function that is never used.
-    unused "unused",
+/// The rules whose level is set, each with its severity, or `None` if it is off.
+#[derive(Debug, Default)]
+pub struct Lints(pub Vec<(Rule, Option<Severity>)>);
+
+impl<'de> Deserialize<'de> for Lints {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Lints, D::Error> {
+        deserializer.deserialize_map(Lints::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Lints {
+    type Value = Lints;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object such as { \"unused\": \"off\" }")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Lints, A::Error> {
+        while let Some(name) = map.next_key::<String>()? {
+            match Rule::from_name(&name) {
+                Some(rule) => self.0.extend(
+                    map.next_value::<Option<Level>>()?.map(|level| (rule, level.severity())),
+                ),
+                // Ignoring the value is what gets the key reported as unknown.
+                None => _ = map.next_value::<IgnoredAny>()?,
+            }
+        }
+        Ok(self)
+    }
+}
+
+#[cfg(test)]
+impl schemars::JsonSchema for Lints {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Lints".into()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        let properties = Rule::ALL.map(|rule| {
+            let mut level = generator.subschema_for::<Level>();
+            level.insert("description".to_owned(), rule.summary().into());
+            (rule.name().to_owned(), level.to_value())
+        });
+        schemars::json_schema!({ "type": "object", "properties": serde_json::Map::from_iter(properties) })
+    }
 }

@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 use serde_path_to_error::Segment;
 
 use super::Manifest;
-use crate::{Problem, Severity, normalize};
+use crate::{Diagnostic, Severity, normalize};
 
 /// One launch of a kernel, with its sizes and its data.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -189,12 +189,12 @@ impl Manifest {
         path: &[&str],
         name: &str,
         value: &Value,
-    ) -> Result<T, Problem> {
+    ) -> Result<T, Diagnostic> {
         // Serde would take a list's items for the fields in their order.
         if value.is_array() {
             let message =
                 format!("{name} must be an object. A buffer's list goes under \"values\".");
-            return Err(Problem::error(self.place(path), message));
+            return Err(Diagnostic::error(self.place(path), message));
         }
         serde_path_to_error::deserialize(value).map_err(|error| {
             let step = |it: &Segment| match it {
@@ -206,19 +206,19 @@ impl Manifest {
                 path.iter().copied().chain(steps.iter().map(|it| &**it)).collect();
             let reason = error.inner().to_string().replace("a sequence", "a list");
             let reason = reason.replace("u64", "a whole number").replace("f64", "a number");
-            Problem::error(self.place(&path), format!("{name} is wrong: {reason}."))
+            Diagnostic::error(self.place(&path), format!("{name} is wrong: {reason}."))
         })
     }
 }
 
 /// Only warnings: a run that is half written must not take the configurations out of force.
-pub(super) fn check(manifest: &Manifest) -> Vec<Problem> {
+pub(super) fn check(manifest: &Manifest) -> Vec<Diagnostic> {
     let runs = manifest.contents.runs.iter().enumerate();
     let repeats = runs.filter(|(index, it)| manifest.find_run(&it.name) != Some(*index));
     let problem = |(index, run): (usize, &Run)| {
         let message = format!("The name {:?} is used twice. Give this run another.", run.name);
         let place = manifest.place(&["runs", &index.to_string(), "name"]);
-        Problem::new(Severity::Warning, place, message)
+        Diagnostic::new(Severity::Warning, place, message)
     };
     repeats.map(problem).collect()
 }

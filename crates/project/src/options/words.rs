@@ -1,43 +1,19 @@
-//! Splits the items of an option list into words.
+//! Splits the items of a list of build options into words.
 //!
-//! An item may hold several options, or half of one. Double quotes group and are removed, `\"` is a
-//! quote that stays, and any other backslash is plain text, as Windows paths need. Single quotes
-//! group only around a whole word or path, so that `-DC='a'` keeps its character literal. Within an
-//! item, a path or a macro's value runs on to the next word that begins an option.
+//! `["-DA -DB", "-I", "my inc"]` is three options: an item may hold several, and an option's value may be the next item.
 
 use super::{Flag, flag_with_value};
 
 /// Gives the words, and a message for each item that could not be read to its end.
 pub(crate) fn split(items: &[String]) -> (Vec<String>, Vec<String>) {
-    let mut words: Vec<String> = Vec::new();
-    let mut mistakes = Vec::new();
-    for item in items {
-        let mut rest = item.as_str();
-        let mut value_runs_on = false;
-        while !rest.trim_start().is_empty() {
-            let (gap, from) = rest.split_at(rest.len() - rest.trim_start().len());
-            let Some((word, after)) = first_word(from) else {
-                mistakes.push(format!("The build option {item} has an unclosed quote: close it."));
-                break;
-            };
-            rest = after;
-            match words.last_mut() {
-                Some(last) if value_runs_on && !begins_option(&word) && !gap.contains('\n') => {
-                    last.push_str(gap);
-                    last.push_str(&word);
-                }
-                last => {
-                    value_runs_on = has_open_value(last.map(|it| it.as_str()), &word);
-                    words.push(word);
-                }
-            }
-        }
-    }
-    (words, mistakes)
-}
-
-fn begins_option(word: &str) -> bool {
-    word.strip_prefix('-').is_some_and(|it| it.starts_with(|c: char| c.is_alphabetic() || c == '-'))
+    let mut words = Vec::new();
+    let unclosed = items
+        .iter()
+        .filter(|item| base::words::split_into(&mut words, item, has_open_value).is_none());
+    let errors = unclosed
+        .map(|item| format!("The build option {item} has an unclosed quote: close it."))
+        .collect();
+    (words, errors)
 }
 
 /// Whether `word` ends in a path or a macro's value.
@@ -49,34 +25,6 @@ fn has_open_value(previous: Option<&str>, word: &str) -> bool {
         Some((_, Flag::Define)) => word.contains(['=', '(']),
         Some((_, Flag::Undefine)) | None => false,
     }
-}
-
-/// `None` if a quote is not closed.
-fn first_word(text: &str) -> Option<(String, &str)> {
-    let mut word = String::new();
-    let mut quote = None;
-    let mut characters = text.char_indices().peekable();
-    while let Some((index, character)) = characters.next() {
-        let rest = &text[index..];
-        match (character, quote) {
-            // In `"C:\inc\"` the backslash belongs to the path, and the quote closes it.
-            ('\\', Some('"')) if rest.matches('"').count() == 1 => word.push('\\'),
-            ('\\', _) if characters.next_if(|(_, next)| *next == '"').is_some() => word.push('"'),
-            // The name in `${workspaceFolder:my project}` may hold spaces.
-            ('$', None) if rest.starts_with("${") && rest.contains('}') => {
-                word.push('$');
-                while let Some((_, inside)) = characters.next_if(|(_, next)| *next != '}') {
-                    word.push(inside);
-                }
-            }
-            (_, Some(open)) if character == open => quote = None,
-            ('"', None) => quote = Some('"'),
-            ('\'', None) if word.is_empty() || word == "-I" => quote = Some('\''),
-            (_, None) if character.is_whitespace() => return Some((word, rest)),
-            _ => word.push(character),
-        }
-    }
-    quote.is_none().then_some((word, ""))
 }
 
 #[cfg(test)]

@@ -83,7 +83,7 @@ fn flags_that_only_clang_knows_are_left_out() {
         project.arguments("/p/k.cl"),
         "-DS=\"a b\" -I/p/my inc -I/p -cl-std=CL2.0 -cl-mad-enable"
     );
-    assert_eq!(project.context("/p/k.cl").problems[0].place.text(), "-D1");
+    assert_eq!(project.context("/p/k.cl").problems[0].span.text(), "-D1");
 }
 
 const PRECISIONS: &str = r#"{ "configurations": [
@@ -110,7 +110,7 @@ fn a_prelude_does_not_precede_itself_and_a_missing_one_is_marked() {
     project.write("/p/k/b.cl", "");
     let context = project.context("/p/k/b.cl");
     assert_eq!(context.options.prelude, [Path::new("/p/k/a.cl")]);
-    assert_eq!(context.problems[0].place.text(), "\"k/a.cl\"");
+    assert_eq!(context.problems[0].span.text(), "\"k/a.cl\"");
 }
 
 #[test]

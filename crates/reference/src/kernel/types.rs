@@ -2,6 +2,9 @@
 
 use std::fmt;
 
+use base::spelled;
+pub use base::{Access, AddressSpace, Scalar};
+
 use super::needs::{Feature, Needs};
 
 /// A value, or one level of pointer to it.
@@ -26,6 +29,8 @@ pub enum Base {
     /// The width is 2, 3, 4, 8 or 16.
     Vector(Scalar, u8),
     Atomic(Scalar),
+    AddressSized(AddressSized),
+    AtomicAddressSized(AddressSized),
     Image(Image, Access),
     Opaque(Opaque),
     /// A pipe of any packet type.
@@ -34,45 +39,14 @@ pub enum Base {
     Block,
 }
 
-macro_rules! spelled {
-    ($(#[$doc:meta])* $name:ident { $($variant:ident = $text:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum $name { $($variant,)* }
-
-        impl $name {
-            pub const ALL: &[$name] = &[$($name::$variant,)*];
-
-            pub fn name(self) -> &'static str {
-                match self { $($name::$variant => $text,)* }
-            }
-
-            pub fn from_name(name: &str) -> Option<$name> {
-                match name { $($text => Some($name::$variant),)* _ => None }
-            }
-        }
-    };
-}
-
 spelled! {
-    /// The last four have the width of the device's addresses.
-    Scalar {
-        Bool = "bool", Char = "char", UChar = "uchar", Short = "short", UShort = "ushort",
-        Int = "int", UInt = "uint", Long = "long", ULong = "ulong",
-        Half = "half", Float = "float", Double = "double",
-        Size = "size_t", PtrDiff = "ptrdiff_t", IntPtr = "intptr_t", UIntPtr = "uintptr_t",
+    /// The integer types that are as wide as the device's addresses.
+    AddressSized {
+        Size = "size_t",
+        PtrDiff = "ptrdiff_t",
+        IntPtr = "intptr_t",
+        UIntPtr = "uintptr_t",
     }
-}
-
-spelled! {
-    AddressSpace {
-        Private = "private", Global = "global", Local = "local", Constant = "constant",
-        Generic = "generic",
-    }
-}
-
-spelled! {
-    Access { ReadOnly = "read_only", WriteOnly = "write_only", ReadWrite = "read_write", }
 }
 
 spelled! {
@@ -97,24 +71,11 @@ spelled! {
     }
 }
 
-impl Scalar {
-    /// The size in bytes, with 64-bit addresses.
-    pub fn size(self) -> u8 {
-        use Scalar::*;
-        match self {
-            Bool | Char | UChar => 1,
-            Short | UShort | Half => 2,
-            Int | UInt | Float => 4,
-            Long | ULong | Double | Size | PtrDiff | IntPtr | UIntPtr => 8,
-        }
-    }
-
-    fn needs(self) -> Needs {
-        match self {
-            Scalar::Half => Needs::NOTHING.with(Feature::Fp16),
-            Scalar::Double => Needs::NOTHING.with(Feature::Fp64),
-            _ => Needs::NOTHING,
-        }
+fn scalar_needs(scalar: Scalar) -> Needs {
+    match scalar {
+        Scalar::Half => Needs::NOTHING.with(Feature::Fp16),
+        Scalar::Double => Needs::NOTHING.with(Feature::Fp64),
+        _ => Needs::NOTHING,
     }
 }
 
@@ -134,7 +95,7 @@ impl Base {
     pub fn from_name(name: &str) -> Option<Base> {
         let element = name.trim_end_matches(|c: char| c.is_ascii_digit());
         if let Some(scalar) = Scalar::from_name(element) {
-            let has_vectors = scalar != Scalar::Bool && !element.ends_with("_t");
+            let has_vectors = scalar != Scalar::Bool;
             return match &name[element.len()..] {
                 "" => Some(Base::Scalar(scalar)),
                 width @ ("2" | "3" | "4" | "8" | "16") if has_vectors => {
@@ -147,20 +108,27 @@ impl Base {
             return Some(Base::Void);
         }
         let atomic = || {
-            let scalar = Scalar::from_name(name.strip_prefix("atomic_")?)?;
+            let element = name.strip_prefix("atomic_")?;
+            let Some(scalar) = Scalar::from_name(element) else {
+                return AddressSized::from_name(element).map(Base::AtomicAddressSized);
+            };
             (scalar.size() >= 4 || scalar == Scalar::Half).then_some(Base::Atomic(scalar))
         };
         Opaque::from_name(name)
             .map(Base::Opaque)
             .or_else(|| Some(Base::Image(Image::from_name(name)?, Access::ReadOnly)))
+            .or_else(|| AddressSized::from_name(name).map(Base::AddressSized))
             .or_else(atomic)
     }
 
-    /// The size in bytes of a scalar or vector. Three components take the room of four.
-    pub fn size(self) -> Option<u8> {
+    /// The size in bytes of a scalar or vector, with 64-bit addresses. Three components take the room of four.
+    pub fn size(self) -> Option<usize> {
         match self {
+            Base::AddressSized(_) => Some(8),
             Base::Scalar(scalar) => Some(scalar.size()),
-            Base::Vector(scalar, width) => Some(scalar.size() * width.next_power_of_two()),
+            Base::Vector(scalar, width) => {
+                Some(scalar.size() * usize::from(width.next_power_of_two()))
+            }
             _ => None,
         }
     }
@@ -168,17 +136,17 @@ impl Base {
     pub(crate) fn needs(self) -> Needs {
         use Feature::*;
         match self {
-            Base::Void => Needs::NOTHING,
-            Base::Vector(scalar, 3) => scalar.needs().and(Needs::since(110)),
-            Base::Scalar(scalar) | Base::Vector(scalar, _) => scalar.needs(),
+            Base::Void | Base::AddressSized(_) => Needs::NOTHING,
+            Base::Vector(scalar, 3) => scalar_needs(scalar).and(Needs::since(110)),
+            Base::Scalar(scalar) | Base::Vector(scalar, _) => scalar_needs(scalar),
             Base::Atomic(Scalar::Half) => Needs::since(200).with(Fp16).with(FloatAtomics),
             Base::Atomic(scalar @ (Scalar::Long | Scalar::ULong | Scalar::Double)) => {
                 Needs::since(200)
                     .with(Int64BaseAtomics)
                     .with(Int64ExtendedAtomics)
-                    .and(scalar.needs())
+                    .and(scalar_needs(scalar))
             }
-            Base::Atomic(_) => Needs::since(200),
+            Base::Atomic(_) | Base::AtomicAddressSized(_) => Needs::since(200),
             Base::Image(image, access) => image_needs(image, access),
             Base::Opaque(Opaque::Sampler | Opaque::Event | Opaque::FenceFlags) => Needs::NOTHING,
             Base::Opaque(Opaque::Queue | Opaque::NdRange | Opaque::ClkEvent) | Base::Block => {
@@ -231,6 +199,8 @@ impl fmt::Display for Base {
             Base::Atomic(scalar) => write!(f, "atomic_{}", scalar.name()),
             Base::Image(image, access) => write!(f, "{} {}", access.name(), image.name()),
             Base::Opaque(opaque) => f.write_str(opaque.name()),
+            Base::AddressSized(integer) => f.write_str(integer.name()),
+            Base::AtomicAddressSized(integer) => write!(f, "atomic_{integer}"),
             Base::Pipe => f.write_str("pipe"),
             Base::Block => f.write_str("block"),
         }

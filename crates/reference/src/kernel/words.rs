@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::needs::{Needs, Version};
-use super::types::{Base, Image, Opaque, Scalar};
+use super::types::{AddressSized, Base, Image, Opaque, Scalar};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TypeName {
@@ -22,10 +22,14 @@ pub fn type_name(name: &str) -> Option<&'static TypeName> {
 pub fn type_names() -> &'static [TypeName] {
     static NAMES: LazyLock<Vec<TypeName>> = LazyLock::new(|| {
         let mut names = vec!["void".to_owned()];
-        for scalar in Scalar::ALL.iter().map(|it| it.name()) {
+        let scalars = Scalar::ALL
+            .map(Scalar::name)
+            .into_iter()
+            .chain(AddressSized::ALL.map(AddressSized::name));
+        for scalar in scalars.clone() {
             names.extend(["", "2", "3", "4", "8", "16"].map(|width| format!("{scalar}{width}")));
         }
-        names.extend(Scalar::ALL.iter().map(|it| format!("atomic_{}", it.name())));
+        names.extend(scalars.map(|scalar| format!("atomic_{scalar}")));
         names.extend(Image::ALL.iter().map(|it| it.name().to_owned()));
         names.extend(Opaque::ALL.iter().map(|it| it.name().to_owned()));
         let entry = |name: String| {

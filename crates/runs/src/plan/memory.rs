@@ -5,7 +5,7 @@ use std::{path::PathBuf, sync::Arc};
 use arrays::{Array, Fill, Tolerance, Type, files};
 use driver::launch::{GUARD_SIZE, Storage};
 use project::{
-    Problem,
+    Diagnostic,
     manifest::run::{self, Expect},
 };
 use protocol::runs::text;
@@ -23,22 +23,22 @@ impl Given<'_> {
         element: &Type,
         writable: bool,
         room: u64,
-    ) -> Result<Memory, Problem> {
+    ) -> Result<Memory, Diagnostic> {
         let spec: run::Memory = self.read()?;
         if spec.format.is_some() {
             return Err(self.mistake(&["format"], "is no image, and has no \"format\""));
         }
         self.memory(&spec, element, room, |array| {
             let size = (array.bytes().len() + GUARD_SIZE) as u64;
-            let guarded = writable && size <= self.limits.allocation.min(room);
+            let guarded = writable && size <= self.limits.device.max_allocation_bytes.min(room);
             Ok(Storage::Buffer { writable, guarded })
         })
     }
 
-    pub(super) fn image(&self, writable: bool, room: u64) -> Result<Memory, Problem> {
+    pub(super) fn image(&self, writable: bool, room: u64) -> Result<Memory, Diagnostic> {
         let spec: run::Memory = self.read()?;
-        let device = &self.limits.name;
-        let Some(largest) = self.limits.image else {
+        let device = &self.limits.device.name;
+        let Some(largest) = self.limits.device.max_image_size else {
             return Err(self.mistake(&[], &format!("cannot be made: {device} has no images")));
         };
         let file = spec.file.as_ref().or(spec.expect.as_ref().and_then(|it| it.file.as_ref()));
@@ -66,8 +66,8 @@ impl Given<'_> {
         spec: &run::Memory,
         element: &Type,
         room: u64,
-        storage: impl FnOnce(&Array) -> Result<Storage, Problem>,
-    ) -> Result<Memory, Problem> {
+        storage: impl FnOnce(&Array) -> Result<Storage, Diagnostic>,
+    ) -> Result<Memory, Diagnostic> {
         self.check_keys(spec)?;
         let (input, expected) = (self.input(spec, element)?, self.expected(spec, element)?);
         let (count, width) = self.size(spec, [&input, &expected])?;
@@ -75,10 +75,10 @@ impl Given<'_> {
         let is_constant = matches!(self.parameter.kind, Kind::Constant(_));
         for (limit, what) in [
             (
-                if is_constant { self.limits.constant_buffer } else { u64::MAX },
+                if is_constant { self.limits.device.max_constant_buffer_bytes } else { u64::MAX },
                 "for a constant buffer",
             ),
-            (self.limits.allocation, "for one buffer"),
+            (self.limits.device.max_allocation_bytes, "for one buffer"),
             (room, "left after the other arguments"),
         ] {
             if size > limit {
@@ -120,7 +120,7 @@ impl Given<'_> {
     }
 
     /// A key that would have no effect is a mistake.
-    fn check_keys(&self, spec: &run::Memory) -> Result<(), Problem> {
+    fn check_keys(&self, spec: &run::Memory) -> Result<(), Diagnostic> {
         let sources = |fill: &Option<Value>, values: &Option<Vec<Value>>, file: &Option<String>| {
             usize::from(fill.is_some())
                 + usize::from(values.is_some())
@@ -161,12 +161,13 @@ impl Given<'_> {
         Err(self.mistake(path, message))
     }
 
-    fn input(&self, spec: &run::Memory, element: &Type) -> Result<Data<'static>, Problem> {
-        let read = |path: PathBuf| files::read(&path, element, self.limits.allocation);
+    fn input(&self, spec: &run::Memory, element: &Type) -> Result<Data<'static>, Diagnostic> {
+        let read =
+            |path: PathBuf| files::read(&path, element, self.limits.device.max_allocation_bytes);
         self.data(&[], spec.values.as_deref(), spec.file.as_deref(), element, read)
     }
 
-    fn expected(&self, spec: &run::Memory, element: &Type) -> Result<Data<'static>, Problem> {
+    fn expected(&self, spec: &run::Memory, element: &Type) -> Result<Data<'static>, Diagnostic> {
         let Some(Expect { values, file, .. }) = &spec.expect else { return Ok(None) };
         let read = |path: PathBuf| files::read_expected(&path, element);
         self.data(&["expect"], values.as_deref(), file.as_deref(), element, read)
@@ -179,7 +180,7 @@ impl Given<'_> {
         file: Option<&str>,
         element: &Type,
         read: impl FnOnce(PathBuf) -> Result<Array, String>,
-    ) -> Result<Data<'a>, Problem> {
+    ) -> Result<Data<'a>, Diagnostic> {
         let path = [path, &[if file.is_some() { "file" } else { "values" }]].concat();
         let array = match (file, values) {
             (Some(name), _) => read(self.entry.manifest.resolve(name))
@@ -197,7 +198,7 @@ impl Given<'_> {
         &self,
         spec: &run::Memory,
         data: [&Data<'_>; 2],
-    ) -> Result<(u64, Option<usize>), Problem> {
+    ) -> Result<(u64, Option<usize>), Diagnostic> {
         let global = &self.entry.run().global;
         let mut data = data.into_iter().flatten();
         let area = spec.width.zip(spec.height).map(|(width, height)| width.saturating_mul(height));
@@ -229,7 +230,7 @@ impl Given<'_> {
         Ok((count, width.or(of_data).or(of_range).map(|it| it as usize)))
     }
 
-    fn save_path(&self, name: &str, array: &Array) -> Result<PathBuf, Problem> {
+    fn save_path(&self, name: &str, array: &Array) -> Result<PathBuf, Diagnostic> {
         let manifest = self.entry.manifest;
         let path = manifest.resolve(name);
         let real = |it: &PathBuf| it.canonicalize().unwrap_or_else(|_| it.clone());

@@ -5,7 +5,7 @@ use driver::{
     launch::Storage,
     oclgrind::{Report, Site},
 };
-use project::{Note, Place, Problem, Severity};
+use project::{Diagnostic, FileRange, Note, Severity};
 use protocol::runs::text;
 use rustc_hash::FxHashSet;
 
@@ -14,7 +14,7 @@ use crate::bench::Bench;
 /// An address is a buffer's number and then an offset of this many bits.
 const OFFSET_BITS: u32 = 48;
 
-pub(super) fn findings(reports: &[Report], bench: &Bench<'_>) -> Vec<Problem> {
+pub(super) fn findings(reports: &[Report], bench: &Bench<'_>) -> Vec<Diagnostic> {
     let mut mistakes: Vec<(&Report, u64)> = Vec::new();
     let mut misled = FxHashSet::default();
     for report in reports.iter().filter(|it| !is_overflow(it)) {
@@ -37,27 +37,27 @@ pub(super) fn findings(reports: &[Report], bench: &Bench<'_>) -> Vec<Problem> {
     }
     // An index past an array's end is reported twice, and this is the report that says more.
     let indices = mistakes.iter().map(|it| it.0).filter(|it| it.headline.starts_with("Index "));
-    let indices: Vec<Place> = indices.map(|it| place(it.sites.first(), bench)).collect();
+    let indices: Vec<FileRange> = indices.map(|it| place(it.sites.first(), bench)).collect();
     mistakes.retain(|(it, _)| {
         !it.headline.starts_with("Invalid ") || !indices.contains(&place(it.sites.first(), bench))
     });
-    let mut problems: Vec<Problem> =
+    let mut problems: Vec<Diagnostic> =
         mistakes.iter().map(|(report, count)| problem(report, *count, bench)).collect();
-    problems.sort_by_key(|it| (it.place.range.start, it.message.clone()));
+    problems.sort_by_key(|it| (it.span.range.start, it.message.clone()));
     if reports.iter().any(is_overflow) {
         let message = "There were too many reports to keep. Mend these, and sanitize again.";
-        problems.push(Problem::new(Severity::Warning, bench.kernel.place.clone(), message));
+        problems.push(Diagnostic::new(Severity::Warning, bench.kernel.place.clone(), message));
     }
     problems
 }
 
 /// The simulator met something that it cannot run.
-pub(super) fn fatal(report: &Report, bench: &Bench<'_>) -> Problem {
+pub(super) fn fatal(report: &Report, bench: &Bench<'_>) -> Diagnostic {
     let message = format!("Oclgrind cannot run this: {}.", report.details.join(" "));
-    Problem::error(place(report.sites.first(), bench), message)
+    Diagnostic::error(place(report.sites.first(), bench), message)
 }
 
-fn problem(report: &Report, count: u64, bench: &Bench<'_>) -> Problem {
+fn problem(report: &Report, count: u64, bench: &Bench<'_>) -> Diagnostic {
     let sites = sites(report);
     let (first, second) = (sites.first().copied(), sites.get(1).copied());
     let (who, other) = (name(first, bench), name(second, bench));
@@ -99,8 +99,8 @@ fn problem(report: &Report, count: u64, bench: &Bench<'_>) -> Problem {
     }
     let here = place(first, bench);
     let there = second.and_then(|it| it.place.clone()).filter(|it| *it != here);
-    let notes = there.map(|place| Note { place, message: note.to_owned() });
-    Problem { notes: Vec::from_iter(notes), ..Problem::error(here, message) }
+    let notes = there.map(|place| Note { span: place, message: note.to_owned() });
+    Diagnostic { notes: Vec::from_iter(notes), ..Diagnostic::error(here, message) }
 }
 
 /// What the address in a headline is part of, and a clause on its size if it is an argument's.
@@ -140,7 +140,7 @@ fn is_same_mistake(a: &Report, b: &Report) -> bool {
     fn kind(report: &Report) -> impl Iterator<Item = &str> {
         report.headline.split(' ').filter(|word| !word.contains(|it: char| it.is_ascii_digit()))
     }
-    fn places(report: &Report) -> impl DoubleEndedIterator<Item = &Option<Place>> {
+    fn places(report: &Report) -> impl DoubleEndedIterator<Item = &Option<FileRange>> {
         report.sites.iter().map(|it| &it.place)
     }
     (places(a).eq(places(b)) || places(a).eq(places(b).rev())) && kind(a).eq(kind(b))
@@ -162,7 +162,7 @@ fn order(report: &Report) -> impl Ord {
     (items, report.group)
 }
 
-fn place(site: Option<&Site>, bench: &Bench<'_>) -> Place {
+fn place(site: Option<&Site>, bench: &Bench<'_>) -> FileRange {
     site.and_then(|it| it.place.clone()).unwrap_or_else(|| bench.kernel.place.clone())
 }
 

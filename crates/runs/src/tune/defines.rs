@@ -1,6 +1,6 @@
 //! The sets of defines that a tune tries.
 
-use project::{Note, Problem};
+use project::{Diagnostic, Note};
 use protocol::runs::Define;
 use serde_json::Value;
 
@@ -9,7 +9,7 @@ use crate::{Entry, Job};
 const MAX_VARIANTS: usize = 10_000;
 
 /// Every combination of the values. One empty set if there are no defines.
-pub(super) fn sets(entry: Entry<'_>) -> Result<Vec<Vec<Define>>, Problem> {
+pub(super) fn sets(entry: Entry<'_>) -> Result<Vec<Vec<Define>>, Diagnostic> {
     let tune = entry.run().tune.clone().unwrap_or_default();
     let mut sets = vec![Vec::new()];
     for (name, values) in &tune.defines {
@@ -46,7 +46,7 @@ pub(super) fn options(defines: &[Define]) -> Vec<String> {
 }
 
 /// Fails on a define that makes no difference in any set, as the source overrides it or never reads it.
-pub(super) async fn check_effect(job: &Job<'_>, sets: &[Vec<Define>]) -> Result<(), Problem> {
+pub(super) async fn check_effect(job: &Job<'_>, sets: &[Vec<Define>]) -> Result<(), Diagnostic> {
     'defines: for Define { name: head, .. } in &sets[0] {
         let name = head.split('(').next().unwrap_or_default();
         let mut overridden_at = None;
@@ -75,8 +75,8 @@ pub(super) async fn check_effect(job: &Job<'_>, sets: &[Vec<Define>]) -> Result<
                      `#ifndef {name}` and `#endif`, with no `#undef` before it.",
                     place.file.name()
                 );
-                Problem {
-                    notes: vec![Note { place, message: "it is set here".to_owned() }],
+                Diagnostic {
+                    notes: vec![Note { span: place, message: "it is set here".to_owned() }],
                     ..mistake(message)
                 }
             }

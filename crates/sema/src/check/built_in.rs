@@ -1,16 +1,13 @@
 //! The bridge to the reference's tables: built-in types, enumerators and functions as symbols.
 
-use reference::{Base, Definition, Feature, Needs};
+use reference::{AddressSized, Base, Definition, Feature, Needs};
 use syntax::parse::{NameClass, NameTable};
 use syntax::tree::Qualifiers;
 use syntax::{Code, KEYWORDS, Name, Names, TokenRange};
 
 use super::Checker;
 use super::scope::{Namespace, Scopes};
-use crate::{
-    Access, AddressSpace, Dialect, Model, Scalar, Symbol, SymbolId, SymbolKind, Type, TypeKind,
-    Value,
-};
+use crate::{Dialect, Model, Scalar, Symbol, SymbolId, SymbolKind, Type, TypeKind, Value};
 
 /// The names that exist before any text is read.
 pub(crate) struct BuiltIns {
@@ -80,42 +77,24 @@ impl Model {
     pub(super) fn built_in_type(&self, base: Base) -> Type {
         match base {
             Base::Void => Type::VOID,
-            Base::Scalar(scalar) => Type::scalar(self.built_in_scalar(scalar)),
-            Base::Vector(scalar, width) => Type::vector(self.built_in_scalar(scalar), width),
-            Base::Atomic(scalar) => Type::atomic(self.built_in_scalar(scalar)),
-            Base::Image(image, access) => {
-                let access = match access {
-                    reference::Access::ReadOnly => Access::ReadOnly,
-                    reference::Access::WriteOnly => Access::WriteOnly,
-                    reference::Access::ReadWrite => Access::ReadWrite,
-                };
-                Type::image(image)
-                    .with(Qualifiers { access: Some(access), ..Qualifiers::default() })
-            }
-            Base::Opaque(opaque) => opaque
-                .integer()
-                .map_or(Type::opaque(opaque), |it| Type::scalar(self.built_in_scalar(it))),
+            Base::Scalar(scalar) => Type::scalar(scalar),
+            Base::Vector(scalar, width) => Type::vector(scalar, width),
+            Base::Atomic(scalar) => Type::atomic(scalar),
+            Base::AddressSized(integer) => Type::scalar(self.address_sized(integer)),
+            Base::AtomicAddressSized(integer) => Type::atomic(self.address_sized(integer)),
+            Base::Image(image, access) => Type::image(image)
+                .with(Qualifiers { access: Some(access), ..Qualifiers::default() }),
+            Base::Opaque(opaque) => opaque.integer().map_or(Type::opaque(opaque), Type::scalar),
             Base::Pipe | Base::Block => Type::UNKNOWN,
         }
     }
 
-    fn built_in_scalar(&self, scalar: reference::Scalar) -> Scalar {
-        use reference::Scalar as Theirs;
-        match scalar {
-            Theirs::Bool => Scalar::Bool,
-            Theirs::Char => Scalar::Char,
-            Theirs::UChar => Scalar::UChar,
-            Theirs::Short => Scalar::Short,
-            Theirs::UShort => Scalar::UShort,
-            Theirs::Int => Scalar::Int,
-            Theirs::UInt => Scalar::UInt,
-            Theirs::Long => Scalar::Long,
-            Theirs::ULong => Scalar::ULong,
-            Theirs::Half => Scalar::Half,
-            Theirs::Float => Scalar::Float,
-            Theirs::Double => Scalar::Double,
-            Theirs::Size | Theirs::UIntPtr => self.size_type(),
-            Theirs::PtrDiff | Theirs::IntPtr => super::constant::signed(self.size_type()),
+    fn address_sized(&self, integer: AddressSized) -> Scalar {
+        match integer {
+            AddressSized::Size | AddressSized::UIntPtr => self.size_type(),
+            AddressSized::PtrDiff | AddressSized::IntPtr => {
+                super::constant::signed(self.size_type())
+            }
         }
     }
 
@@ -124,20 +103,10 @@ impl Model {
     pub(super) fn built_in_target(&self, ty: reference::Type) -> Type {
         let base = self.built_in_type(ty.base);
         ty.pointer.map_or(base, |pointer| {
-            let address_space = Some(address_space(pointer.space));
+            let address_space = Some(pointer.space);
             let (is_const, is_volatile) = (pointer.is_const, pointer.is_volatile);
             base.with(Qualifiers { is_const, is_volatile, address_space, ..Qualifiers::default() })
         })
-    }
-}
-
-pub(super) fn address_space(space: reference::AddressSpace) -> AddressSpace {
-    match space {
-        reference::AddressSpace::Private => AddressSpace::Private,
-        reference::AddressSpace::Global => AddressSpace::Global,
-        reference::AddressSpace::Local => AddressSpace::Local,
-        reference::AddressSpace::Constant => AddressSpace::Constant,
-        reference::AddressSpace::Generic => AddressSpace::Generic,
     }
 }
 
@@ -158,7 +127,7 @@ impl Checker<'_> {
             return self.model.types.pointer_to(target);
         }
         let name = match ty.base {
-            Base::Scalar(scalar) if scalar.name().ends_with("_t") => scalar.name(),
+            Base::AddressSized(integer) => integer.name(),
             Base::Opaque(opaque) => opaque.name(),
             _ => return target,
         };

@@ -4,9 +4,9 @@ use reference::{Overload, Special};
 use syntax::tree::{ExprId, ExprKind};
 use syntax::{Code, TokenId, TokenRange};
 
+use super::Checker;
 use super::conversion::Purpose;
 use super::overload::{CallKey, Choice, Contest, Parameter, Rank};
-use super::{Checker, built_in};
 use crate::model::Facts;
 use crate::{FunctionType, Scalar, SymbolId, SymbolKind, Type, TypeKind};
 
@@ -327,9 +327,7 @@ impl Checker<'_> {
                 result
             }
             (Some(Special::ToAddressSpace(space)), [only]) => match self.model.pointee(only.ty) {
-                Some(pointee) => {
-                    self.model.types.pointer_to(pointee.in_space(built_in::address_space(space)))
-                }
+                Some(pointee) => self.model.types.pointer_to(pointee.in_space(space)),
                 None => return Err(Type::UNKNOWN),
             },
             (Some(Special::Pipe | Special::Block), _) => {

@@ -56,7 +56,7 @@ pub(super) fn convert(bits: u64, from: Scalar, to: Scalar) -> u64 {
 pub(super) fn fold(op: BinaryOp, operands: Scalar, left: u64, right: u64) -> Option<u64> {
     if !operands.is_float() {
         // OpenCL takes a shift's count modulo the width.
-        let right = if op.is_shift() { right % (operands.size() * 8) } else { right };
+        let right = if op.is_shift() { right % (operands.size() as u64 * 8) } else { right };
         return Some(convert(op.apply(left, right, operands.is_unsigned())?, operands, operands));
     }
     let (left, right) = (f64::from_bits(left), f64::from_bits(right));

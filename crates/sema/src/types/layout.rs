@@ -26,13 +26,13 @@ impl Model {
                     continue;
                 }
                 TypeKind::Scalar(scalar) | TypeKind::Enum(_, scalar) | TypeKind::Atomic(scalar) => {
-                    natural(scalar.size())
+                    natural(scalar.size() as u64)
                 }
                 TypeKind::Vector(scalar, width) => {
-                    natural(scalar.size() * u64::from(width.next_power_of_two()))
+                    natural(scalar.size() as u64 * u64::from(width.next_power_of_two()))
                 }
                 TypeKind::Opaque(Opaque::AtomicFlag) => natural(4),
-                TypeKind::Pointer(_) => natural(self.size_type().size()),
+                TypeKind::Pointer(_) => natural(self.size_type().size() as u64),
                 TypeKind::Record(symbol) => self.record(symbol)?.layout?,
                 _ => return None,
             };

@@ -28,7 +28,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn syntax_error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::error(Code::Syntax, span, self.position(), message)
+        Diagnostic::at_token(Code::Syntax, span, self.position(), message)
     }
 
     /// The current token, or the last one at the end.
@@ -330,7 +330,7 @@ impl Parser<'_> {
             let message = format!(
                 "{what}, which is beyond the limit. The code from here on is not analysed."
             );
-            self.diagnostics.push(Diagnostic::error(
+            self.diagnostics.push(Diagnostic::at_token(
                 Code::Limit,
                 self.here(),
                 self.position(),

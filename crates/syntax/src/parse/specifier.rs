@@ -235,7 +235,7 @@ impl Parser<'_> {
             .or(before.access.filter(|&access| Some(access) != qualifiers.access).map(Access::name))
         {
             let message = format!("A type cannot be both `{earlier}` and `{}`.", self.text(0));
-            self.report(Diagnostic::error(
+            self.report(Diagnostic::at_token(
                 Code::AddressSpace,
                 self.here(),
                 self.position(),

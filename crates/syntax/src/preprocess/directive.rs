@@ -149,7 +149,7 @@ impl Preprocessor<'_> {
         let words: Vec<&str> =
             self.frame.text[span.range()].split_whitespace().filter(|&word| word != "\\").collect();
         let diagnostic =
-            Diagnostic::error(Code::UserMessage, span, self.position(), words.join(" "));
+            Diagnostic::at_token(Code::UserMessage, span, self.position(), words.join(" "));
         self.report(Diagnostic { severity, ..diagnostic });
     }
 

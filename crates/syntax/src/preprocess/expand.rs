@@ -271,7 +271,7 @@ impl Preprocessor<'_> {
                 self.out.text(name)
             );
             let span = self.out.token_span(name).cover(self.out.token_span(close));
-            let error = Diagnostic::error(Code::ArgumentCount, span, self.position(), message);
+            let error = Diagnostic::at_token(Code::ArgumentCount, span, self.position(), message);
             self.report(error.with_note(self.out[id].name_span, "The macro is defined here."));
             return None;
         }

@@ -70,7 +70,7 @@ impl Preprocessor<'_> {
                     LoadError::Unreadable(why) => format!("`{name}` cannot be read: {why}."),
                 };
                 self.report(
-                    Diagnostic::error(Code::MissingInclude, span, position, message)
+                    Diagnostic::at_token(Code::MissingInclude, span, position, message)
                         .with_subject(name),
                 );
                 self.out.incomplete_from.get_or_insert(position);

@@ -12,12 +12,12 @@ use crate::{
     TokenRange,
 };
 
-crate::define_id! {
+base::define_id! {
     /// One `#define`. A macro that is defined again gets a new id.
     MacroId
 }
 
-crate::define_id! {
+base::define_id! {
     /// One call of a macro.
     ExpansionId
 }

@@ -1,5 +1,7 @@
 //! The nodes of declarations.
 
+use base::{Access, AddressSpace, Scalar};
+
 use super::{DeclId, ExprId, StmtId, TagId};
 use crate::{List, TokenId, TokenRange};
 
@@ -61,49 +63,6 @@ pub enum BaseType {
 }
 
 /// In order of rank, with each unsigned type after its signed one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Scalar {
-    Bool,
-    Char,
-    UChar,
-    Short,
-    UShort,
-    Int,
-    UInt,
-    Long,
-    ULong,
-    Half,
-    Float,
-    Double,
-}
-
-impl Scalar {
-    pub const ALL: [Scalar; 12] = {
-        use Scalar::*;
-        [Bool, Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double]
-    };
-
-    pub fn name(self) -> &'static str {
-        [
-            "bool", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half",
-            "float", "double",
-        ][self as usize]
-    }
-
-    /// In bytes.
-    pub fn size(self) -> u64 {
-        [1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8][self as usize]
-    }
-
-    pub fn is_float(self) -> bool {
-        self >= Scalar::Half
-    }
-
-    pub fn is_unsigned(self) -> bool {
-        matches!(self, Scalar::Bool | Scalar::UChar | Scalar::UShort | Scalar::UInt | Scalar::ULong)
-    }
-}
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Qualifiers {
     pub is_const: bool,
@@ -111,34 +70,6 @@ pub struct Qualifiers {
     pub is_restrict: bool,
     pub address_space: Option<AddressSpace>,
     pub access: Option<Access>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum AddressSpace {
-    Private,
-    Global,
-    Local,
-    Constant,
-    Generic,
-}
-
-impl AddressSpace {
-    pub fn name(self) -> &'static str {
-        ["private", "global", "local", "constant", "generic"][self as usize]
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Access {
-    ReadOnly,
-    WriteOnly,
-    ReadWrite,
-}
-
-impl Access {
-    pub fn name(self) -> &'static str {
-        ["read_only", "write_only", "read_write"][self as usize]
-    }
 }
 
 #[derive(Clone, Copy, Debug)]

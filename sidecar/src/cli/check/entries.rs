@@ -5,21 +5,18 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use project::Diagnostic;
 use project::manifest::FILE_NAME;
 use runs::Entry;
 
-use crate::{
-    findings::{Finding, Judge},
-    run,
-    unit::World,
-};
+use crate::{run, unit::World};
 
 /// The problems of the entries that lie below one of the given paths, or whose file does.
 pub(super) fn check(
     given: &[PathBuf],
     kernels: &[PathBuf],
     world: &World,
-) -> anyhow::Result<Vec<Finding>> {
+) -> anyhow::Result<Vec<Diagnostic>> {
     let below = given.iter().flat_map(|it| project::files_where(it, |it| it.ends_with(FILE_NAME)));
     let folders: BTreeSet<PathBuf> = below
         .chain(kernels.iter().cloned())
@@ -39,5 +36,5 @@ pub(super) fn check(
             }
         }
     }
-    Ok(problems.into_iter().map(|it| Finding::new(it, Judge::Project)).collect())
+    Ok(problems)
 }

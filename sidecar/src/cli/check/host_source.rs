@@ -3,12 +3,9 @@
 use std::sync::Arc;
 
 use host::Language;
-use project::{Choice, Place, Problem, Severity, SourceFile};
+use project::{Choice, Diagnostic, FileRange, Severity, SourceFile};
 
-use crate::{
-    findings::{Finding, Judge},
-    unit::{HostFile, Unit, World},
-};
+use crate::unit::{HostFile, Unit, World};
 
 /// The file's kernel strings, or a warning that it has none. `None` for a kernel, and for a C header without a kernel
 /// in a string: a kernel may include it.
@@ -16,7 +13,7 @@ pub(super) fn strings(
     file: &Arc<SourceFile>,
     choice: &Choice,
     world: &World,
-) -> Option<Result<Vec<Unit>, Box<Finding>>> {
+) -> Option<Result<Vec<Unit>, Box<Diagnostic>>> {
     let language = Language::from_path(file.path())?;
     match HostFile::scan(file, language, choice, world, &Arc::default()) {
         Some(host) => Some(Ok(host.into_units())),
@@ -24,8 +21,8 @@ pub(super) fn strings(
         None => {
             let message = "No kernel was found in the strings of this file. Mark a string that \
                            defines none with `//CL//` or `/* opencl */`.";
-            let problem = Problem::new(Severity::Warning, Place::top(file), message);
-            Some(Err(Box::new(Finding::new(problem, Judge::Project))))
+            let problem = Diagnostic::new(Severity::Warning, FileRange::top(file), message);
+            Some(Err(Box::new(problem)))
         }
     }
 }

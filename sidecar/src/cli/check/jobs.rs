@@ -8,14 +8,14 @@ use std::{
 
 use anyhow::{bail, ensure};
 use driver::{Limits, Outcome, Session, devices::Target, scratch};
-use project::{Choice, Place, Problem, Severity};
+use project::{Choice, Diagnostic, FileRange, Severity};
 use tokio::runtime::Handle;
 
 use super::{Arguments, host_source};
 use crate::{
+    build,
     cli::common,
-    findings::{Finding, Judge},
-    judge, runtime,
+    runtime,
     unit::{Memory, Unit, World},
 };
 
@@ -29,7 +29,7 @@ pub(super) struct Checked<'a> {
     pub(super) build: &'a Build,
     /// The device, or the clang that stood in for one.
     pub(super) device: Option<String>,
-    pub(super) findings: Vec<Finding>,
+    pub(super) findings: Vec<Diagnostic>,
     /// True if nothing could check it, for a reason that is among the findings.
     pub(super) is_unchecked: bool,
 }
@@ -47,7 +47,7 @@ pub(super) fn plan(
         let file = common::read(&world.files, path)?;
         let context = world.workspace.context(&file, &choice, &world.files.reader());
         if let Some(problem) = context.problems.iter().find(|it| it.severity == Severity::Error) {
-            bail!("{}: {}", problem.place, problem.message);
+            bail!("{}: {}", problem.span, problem.message);
         }
         let names = match arguments.all_configurations && !context.configurations.is_empty() {
             true => context.configurations.iter().cloned().map(Some).collect(),
@@ -177,7 +177,7 @@ impl Pool<'_> {
         let can_build = (target.is_some() || is_cpp && self.may_compile) && !unit.is_fragment();
         let built = can_build.then(|| {
             let source = unit.flatten(&world.files).0;
-            self.runtime.block_on(judge::verdict(session, target, &source, self.limits))
+            self.runtime.block_on(build::build(session, target, &source, self.limits))
         });
         match built {
             Some(Ok(built)) => {
@@ -189,10 +189,7 @@ impl Pool<'_> {
             // The front end finds no errors in C++, and that must not pass for a clean file.
             _ if is_cpp => {
                 let message = "This file was not checked: C++ for OpenCL needs a driver that builds it, or an installed clang.";
-                checked.findings.push(Finding::new(
-                    Problem::error(Place::top(&unit.file), message),
-                    Judge::Project,
-                ));
+                checked.findings.push(Diagnostic::error(FileRange::top(&unit.file), message));
                 checked.is_unchecked = true;
             }
             _ => checked.findings.extend(unit.all_findings()),

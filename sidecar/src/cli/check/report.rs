@@ -7,13 +7,14 @@ use std::{
 };
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use project::{Place, Severity};
+use project::Diagnostic;
+use project::{FileRange, Severity};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sema::Code;
 use serde_json::{Value, json};
 
 use super::jobs::Checked;
-use crate::{findings::Finding, unit::World};
+use crate::unit::World;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(super) enum Format {
@@ -28,7 +29,7 @@ pub(super) enum Format {
 pub(super) struct Report<'a> {
     results: &'a [Checked<'a>],
     /// A header's problem is here once, with the index of each build that has it.
-    problems: Vec<(&'a Finding, Vec<usize>)>,
+    problems: Vec<(&'a Diagnostic, Vec<usize>)>,
     root: &'a Path,
     /// Whether some file was built more than once, so that a problem must say in which builds.
     has_variants: bool,
@@ -38,15 +39,15 @@ impl<'a> Report<'a> {
     /// `entries` are the problems of runs, which belong to no build.
     pub(super) fn new(
         results: &'a [Checked<'a>],
-        entries: &'a [Finding],
+        entries: &'a [Diagnostic],
         world: &'a World,
     ) -> Report<'a> {
-        let mut problems: Vec<(&Finding, Vec<usize>)> =
+        let mut problems: Vec<(&Diagnostic, Vec<usize>)> =
             entries.iter().map(|it| (it, Vec::new())).collect();
         let mut positions = FxHashMap::default();
         for (index, result) in results.iter().enumerate() {
             for finding in &result.findings {
-                let (place, message) = (&finding.problem.place, &finding.problem.message);
+                let (place, message) = (&finding.span, &finding.message);
                 let key = (place.file.identity(), place.range.start, message);
                 let position = *positions.entry(key).or_insert(problems.len());
                 match problems.get_mut(position) {
@@ -57,8 +58,7 @@ impl<'a> Report<'a> {
                 }
             }
         }
-        problems
-            .sort_by_key(|(it, _)| (it.problem.place.file.path(), it.problem.place.range.start));
+        problems.sort_by_key(|(it, _)| (it.span.file.path(), it.span.range.start));
         let root = world.workspace.folders.first().map_or(Path::new(""), |it| &it.path);
         let mut report = Report { results, problems, root, has_variants: false };
         report.has_variants = report.file_count() < results.len();
@@ -66,12 +66,12 @@ impl<'a> Report<'a> {
     }
 
     pub(super) fn count(&self, severity: Severity) -> usize {
-        self.problems.iter().filter(|(it, _)| it.problem.severity == severity).count()
+        self.problems.iter().filter(|(it, _)| it.severity == severity).count()
     }
 
     pub(super) fn render(&self, format: Format) -> String {
         // Hints are for the editor, where they only fade a name.
-        let shown = self.problems.iter().filter(|(it, _)| it.problem.severity != Severity::Hint);
+        let shown = self.problems.iter().filter(|(it, _)| it.severity != Severity::Hint);
         let problems: String = match format {
             Format::Json => return format!("{:#}\n", self.json()),
             Format::Text => shown.map(|(it, builds)| self.excerpt(it, builds) + "\n\n").collect(),
@@ -82,10 +82,10 @@ impl<'a> Report<'a> {
 
     /// Whether some file has more errors than are listed.
     fn is_cut_short(&self) -> bool {
-        let is_drivers_limit = |it: &Finding| it.problem.message.contains("too many errors");
+        let is_drivers_limit = |it: &Diagnostic| it.message.contains("too many errors");
         self.problems
             .iter()
-            .any(|(it, _)| it.has_code(&[Code::TooManyErrors]) || is_drivers_limit(it))
+            .any(|(it, _)| it.code == Code::TooManyErrors || is_drivers_limit(it))
     }
 
     fn file_count(&self) -> usize {
@@ -114,32 +114,31 @@ impl<'a> Report<'a> {
         )
     }
 
-    fn excerpt(&self, finding: &Finding, builds: &[usize]) -> String {
-        let problem = &finding.problem;
-        let level = match problem.severity {
+    fn excerpt(&self, finding: &Diagnostic, builds: &[usize]) -> String {
+        let level = match finding.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
             Severity::Information | Severity::Hint => Level::INFO,
         };
-        let mut lines = problem.message.lines();
+        let mut lines = finding.message.lines();
         let mut title = level.primary_title(lines.next().unwrap_or_default());
-        if let Some(code) = finding.code {
+        if let Some(code) = finding.code.name() {
             title = title.id(code);
         }
         let included =
-            problem.included_at.iter().map(|it| format!("included from {}", self.place(it)));
+            finding.included_at.iter().map(|it| format!("included from {}", self.place(it)));
         let remarks = lines.map(str::to_owned).chain(included).chain(self.variants(builds));
         let remarks = remarks.map(|it| Level::NOTE.no_name().message(it));
-        let first = title.element(self.snippet(&problem.place)).elements(remarks);
-        let notes = problem.notes.iter().map(|note| {
-            Level::NOTE.primary_title(note.message.as_str()).element(self.snippet(&note.place))
+        let first = title.element(self.snippet(&finding.span)).elements(remarks);
+        let notes = finding.notes.iter().map(|note| {
+            Level::NOTE.primary_title(note.message.as_str()).element(self.snippet(&note.span))
         });
         let groups: Vec<Group<'_>> = [first].into_iter().chain(notes).collect();
         let has_colour = io::stdout().is_terminal() && env::var_os("NO_COLOR").is_none();
         (if has_colour { Renderer::styled() } else { Renderer::plain() }).render(&groups)
     }
 
-    fn snippet<'p>(&self, place: &'p Place) -> Snippet<'p, annotate_snippets::Annotation<'p>> {
+    fn snippet<'p>(&self, place: &'p FileRange) -> Snippet<'p, annotate_snippets::Annotation<'p>> {
         let line = place.start().line;
         let range = place.file.line_range(line);
         let span = [place.range.start, place.range.end].map(|it| it.min(range.end) - range.start);
@@ -164,44 +163,42 @@ impl<'a> Report<'a> {
     }
 
     /// A workflow command. The escapes keep a kernel's text from ending it and beginning another.
-    fn annotation(&self, finding: &Finding, builds: &[usize]) -> String {
+    fn annotation(&self, finding: &Diagnostic, builds: &[usize]) -> String {
         let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
         let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-        let problem = &finding.problem;
-        let level = match problem.severity {
+        let level = match finding.severity {
             Severity::Error => "error",
             Severity::Warning => "warning",
             Severity::Information | Severity::Hint => "notice",
         };
-        let (start, end) = (problem.place.start(), problem.place.end());
+        let (start, end) = (finding.span.start(), finding.span.end());
         let message: Vec<String> =
-            [problem.message.clone()].into_iter().chain(self.variants(builds)).collect();
+            [finding.message.clone()].into_iter().chain(self.variants(builds)).collect();
         format!(
             "::{level} file={},line={},col={},endLine={},endColumn={},title={}::{}\n",
-            property(&self.path(problem.place.file.path()).replace('\\', "/")),
+            property(&self.path(finding.span.file.path()).replace('\\', "/")),
             start.line + 1,
             start.column + 1,
             end.line + 1,
             end.column + 1,
-            property(finding.code.unwrap_or(finding.judge.name())),
+            property(finding.code.name().unwrap_or(finding.source.name())),
             data(&message.join("\n")),
         )
     }
 
     fn json(&self) -> Value {
         let builds = self.results.iter().map(|it| {
-            let passed = it.findings.iter().all(|it| it.problem.severity != Severity::Error);
+            let passed = it.findings.iter().all(|it| it.severity != Severity::Error);
             let (file, configuration) = (self.path(&it.build.path), &it.build.configuration);
             json!({ "file": file, "configuration": configuration, "device": it.device, "passed": passed })
         });
         let problems = self.problems.iter().map(|(finding, builds)| {
-            let problem = &finding.problem;
-            let mut value = self.located(&problem.place, &problem.message);
-            value["severity"] = format!("{:?}", problem.severity).to_lowercase().into();
-            value["code"] = finding.code.into();
-            value["source"] = finding.judge.name().into();
+            let mut value = self.located(&finding.span, &finding.message);
+            value["severity"] = format!("{:?}", finding.severity).to_lowercase().into();
+            value["code"] = finding.code.name().into();
+            value["source"] = finding.source.name().into();
             value["notes"] =
-                problem.notes.iter().map(|it| self.located(&it.place, &it.message)).collect();
+                finding.notes.iter().map(|it| self.located(&it.span, &it.message)).collect();
             value["builds"] = builds.as_slice().into();
             value
         });
@@ -214,7 +211,7 @@ impl<'a> Report<'a> {
         })
     }
 
-    fn located(&self, place: &Place, message: &str) -> Value {
+    fn located(&self, place: &FileRange, message: &str) -> Value {
         let (start, end) = (place.start(), place.end());
         json!({
             "file": self.path(place.file.path()),
@@ -226,7 +223,7 @@ impl<'a> Report<'a> {
         })
     }
 
-    fn place(&self, place: &Place) -> String {
+    fn place(&self, place: &FileRange) -> String {
         let start = place.start();
         format!("{}:{}:{}", self.path(place.file.path()), start.line + 1, start.column + 1)
     }

@@ -6,17 +6,14 @@ use std::{path::PathBuf, sync::Arc};
 
 use gen_lsp_types as lsp;
 use project::{
-    Place, SourceFile,
+    Diagnostic, FileRange, Fix, SourceFile,
     manifest::{self, Manifest},
 };
 use protocol::commands::{self, FinishOptionEdit};
 use sema::Code;
 use serde_json::{Map, Value, json};
 
-use crate::{
-    findings::{Finding, Fix},
-    lsp::{checks::Check, client::Result, from_proto, snapshot::Snapshot, to_proto},
-};
+use crate::lsp::{checks::Check, client::Result, from_proto, snapshot::Snapshot, to_proto};
 
 /// Where a header of the missing name is in many folders, more offers would only be noise.
 const MAX_FOLDERS: usize = 5;
@@ -33,8 +30,8 @@ pub(super) fn code_action(
         return Ok(Vec::new());
     };
     let range = from_proto::range(&check.file, params.range);
-    let is_here = |it: &Finding| {
-        let place = &it.problem.place;
+    let is_here = |it: &Diagnostic| {
+        let place = &it.span;
         place.file == check.file && place.range.start <= range.end && range.start <= place.range.end
     };
     let findings = check.findings();
@@ -52,7 +49,9 @@ pub(super) fn code_action(
     if !only.is_null() && !is_asked("quickfix") {
         return Ok(actions);
     }
-    let findings = findings.into_iter().flat_map(|it| it.at_include().into_iter().chain([it]));
+    let findings = findings
+        .into_iter()
+        .flat_map(|it| crate::diagnostics::at_include(&it).into_iter().chain([it]));
     let mut offered = Vec::new();
     for finding in findings.filter(is_here).take(MAX_FINDINGS) {
         let mut more = lint::more_fixes(&finding, fix_all.as_ref());
@@ -74,25 +73,25 @@ pub(super) fn code_action(
 
 fn plain(snapshot: &Snapshot, fix: &Fix, is_preferred: bool) -> Value {
     let mut changes = Map::new();
-    for (place, text) in &fix.edits {
+    for project::Edit { span: place, text } in &fix.edits {
         let edits = changes.entry(snapshot.documents.uri(&place.file).0).or_insert(json!([]));
         edits.as_array_mut().into_iter().for_each(|it| it.push(text_edit(place, text)));
     }
     json!({ "title": fix.title, "isPreferred": is_preferred, "edit": { "changes": changes } })
 }
 
-fn text_edit(place: &Place, text: &str) -> Value {
+fn text_edit(place: &FileRange, text: &str) -> Value {
     json!({ "range": to_proto::range(&place.file, place.range.clone()), "newText": text })
 }
 
-fn option_fixes(snapshot: &Snapshot, check: &Check, finding: &Finding) -> Vec<Value> {
+fn option_fixes(snapshot: &Snapshot, check: &Check, finding: &Diagnostic) -> Vec<Value> {
     let (Some(subject), Some(target)) = (&finding.subject, Target::of(check)) else {
         return Vec::new();
     };
-    if finding.has_code(&[Code::UnknownName, Code::UnknownType])
+    if matches!(finding.code, Code::UnknownName | Code::UnknownType)
         && may_be_defined_by_host(finding, subject)
     {
-        let value = if finding.has_code(&[Code::UnknownType]) { "float" } else { "1" };
+        let value = if finding.code == Code::UnknownType { "float" } else { "1" };
         let option = format!("-D{subject}={value}");
         let scopes = target.scopes(snapshot, &option).into_iter();
         return scopes
@@ -101,7 +100,7 @@ fn option_fixes(snapshot: &Snapshot, check: &Check, finding: &Finding) -> Vec<Va
             })
             .collect();
     }
-    if !finding.has_code(&[Code::MissingInclude]) {
+    if finding.code != Code::MissingInclude {
         return Vec::new();
     }
     let name = subject.trim_matches(['"', '<', '>']);
@@ -128,8 +127,8 @@ fn option_fixes(snapshot: &Snapshot, check: &Check, finding: &Finding) -> Vec<Va
 
 /// False for a function, and for a name that is a slip away from a known one. Macros come in families, though, such
 /// as `TILE_M` and `TILE_N`, and `N` is seldom a mistyped `n`.
-fn may_be_defined_by_host(finding: &Finding, name: &str) -> bool {
-    let Place { file, range } = &finding.problem.place;
+fn may_be_defined_by_host(finding: &Diagnostic, name: &str) -> bool {
+    let FileRange { file, range } = &finding.span;
     let is_called = file.text()[range.end..].starts_with('(');
     let is_sibling = |known: &str| {
         let stem = |it: &str| {
@@ -141,7 +140,7 @@ fn may_be_defined_by_host(finding: &Finding, name: &str) -> bool {
         name == name.to_uppercase()
             && (name.len() <= 2 || stem(name).is_some_and(|it| Some(it) == stem(known)))
     };
-    !is_called && finding.fixes.iter().flat_map(|it| &it.edits).all(|(_, known)| is_sibling(known))
+    !is_called && finding.fixes.iter().flat_map(|it| &it.edits).all(|edit| is_sibling(&edit.text))
 }
 
 /// The `opencl.json` and the configuration that a kernel's new option belongs in.
@@ -217,8 +216,10 @@ impl Target {
             .floor_char_boundary(old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count());
         // From the start of a line, so that the edit cannot begin inside a CRLF.
         let start = self.file.line_range(self.file.position(start).line).start;
-        let edit =
-            text_edit(&Place { file: self.file.clone(), range: start..old.len() }, &new[start..]);
+        let edit = text_edit(
+            &FileRange { file: self.file.clone(), range: start..old.len() },
+            &new[start..],
+        );
 
         let version = snapshot.documents.get(&uri).map(|it| it.version);
         let create = self.manifest.is_none().then(|| json!({ "kind": "create", "uri": uri }));

@@ -2,7 +2,7 @@
 
 use gen_lsp_types as lsp;
 use ide::{Document, navigation::Navigation};
-use project::Place;
+use project::FileRange;
 use serde_json::{Value, json};
 
 use crate::lsp::{client::Result, documents::Documents, snapshot::Snapshot, to_proto};
@@ -46,7 +46,7 @@ fn navigate(
 }
 
 /// For the command line.
-pub(crate) fn location_of(place: &Place) -> lsp::Location {
+pub(crate) fn location_of(place: &FileRange) -> lsp::Location {
     to_proto::location(&Documents::default(), place)
 }
 

@@ -39,7 +39,7 @@ pub(super) fn references(
         .chunk_by(|a, b| a.file == b.file)
         .map(|it| (snapshot.documents.uri(&it[0].file), it));
     let all = files.flat_map(|(uri, places)| {
-        let range = |it: &project::Place| to_proto::range(&it.file, it.range.clone());
+        let range = |it: &project::FileRange| to_proto::range(&it.file, it.range.clone());
         places.iter().map(move |it| lsp::Location { uri: uri.clone(), range: range(it) })
     });
     Ok(Some(all.collect()))

@@ -9,7 +9,7 @@ use std::{
 
 use gen_lsp_types as lsp;
 use ide::rename::Named;
-use project::{Place, SourceFile};
+use project::{FileRange, SourceFile};
 use serde_json::{Map, Value, json};
 
 use super::references::{file_is_gone, own_cursor};
@@ -49,7 +49,7 @@ pub(super) fn rename(snapshot: &Snapshot, params: lsp::RenameParams) -> Result<O
         .flat_map(|it| &it.problems)
         .find(|it| it.severity == project::Severity::Error)
     {
-        return Err(refusal(format!("Mend {} first: {}", problem.place, problem.message)));
+        return Err(refusal(format!("Mend {} first: {}", problem.span, problem.message)));
     }
     let is_cancelled = || snapshot.is_cancelled();
     let neighbours = snapshot.neighbours(Some(&cursor.unit().file), &is_cancelled);
@@ -91,8 +91,8 @@ pub(super) fn rename(snapshot: &Snapshot, params: lsp::RenameParams) -> Result<O
     Ok(Some(workspace_edit(snapshot, &places, new)))
 }
 
-fn check_editable(places: &[Place], old: &str) -> Result<()> {
-    if let Some(Place { file, .. }) = places.iter().find(|it| !it.file.is_exact()) {
+fn check_editable(places: &[FileRange], old: &str) -> Result<()> {
+    if let Some(FileRange { file, .. }) = places.iter().find(|it| !it.file.is_exact()) {
         return Err(refusal(format!(
             "{} is not in UTF-8, so an edit could damage it. Open it in its own encoding first, and rename again.",
             file.path().display()
@@ -107,7 +107,7 @@ fn check_editable(places: &[Place], old: &str) -> Result<()> {
 }
 
 /// The host files that include an edited file and spell the name where no edit reaches.
-fn broken_hosts(hosts: &[Arc<SourceFile>], places: &[Place], old: &str) -> Option<String> {
+fn broken_hosts(hosts: &[Arc<SourceFile>], places: &[FileRange], old: &str) -> Option<String> {
     let edited: BTreeSet<&Path> = places.iter().map(|it| it.file.path()).collect();
     let mut including = project::including(hosts, &Vec::from_iter(edited.iter().copied()));
     including.retain(|it| {
@@ -158,8 +158,8 @@ fn is_confirmed(snapshot: &Snapshot, question: &str) -> bool {
     }
 }
 
-fn workspace_edit(snapshot: &Snapshot, places: &[Place], new: &str) -> Value {
-    let edit = |place: &Place| json!({ "range": to_proto::range(&place.file, place.range.clone()), "newText": new });
+fn workspace_edit(snapshot: &Snapshot, places: &[FileRange], new: &str) -> Value {
+    let edit = |place: &FileRange| json!({ "range": to_proto::range(&place.file, place.range.clone()), "newText": new });
     let files = places.chunk_by(|a, b| a.file == b.file);
     let changes = files
         .map(|it| (snapshot.documents.uri(&it[0].file).0, it.iter().map(edit).collect::<Value>()));

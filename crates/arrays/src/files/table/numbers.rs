@@ -58,7 +58,8 @@ impl Notation {
         }
         let plain = readable(cell, self.decimal_mark.unwrap_or('.'));
         let value = plain.ok_or_else(|| CellError::NotANumber(cell.to_owned()))?;
-        scalar.parse(&value).map_err(|_| CellError::DoesNotFit(cell.to_owned(), scalar))
+        crate::values::parse_scalar(scalar, &value)
+            .map_err(|_| CellError::DoesNotFit(cell.to_owned(), scalar))
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use driver::{FlatSource, Limits, Outcome, Session, Verdict, devices::Target};
 use offline::{Program, Toolbox};
-use project::{BuildOptions, Place, Problem};
+use project::{BuildOptions, Diagnostic, FileRange};
 
 /// A driver that ignores the standard, rather than refusing it, fails on this too.
 const CPP_PROBE: &str = "template <class T> T same(T it) { return it; }\n\
@@ -17,19 +17,19 @@ pub(crate) struct Built {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Unjudged {
+pub(crate) enum NoCompiler {
     NoDevice,
     NoCppCompiler,
     Fragment,
 }
 
 /// The caller sees to it that the workspace is trusted.
-pub(crate) async fn verdict(
+pub(crate) async fn build(
     session: &mut Session,
     target: Option<&Target>,
     source: &FlatSource,
     limits: Limits,
-) -> Result<Built, Unjudged> {
+) -> Result<Built, NoCompiler> {
     let is_cpp = source.options().is_cpp();
     if let Some(target) = target {
         let verdict = session.build(target, source, limits).await;
@@ -40,14 +40,14 @@ pub(crate) async fn verdict(
         }
     }
     if !is_cpp {
-        return Err(Unjudged::NoDevice);
+        return Err(NoCompiler::NoDevice);
     }
-    let clang = Program::checker(&Toolbox::find()).await.ok_or(Unjudged::NoCppCompiler)?;
+    let clang = Program::checker(&Toolbox::find()).await.ok_or(NoCompiler::NoCppCompiler)?;
     let verdict = match clang.build(source, limits.time).await {
         Ok(compiled) => compiled.verdict,
         Err(error) => Verdict {
             outcome: Outcome::Faulted,
-            problems: vec![Problem::error(Place::top(source.kernel()), error.to_string())],
+            problems: vec![Diagnostic::error(FileRange::top(source.kernel()), error.to_string())],
             status: error.to_string(),
             log: String::new(),
             time: std::time::Duration::ZERO,
@@ -67,15 +67,15 @@ async fn takes_cpp(
     session.build(target, &probe, limits).await.outcome == Outcome::Passed
 }
 
-impl fmt::Display for Unjudged {
+impl fmt::Display for NoCompiler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Unjudged::NoDevice => "There is no OpenCL device to build for.",
-            Unjudged::Fragment => {
+            NoCompiler::NoDevice => "There is no OpenCL device to build for.",
+            NoCompiler::Fragment => {
                 "The host program completes this source when it runs, so the driver does not build it. Give what it \
                  adds as a \"prelude\" or \"options\" in opencl.json."
             }
-            Unjudged::NoCppCompiler => {
+            NoCompiler::NoCppCompiler => {
                 "Nothing checks C++ for OpenCL: no selected device's driver builds it, and no clang \
                  is on PATH. Install clang, or select a device that builds it."
             }
@@ -83,4 +83,4 @@ impl fmt::Display for Unjudged {
     }
 }
 
-impl std::error::Error for Unjudged {}
+impl std::error::Error for NoCompiler {}

@@ -1,0 +1,66 @@
+//! The kinds of diagnostics.
+
+use crate::Rule;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Code {
+    Syntax,
+    Preprocessor,
+    /// `#error` and `#warning`.
+    UserMessage,
+    MissingInclude,
+    Limit,
+    /// Stands in for the problems past the most that an analysis reports.
+    TooManyErrors,
+    UnknownName,
+    UnknownType,
+    UnknownMember,
+    Swizzle,
+    ArgumentCount,
+    NoOverload,
+    TypeMismatch,
+    AddressSpace,
+    NotAssignable,
+    NotConstant,
+    Redefinition,
+    Declaration,
+    ControlFlow,
+    KernelSignature,
+    NeedsVersion,
+    NeedsExtension,
+    Lint(Rule),
+    /// A compiler's message, or a mistake in the project's files. It has no name.
+    Other,
+}
+
+impl Code {
+    /// The name that users see. Scripts rely on it.
+    pub fn name(self) -> Option<&'static str> {
+        Some(match self {
+            Code::Syntax => "syntax",
+            Code::Preprocessor => "preprocessor",
+            Code::UserMessage => "user-message",
+            Code::MissingInclude => "missing-include",
+            Code::Limit => "limit",
+            Code::TooManyErrors => "too-many-errors",
+            Code::UnknownName => "unknown-name",
+            Code::UnknownType => "unknown-type",
+            Code::UnknownMember => "unknown-member",
+            Code::Swizzle => "swizzle",
+            Code::ArgumentCount => "argument-count",
+            Code::NoOverload => "no-overload",
+            Code::TypeMismatch => "type-mismatch",
+            Code::AddressSpace => "address-space",
+            Code::NotAssignable => "not-assignable",
+            Code::NotConstant => "not-constant",
+            Code::Redefinition => "redefinition",
+            Code::Declaration => "declaration",
+            Code::ControlFlow => "control-flow",
+            Code::KernelSignature => "kernel-signature",
+            Code::NeedsVersion => "needs-version",
+            Code::NeedsExtension => "needs-extension",
+            Code::Lint(rule) => rule.name(),
+            Code::Other => return None,
+        })
+    }
+}
