@@ -2,12 +2,13 @@
 //!
 //! A body in a large header is not parsed for this: the names that it calls are enough.
 
+use reference::BuiltIn;
 use rustc_hash::FxHashMap;
 use sema::{Analysis, Body, Function, Model, SymbolId};
 use syntax::tree::FunctionBody;
 use syntax::{Name, TokenId, TokenKind, TokenRange};
 
-use crate::built_in::{BuiltIn, Id};
+use crate::built_in;
 use crate::survey::Survey;
 
 const MAX_CALL_DEPTH: usize = 64;
@@ -30,16 +31,11 @@ bitflags::bitflags! {
 
 impl Effects {
     pub(crate) fn of(built_in: BuiltIn) -> Effects {
-        let own = match built_in {
-            BuiltIn::Id(Id::LocalSize | Id::GlobalSize) => Effects::empty(),
-            BuiltIn::Atomic { may_lock: true } => Effects::ASKS_ID | Effects::LOCKS,
-            BuiltIn::Id(_)
-            | BuiltIn::Atomic { .. }
-            | BuiltIn::Collective { .. }
-            | BuiltIn::SubGroupQuery => Effects::ASKS_ID,
-            _ => Effects::empty(),
-        };
-        if built_in.meeting().is_some() { own | Effects::MEETS } else { own }
+        let mut effects = Effects::empty();
+        effects.set(Effects::MEETS, built_in.effects().synchronizes.is_some());
+        effects.set(Effects::ASKS_ID, built_in.effects().is_work_item_dependent);
+        effects.set(Effects::LOCKS, built_in == BuiltIn::Atomic { is_exchange: true });
+        effects
     }
 }
 
@@ -149,7 +145,7 @@ impl<'a> Functions<'a> {
         let mut effects = Effects::empty();
         for name in names {
             effects |=
-                BuiltIn::named(source.names().text(name)).map_or(Effects::empty(), Effects::of);
+                built_in::id(source.names().text(name)).map_or(Effects::empty(), Effects::of);
             for symbol in self.named(name) {
                 effects |= self.of_callee(symbol);
             }

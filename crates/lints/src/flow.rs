@@ -62,7 +62,7 @@ pub(crate) struct Trace {
 /// A call that all work-items of a group or sub-group must reach together.
 pub(crate) struct Meeting {
     pub(crate) site: Site,
-    pub(crate) is_of_sub_group: bool,
+    pub(crate) scope: reference::Scope,
     pub(crate) guards: Vec<Guard>,
 }
 

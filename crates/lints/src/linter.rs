@@ -1,5 +1,6 @@
 //! Takes each function through the rules, and keeps from one edit to the next what cannot have changed.
 
+use base::{DeviceInfo, Diagnostic, Severity};
 use rustc_hash::FxHashMap;
 use sema::{Analysis, Body, FileId, Function, Settled, SymbolId};
 use syntax::TokenKind;
@@ -9,8 +10,7 @@ use crate::effects::{self, Effects, Functions, HeaderFacts};
 use crate::report::Report;
 use crate::rules::*;
 use crate::survey::{Survey, Visit};
-use crate::{Rule, Settings, built_in, flow, health};
-use base::{DeviceInfo, Diagnostic, Severity};
+use crate::{Rule, Settings, flow, health};
 
 /// Remembers what the functions of a kernel's headers do, and the lints of those above the one being edited.
 #[derive(Default)]
@@ -155,11 +155,11 @@ fn check_expression(report: &mut Report<'_>, Body { model, .. }: Body<'_>, visit
             constant_index::check_index(report, model, visit, base, index)
         }
         ExprKind::Call { arguments, .. } => match visit.built_in {
-            Some(built_in::BuiltIn::Id(_)) => {
+            Some(reference::BuiltIn::WorkItem(_)) => {
                 constant_index::check_dimension(report, model, &model.tree()[arguments])
             }
             // While the call is being typed, its arguments are still to come.
-            Some(built_in::BuiltIn::Printf)
+            Some(reference::BuiltIn::Printf)
                 if model.source()[model.tree()[visit.expr].range.last].kind
                     == TokenKind::CloseParen =>
             {

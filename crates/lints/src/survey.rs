@@ -1,12 +1,12 @@
 //! One walk over a function, in the order of evaluation and without recursion. It shows each expression to a visitor, and
 //! notes how variables are used and what is called.
 
+use reference::BuiltIn;
 use rustc_hash::FxHashMap;
 use sema::{AddressSpace, Body, Model, SymbolId, SymbolKind, TypeKind, Value};
 use syntax::TokenId;
 use syntax::tree::{BaseType, DeclId, ExprId, ExprKind, Node, StmtId, StmtKind, UnaryOp};
 
-use crate::built_in::BuiltIn;
 use crate::effects::Effects;
 
 #[derive(Default)]
@@ -331,7 +331,7 @@ impl Walker<'_> {
             ExprKind::Call { callee, arguments } => {
                 match model.referent(callee).map(|it| (it, model[it].kind)) {
                     Some((symbol, SymbolKind::BuiltInFunction)) => {
-                        built_in = BuiltIn::named(model.name(symbol))
+                        built_in = crate::built_in::id(model.name(symbol))
                     }
                     Some((symbol, SymbolKind::Function)) => self.survey.callees.push(symbol),
                     _ => {

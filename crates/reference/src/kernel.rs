@@ -4,6 +4,7 @@ pub(crate) mod constants;
 pub(crate) mod describe;
 mod expand;
 pub(crate) mod functions;
+pub(crate) mod id;
 pub(crate) mod needs;
 mod table;
 pub(crate) mod types;

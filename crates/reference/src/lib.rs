@@ -13,6 +13,7 @@ mod text;
 pub use kernel::constants::{CONSTANTS, Constant, Definition, constant};
 pub use kernel::describe::{documentation, kind, markdown, summary};
 pub use kernel::functions::{Function, Overload, Signature, Special, function, functions};
+pub use kernel::id::{BuiltIn, Effects, Scope, WorkItemQuery};
 pub use kernel::needs::{Feature, Features, Needs, Version};
 pub use kernel::types::{
     Access, AddressSized, AddressSpace, Base, Image, Opaque, Pointer, Scalar, Type,

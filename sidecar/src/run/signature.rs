@@ -2,7 +2,7 @@
 
 use arrays::{Field, Record, Scalar, Type};
 use project::FileRange;
-use reference::{Image, Opaque};
+use reference::{BuiltIn, Image, Opaque, Scope, WorkItemQuery};
 use runs::{Kind, Member, Parameter, Pixels, Signature};
 use rustc_hash::FxHashSet;
 use sema::{
@@ -158,8 +158,8 @@ fn add_fields(model: &Model, record: SymbolId, path: &str, offset: u64, members:
 }
 
 /// A `bool` is a byte.
-fn scalar(scalar: sema::Scalar) -> Scalar {
-    Scalar::ALL.into_iter().find(|it| it.to_string() == scalar.name()).unwrap_or(Scalar::UChar)
+fn scalar(scalar: Scalar) -> Scalar {
+    if scalar == Scalar::Bool { Scalar::UChar } else { scalar }
 }
 
 /// The dimensions, and whether work-groups matter, by the calls in the kernel and in all that it calls.
@@ -185,13 +185,9 @@ fn work_item_use(analysis: &Analysis, kernel: SymbolId) -> (usize, bool) {
                 .iter()
                 .map(|it| constant(*it).filter(|it| (0..3).contains(it)))
                 .collect();
-            let starts =
-                |prefixes: &[&str]| prefixes.iter().any(|it| model.name(callee).starts_with(it));
-            let is_of_group = starts(&["get_local_", "get_group_", "get_num_groups"]);
-            uses_groups |= is_of_group || starts(&["barrier", "work_group_"]);
-            if let ([Some(dimension)], true) =
-                (&values[..], is_of_group || starts(&["get_global_"]))
-            {
+            let built_in = reference::function(model.name(callee)).map(reference::Function::id);
+            uses_groups |= built_in.is_some_and(depends_on_work_group);
+            if let ([Some(dimension)], Some(BuiltIn::WorkItem(_))) = (&values[..], built_in) {
                 dimensions = dimensions.max(*dimension as usize + 1);
             }
             if seen.len() < MAX_CALLS && seen.insert((callee, values.clone())) {
@@ -200,6 +196,12 @@ fn work_item_use(analysis: &Analysis, kernel: SymbolId) -> (usize, bool) {
         }
     }
     (dimensions, uses_groups)
+}
+
+fn depends_on_work_group(built_in: BuiltIn) -> bool {
+    use WorkItemQuery::*;
+    matches!(built_in, BuiltIn::WorkItem(LocalId | LocalSize | GroupId | NumGroups))
+        || built_in.effects().synchronizes == Some(Scope::WorkGroup)
 }
 
 /// The tokens of a declaration, with the macros expanded.
@@ -211,11 +213,13 @@ fn words<'a>(model: &'a Model, site: &sema::Site) -> Vec<&'a str> {
 /// By the first built-in that the image is given to.
 fn pixels(words: &[&str], name: &str) -> Pixels {
     let mut calls = words.windows(3).filter(|it| it[1..] == ["(", name]);
-    let kind =
-        calls.find_map(|it| it[0].strip_prefix("read_image").or(it[0].strip_prefix("write_image")));
-    match kind {
-        Some("i") => Pixels::Signed,
-        Some("ui") => Pixels::Unsigned,
+    let element = calls.find_map(|call| match reference::function(call[0])?.id() {
+        BuiltIn::ReadImage(element) | BuiltIn::WriteImage(element) => Some(element),
+        _ => None,
+    });
+    match element {
+        Some(Scalar::Int) => Pixels::Signed,
+        Some(Scalar::UInt) => Pixels::Unsigned,
         _ => Pixels::Real,
     }
 }

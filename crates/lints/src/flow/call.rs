@@ -1,5 +1,6 @@
 //! Calls: what built-in functions do, and entering the user's own.
 
+use reference::{BuiltIn, Scope, WorkItemQuery};
 use sema::{AddressSpace, Body, SymbolKind, TypeKind};
 use syntax::tree::{BinaryOp, ExprId, FunctionBody};
 use syntax::{Name, TokenRange};
@@ -7,7 +8,7 @@ use syntax::{Name, TokenRange};
 use super::state::Update;
 use super::term::{Leaf, Op, Term, Terms, Varies};
 use super::{AccessKind, CallId, Frame, Machine, Meeting};
-use crate::built_in::{self, BuiltIn, Id};
+use crate::built_in;
 use crate::effects::Effects;
 use crate::flow::guard::Exits;
 
@@ -25,7 +26,7 @@ impl<'a> Machine<'a, '_> {
         };
         let name = model[symbol].name;
         match model[symbol].kind {
-            SymbolKind::BuiltInFunction => match BuiltIn::named(model.name(symbol)) {
+            SymbolKind::BuiltInFunction => match built_in::id(model.name(symbol)) {
                 Some(kind) => self.built_in(kind, name, range, exprs, &arguments),
                 None => self.pure_call(name, exprs, &arguments),
             },
@@ -147,66 +148,67 @@ impl<'a> Machine<'a, '_> {
         arguments: &[Term],
     ) -> Term {
         let model = self.frame.body.model;
-        if let Some(is_of_sub_group) = kind.meeting().filter(|_| !self.is_stopped()) {
+        if let Some(scope) = kind.effects().synchronizes.filter(|_| !self.is_stopped()) {
             self.spend(self.state.guards.len() / 4);
             let (site, guards) = (self.site(range), self.state.guards.clone());
-            self.trace.meetings.push(Meeting { site, is_of_sub_group, guards });
+            self.trace.meetings.push(Meeting { site, scope, guards });
         }
         let terms = &mut self.trace.terms;
         match kind {
-            BuiltIn::Id(id) => self.id(id, range, arguments.first().copied()),
-            BuiltIn::Barrier { .. } => {
+            BuiltIn::WorkItem(id) => self.id(id, range, arguments.first().copied()),
+            BuiltIn::Barrier(_) => {
                 self.fence(exprs.first().copied().zip(arguments.first().copied()));
                 Terms::ZERO
             }
-            BuiltIn::Collective { is_of_sub_group, is_same_for_all } => {
+            BuiltIn::Collective(scope) | BuiltIn::Scan(scope) => {
                 // Drivers build these on barriers, and kernels rely on it.
-                if !is_of_sub_group {
+                if scope == Scope::WorkGroup {
                     self.state.unordered.clear();
                 }
-                match (is_of_sub_group, is_same_for_all) {
-                    (false, true) => terms.fresh(Varies::GROUP, None),
-                    (true, true) => terms.fresh(Varies::GROUP | Varies::UNKNOWN, None),
-                    (_, false) => {
-                        terms.fresh(Varies::GROUP | Varies::ITEM | Varies::DATA, Some(range))
+                match kind {
+                    BuiltIn::Collective(Scope::WorkGroup) => terms.fresh(Varies::GROUP, None),
+                    BuiltIn::Collective(Scope::SubGroup) => {
+                        terms.fresh(Varies::GROUP | Varies::UNKNOWN, None)
                     }
+                    _ => terms.fresh(Varies::GROUP | Varies::ITEM | Varies::DATA, Some(range)),
                 }
             }
             BuiltIn::AsyncCopy => {
                 self.trace.sees_all_local_writes = false;
                 terms.fresh(Varies::GROUP, None)
             }
-            BuiltIn::SubGroupQuery => terms.unknown(),
-            BuiltIn::Atomic { may_lock } => {
+            BuiltIn::NonUniformSubGroup => terms.unknown(),
+            BuiltIn::Atomic { is_exchange } => {
                 let result =
                     terms.fresh(Varies::ITEM | Varies::GROUP | Varies::ATOMIC, Some(range));
-                self.may_be_locked |= may_lock;
+                self.may_be_locked |= is_exchange;
                 let object =
                     exprs.first().and_then(|&it| Some((it, model.pointee(model.type_of(it))?)));
-                if let Some((expr, ty)) = object.filter(|_| !may_lock) {
+                if let Some((expr, ty)) = object.filter(|_| !is_exchange) {
                     self.access(AccessKind::Atomic, arguments[0], ty, expr);
                 }
                 self.write_outputs(exprs, arguments, result);
                 result
             }
-            BuiltIn::MultiplyAdd => match *arguments {
+            BuiltIn::Multiply24 => match *arguments {
                 [a, b, ref rest @ ..] => {
                     let product = terms.binary(BinaryOp::Multiply, a, b);
                     rest.iter().fold(product, |sum, &it| terms.binary(BinaryOp::Add, sum, it))
                 }
                 _ => terms.unknown(),
             },
-            BuiltIn::Load => {
-                let width = model
-                    .source()
-                    .names()
-                    .text(name)
-                    .strip_prefix("vload")
-                    .and_then(|it| it.parse().ok());
+            BuiltIn::VectorLoad
+            | BuiltIn::HalfLoad
+            | BuiltIn::AtomicLoad
+            | BuiltIn::ReadImage(_) => {
+                let function = reference::function(model.source().names().text(name));
+                let width = function
+                    .and_then(reference::Function::width)
+                    .filter(|_| kind == BuiltIn::VectorLoad);
                 if let (Some(width), &[offset, pointer], &[_, expr]) = (width, arguments, exprs)
                     && let Some(element) = model.pointee(model.type_of(expr))
                 {
-                    let width = terms.constant(width);
+                    let width = terms.constant(width.into());
                     let offset = terms.binary(BinaryOp::Multiply, offset, width);
                     let first = terms.binary(BinaryOp::Add, pointer, offset);
                     self.access(AccessKind::Read, first, element, expr);
@@ -215,6 +217,7 @@ impl<'a> Machine<'a, '_> {
                 self.trace.terms.apply(Op::Load, address, Terms::ZERO)
             }
             BuiltIn::Printf => Terms::ZERO,
+            _ => self.pure_call(name, exprs, arguments),
         }
     }
 
@@ -228,15 +231,18 @@ impl<'a> Machine<'a, '_> {
         self.state.unordered.iter_mut().for_each(|it| it.wrong_fence = Some(site));
     }
 
-    fn id(&mut self, id: Id, range: TokenRange, argument: Option<Term>) -> Term {
+    fn id(&mut self, id: WorkItemQuery, range: TokenRange, argument: Option<Term>) -> Term {
         let trace = &mut self.trace;
         let terms = &mut trace.terms;
         let dimension =
             argument.and_then(|it| terms.as_constant(it)).and_then(|it| u8::try_from(it).ok());
         let origin = Some(range);
         match (id, dimension) {
-            (Id::Local | Id::Global | Id::Group, Some(3..)) => Terms::ZERO,
-            (Id::Local | Id::Global, Some(dimension)) => {
+            (
+                WorkItemQuery::LocalId | WorkItemQuery::GlobalId | WorkItemQuery::GroupId,
+                Some(3..),
+            ) => Terms::ZERO,
+            (WorkItemQuery::LocalId | WorkItemQuery::GlobalId, Some(dimension)) => {
                 let along = Varies::dimension(dimension);
                 let is_flat = terms.group_size.is_some_and(|it| it[usize::from(dimension)] == 1);
                 let local = if is_flat {
@@ -245,7 +251,7 @@ impl<'a> Machine<'a, '_> {
                     terms.leaf(|_| Leaf::LocalId(dimension), along, origin)
                 };
                 let read = if is_flat { Varies::empty() } else { along };
-                if id == Id::Local {
+                if id == WorkItemQuery::LocalId {
                     trace.local_ids |= read;
                     return local;
                 }
@@ -255,7 +261,7 @@ impl<'a> Machine<'a, '_> {
                 let first = terms.binary(BinaryOp::Multiply, group, size);
                 terms.binary(BinaryOp::Add, first, local)
             }
-            (Id::Group, _) => {
+            (WorkItemQuery::GroupId, _) => {
                 trace.global_ids |= Varies::GROUP;
                 terms.leaf(
                     |it| dimension.map_or(Leaf::Other(it), Leaf::GroupId),
@@ -263,18 +269,29 @@ impl<'a> Machine<'a, '_> {
                     None,
                 )
             }
-            (Id::LocalSize, Some(dimension @ ..3)) => terms.local_size(dimension),
-            (Id::LocalSize | Id::GlobalSize, _) => terms.apply(
+            (WorkItemQuery::LocalSize, Some(dimension @ ..3)) => terms.local_size(dimension),
+            (
+                WorkItemQuery::LocalSize | WorkItemQuery::GlobalRange | WorkItemQuery::NumGroups,
+                _,
+            ) => terms.apply(
                 Op::Other(u32::MAX / 2 + id as u32),
                 argument.unwrap_or(Terms::ZERO),
                 Terms::ZERO,
             ),
-            (Id::Local | Id::Global, None) if argument.is_some() => terms.unknown(),
-            (Id::Local | Id::Global | Id::SubGroup | Id::Lane, _) => {
+            (WorkItemQuery::LocalId | WorkItemQuery::GlobalId, None) if argument.is_some() => {
+                terms.unknown()
+            }
+            (
+                WorkItemQuery::LocalId
+                | WorkItemQuery::GlobalId
+                | WorkItemQuery::SubGroupId
+                | WorkItemQuery::SubGroupLocalId,
+                _,
+            ) => {
                 trace.local_ids |= Varies::ITEM;
                 let varies = match id {
-                    Id::Global => Varies::GROUP,
-                    Id::Lane => Varies::LANE,
+                    WorkItemQuery::GlobalId => Varies::GROUP,
+                    WorkItemQuery::SubGroupLocalId => Varies::LANE,
                     _ => Varies::empty(),
                 };
                 trace.global_ids |= varies & Varies::GROUP;

@@ -5,13 +5,13 @@
 
 use std::rc::Rc;
 
+use reference::WorkItemQuery;
 use rustc_hash::FxHashMap;
 use syntax::TokenRange;
 use syntax::tree::BinaryOp;
 
 use super::state::Slot;
 use super::sum::{Atom, Sum};
-use crate::built_in::Id;
 
 /// Taller terms are replaced by an unknown value, which bounds all recursion over them.
 const MAX_HEIGHT: u8 = 40;
@@ -65,7 +65,7 @@ pub(crate) enum Leaf {
     LocalSize(u8),
     GroupId(u8),
     /// An id that counts through all dimensions.
-    Linear(Id),
+    Linear(WorkItemQuery),
     /// The address of a variable in shared memory, or a pointer that the analysed function is given.
     Object(Slot),
     /// How many rounds of a loop are done.

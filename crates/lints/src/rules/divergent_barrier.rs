@@ -45,7 +45,8 @@ pub(crate) fn check(report: &mut Report<'_>, trace: &mut Trace) {
     let wide = if is_shaped { trace.local_ids } else { Varies::ITEM };
     let mut known = FxHashMap::default();
     for meeting in std::mem::take(&mut trace.meetings) {
-        let together = if meeting.is_of_sub_group { Varies::LANE } else { wide };
+        let together =
+            if meeting.scope == reference::Scope::SubGroup { Varies::LANE } else { wide };
         let diverges = |guard: &&Guard| {
             known
                 .entry(guard.condition)
@@ -58,7 +59,7 @@ pub(crate) fn check(report: &mut Report<'_>, trace: &mut Trace) {
                 trace,
                 meeting.site,
                 guard,
-                if meeting.is_of_sub_group { "sub-group" } else { "group" },
+                if meeting.scope == reference::Scope::SubGroup { "sub-group" } else { "group" },
             );
         }
     }

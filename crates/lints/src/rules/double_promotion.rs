@@ -116,7 +116,7 @@ fn fits_float(value: Option<Value>) -> bool {
 fn is_generic_math(model: &Model, call: ExprId, arguments: &[ExprId]) -> bool {
     model.callee(call).is_some_and(|it| {
         model[it.symbol].kind == SymbolKind::BuiltInFunction
-            && !model.name(it.symbol).contains("double")
+            && crate::built_in::id(model.name(it.symbol)) != Some(reference::BuiltIn::Conversion)
     }) && arguments.iter().any(|&it| is_double(model, it))
 }
 

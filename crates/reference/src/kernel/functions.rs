@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::sync::{LazyLock, OnceLock};
 
 use super::expand::Instance;
+use super::id::BuiltIn;
 use super::needs::Needs;
 use super::table;
 use super::types::{AddressSpace, Type};
@@ -22,6 +23,7 @@ pub fn functions() -> &'static [Function] {
 #[derive(Debug)]
 pub struct Function {
     name: String,
+    id: BuiltIn,
     special: Option<Special>,
     instances: Vec<Instance>,
     overloads: OnceLock<Vec<Overload>>,
@@ -69,6 +71,15 @@ pub struct Signature {
 impl Function {
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    pub fn id(&self) -> BuiltIn {
+        self.id
+    }
+
+    /// The vector width that is part of its name, as in `vload4`.
+    pub fn width(&self) -> Option<u8> {
+        self.instances[0].width.parse().ok()
     }
 
     pub fn special(&self) -> Option<Special> {
@@ -132,7 +143,12 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
                 for pattern in &patterns {
                     let name = pattern.replace('$', element).replace('#', width);
                     let function = index.entry(name);
-                    function.special = row.special;
+                    debug_assert!(
+                        function.instances.is_empty() || function.id == row.id,
+                        "{}",
+                        function.name
+                    );
+                    (function.id, function.special) = (row.id, row.special);
                     function.instances.extend(row.forms.iter().map(|form| Instance {
                         form,
                         element,
@@ -151,6 +167,7 @@ impl Index {
         let position = *self.positions.entry(name).or_insert_with_key(|name| {
             self.functions.push(Function {
                 name: name.clone(),
+                id: BuiltIn::Pure,
                 special: None,
                 instances: Vec::new(),
                 overloads: OnceLock::new(),

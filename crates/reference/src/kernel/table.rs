@@ -22,6 +22,7 @@ mod math;
 mod memory;
 
 use super::functions::Special;
+use super::id::{BuiltIn, Scope, WorkItemQuery};
 use super::needs::{Feature, Needs, Version};
 use super::types::Scalar::{self, *};
 
@@ -31,6 +32,7 @@ pub(super) fn rows() -> impl Iterator<Item = &'static Row> {
 
 pub(super) struct Row {
     pub(super) names: &'static str,
+    pub(super) id: BuiltIn,
     pub(super) forms: &'static [Form],
     /// The values of `$`.
     pub(super) elements: &'static [&'static str],
@@ -49,7 +51,15 @@ pub(super) struct Form {
 }
 
 const fn row(names: &'static str, forms: &'static [Form]) -> Row {
-    Row { names, forms, elements: &[""], widths: &[""], needs: Needs::NOTHING, special: None }
+    Row {
+        names,
+        id: BuiltIn::Pure,
+        forms,
+        elements: &[""],
+        widths: &[""],
+        needs: Needs::NOTHING,
+        special: None,
+    }
 }
 
 const fn plain(text: &'static str) -> Form {
@@ -61,6 +71,9 @@ const fn generic(text: &'static str, elements: &'static [Scalar], widths: &'stat
 }
 
 impl Row {
+    const fn id(self, id: BuiltIn) -> Row {
+        Row { id, ..self }
+    }
     const fn since(self, version: Version) -> Row {
         Row { needs: self.needs.and(Needs::since(version)), ..self }
     }

@@ -231,7 +231,9 @@ impl Checker<'_> {
             self.record_conversion(expr, self.model[signature.parameters][index]);
         }
         // `as_float` and its kin are macros to compilers, and work on constants.
-        let is_runtime = !self.text(call.name).starts_with("as_")
+        let special =
+            reference::function(self.text(call.name)).and_then(reference::Function::special);
+        let is_runtime = special != Some(reference::Special::Reinterpret)
             || call.arguments.iter().any(|argument| argument.is_runtime);
         Facts::computed(signature.result, is_runtime)
     }

@@ -83,9 +83,7 @@ impl<'a> Report<'a> {
     /// Whether some file has more errors than are listed.
     fn is_cut_short(&self) -> bool {
         let is_drivers_limit = |it: &Diagnostic| it.message.contains("too many errors");
-        self.problems
-            .iter()
-            .any(|(it, _)| it.code == Code::TooManyErrors || is_drivers_limit(it))
+        self.problems.iter().any(|(it, _)| it.code == Code::TooManyErrors || is_drivers_limit(it))
     }
 
     fn file_count(&self) -> usize {
