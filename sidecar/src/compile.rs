@@ -15,7 +15,7 @@ use protocol::compile::Recipe;
 
 use crate::{
     runtime,
-    unit::{Unit, World},
+    unit::{Snapshot, Unit},
 };
 
 pub(crate) struct Job {
@@ -41,27 +41,27 @@ impl Job {
     /// Gives `None` if the kernel has errors. `device` is asked only if the driver is to compile.
     pub(crate) async fn run(
         &self,
-        world: &World,
+        snapshot: &Snapshot,
         device: impl AsyncFnOnce() -> anyhow::Result<Target>,
         report: &mut Report,
     ) -> anyhow::Result<Option<Vec<u8>>> {
         let kind = Kind::of(&self.recipe)?;
-        let (mut compiler, world) = if kind == Kind::Driver {
+        let (mut compiler, snapshot) = if kind == Kind::Driver {
             let (target, mut session) = (device().await?, runtime::driver_session());
-            let world = world.for_device(Some(&target));
-            let source = self.unit(&world)?.flatten(&world.files).0;
-            world.device.learn(&mut session, &target, &source, self.limits).await;
-            (Compiler::Driver(Box::new((session, target))), world)
+            let snapshot = snapshot.for_device(Some(&target));
+            let source = self.unit(&snapshot)?.flatten(&snapshot.files).0;
+            snapshot.device.learn(&mut session, &target, &source, self.limits).await;
+            (Compiler::Driver(Box::new((session, target))), snapshot)
         } else {
             let program = Program::find(&Toolbox::find(), kind, &self.recipe).await?;
-            (Compiler::Program(Box::new(program)), world.for_device(None))
+            (Compiler::Program(Box::new(program)), snapshot.for_device(None))
         };
-        let unit = self.unit(&world)?;
+        let unit = self.unit(&snapshot)?;
         report.problems.clone_from(&unit.context.problems);
         report.inputs.clone_from(&unit.inputs);
         report.inputs.add(self.file.clone());
         self.check_context(&unit)?;
-        let (source, inputs) = unit.flatten(&world.files);
+        let (source, inputs) = unit.flatten(&snapshot.files);
         report.inputs.extend(&inputs);
         self.check_destination(&report.inputs)?;
 
@@ -78,8 +78,8 @@ impl Job {
         Ok(Some(compiled.output))
     }
 
-    fn unit(&self, world: &World) -> anyhow::Result<Unit> {
-        let mut programs = Unit::programs(&self.file, &self.choice, world);
+    fn unit(&self, snapshot: &Snapshot) -> anyhow::Result<Unit> {
+        let mut programs = Unit::programs(&self.file, &self.choice, snapshot);
         let (unit, name) = (programs.remove(0), self.file.name());
         if !programs.is_empty() {
             bail!(

@@ -19,11 +19,11 @@ use protocol::runs::Mode;
 use runs::{Entry, Job, Results};
 pub(crate) use signature::{kernels_in_focus, signature};
 
-use crate::{runtime, unit::World};
+use crate::{runtime, unit::Snapshot};
 
 /// The caller sees to it that the workspace is trusted.
 pub(crate) struct Order {
-    pub(crate) world: World,
+    pub(crate) snapshot: Snapshot,
     pub(crate) mode: Mode,
     /// The device, or why there is none.
     pub(crate) target: Result<Target, String>,
@@ -40,16 +40,17 @@ impl Order {
     ) -> (Results, Inputs) {
         // Oclgrind has predefined macros of its own, which are nearer to those assumed of no device.
         let device = self.target.as_ref().ok().filter(|_| self.mode != Mode::Sanitize);
-        let world = World { files: self.world.files.frozen(), ..self.world.for_device(device) };
+        let snapshot =
+            Snapshot { files: self.snapshot.files.frozen(), ..self.snapshot.for_device(device) };
         let inputs = RefCell::new(Inputs::default());
         inputs.borrow_mut().add(entry.manifest.file.clone());
         let mut session = runtime::driver_session();
         let program = session.program().to_owned();
         let mut stop = pin!(stop);
         let learn = async {
-            if let Some((target, unit)) = device.zip(source::unit(entry, &[], &world).ok()) {
-                let source = unit.flatten(&world.files).0;
-                world.device.learn(&mut session, target, &source, self.build_limits).await;
+            if let Some((target, unit)) = device.zip(source::unit(entry, &[], &snapshot).ok()) {
+                let source = unit.flatten(&snapshot.files).0;
+                snapshot.device.learn(&mut session, target, &source, self.build_limits).await;
             }
         };
         let is_stopped = tokio::select! {
@@ -64,10 +65,10 @@ impl Order {
             program: &program,
             build_limits: self.build_limits,
             source: &|options| {
-                let unit = source::unit(entry, options, &world).map_err(|it| vec![it])?;
-                source::source(entry, &unit, &world, &mut inputs.borrow_mut())
+                let unit = source::unit(entry, options, &snapshot).map_err(|it| vec![it])?;
+                source::source(entry, &unit, &snapshot, &mut inputs.borrow_mut())
             },
-            precious: &|path| precious(path, entry.manifest, &world, &inputs.borrow()),
+            precious: &|path| precious(path, entry.manifest, &snapshot, &inputs.borrow()),
             progress,
         };
         let stop = async {
@@ -80,8 +81,11 @@ impl Order {
 }
 
 /// The nearest `opencl.json` as it is now. Unlike a check, a run never uses an earlier revision.
-pub(crate) fn manifest(world: &World, folder: &Path) -> anyhow::Result<Option<Arc<Manifest>>> {
-    let Some(found) = world.workspace.manifests.find(folder, &world.files.reader()) else {
+pub(crate) fn manifest(
+    snapshot: &Snapshot,
+    folder: &Path,
+) -> anyhow::Result<Option<Arc<Manifest>>> {
+    let Some(found) = snapshot.project.manifests.find(folder, &snapshot.files.reader()) else {
         return Ok(None);
     };
     match found.problems.iter().find(|it| it.severity == Severity::Error) {
@@ -92,11 +96,11 @@ pub(crate) fn manifest(world: &World, folder: &Path) -> anyhow::Result<Option<Ar
 
 /// The manifest that governs a folder, and the index of a run in it.
 pub(crate) fn find(
-    world: &World,
+    snapshot: &Snapshot,
     folder: &Path,
     name: &str,
 ) -> anyhow::Result<(Arc<Manifest>, usize)> {
-    let manifest = manifest(world, folder)?
+    let manifest = manifest(snapshot, folder)?
         .with_context(|| format!("There is no {FILE_NAME} in {} or above it.", folder.display()))?;
     let Some(index) = manifest.find_run(name) else {
         let names: Vec<_> =
@@ -108,11 +112,11 @@ pub(crate) fn find(
 }
 
 /// What an existing file is, if a run must not save over it. `inputs` are the run's own sources.
-fn precious(path: &Path, own: &Manifest, world: &World, inputs: &Inputs) -> Option<String> {
+fn precious(path: &Path, own: &Manifest, snapshot: &Snapshot, inputs: &Inputs) -> Option<String> {
     let file = SourceFile::new(path.to_owned(), "");
     let is_it = |other: &Path| SourceFile::new(other.to_owned(), "").identity() == file.identity();
     // The file may lie in another project.
-    let nearest = manifest(world, file.identity().parent()?).ok().flatten();
+    let nearest = manifest(snapshot, file.identity().parent()?).ok().flatten();
     for manifest in [own].into_iter().chain(nearest.as_deref()) {
         let is_named = |name: &str| is_it(&manifest.resolve(name));
         let preludes = manifest.contents.configurations.iter().flat_map(|it| &it.prelude);
@@ -135,6 +139,6 @@ fn precious(path: &Path, own: &Manifest, world: &World, inputs: &Inputs) -> Opti
     let is_source = has_source_name(path)
         || has_source_name(file.identity())
         || inputs.files().any(|it| it.identity() == file.identity())
-        || !world.workspace.includes.includers(path, own.directory(), &world.files).is_empty();
+        || !snapshot.project.includes.includers(path, own.directory(), &snapshot.files).is_empty();
     is_source.then(|| "a source file".to_owned())
 }

@@ -7,8 +7,8 @@ mod cursor;
 mod draft;
 mod front_end;
 mod includer;
+mod index;
 mod lint;
-mod neighbours;
 mod strings;
 
 use std::{
@@ -18,26 +18,26 @@ use std::{
 
 use driver::{ComputedIncludes, FlatSource, Outcome, Verdict, devices::Target};
 use project::{
-    BuildContext, Choice, Diagnostic, FileRange, Files, Inputs, Severity, SourceFile, Workspace,
+    BuildContext, Choice, Diagnostic, FileRange, Files, Inputs, Project, Severity, SourceFile,
 };
 use sema::{Analysis, Analyzer, FileId, Request, Span};
 
-pub(crate) use self::{cursor::Cursor, neighbours::Neighbours, strings::HostFile};
+pub(crate) use self::{cursor::Cursor, index::WorkspaceIndex, strings::HostFile};
 use crate::diagnostics;
 
 /// The surroundings of every kernel at one moment. Cheap to clone.
 #[derive(Clone, Default)]
-pub(crate) struct World {
+pub(crate) struct Snapshot {
     pub(crate) files: Files,
-    pub(crate) workspace: Arc<Workspace>,
+    pub(crate) project: Arc<Project>,
     pub(crate) device: Arc<front_end::Device>,
-    pub(crate) symbols: neighbours::SymbolIndex,
+    pub(crate) symbols: index::SymbolIndex,
 }
 
-impl World {
-    /// The world whose predefined macros are this device's. With none, a capable one is assumed.
-    pub(crate) fn for_device(&self, target: Option<&Target>) -> World {
-        World {
+impl Snapshot {
+    /// The snapshot whose predefined macros are this device's. With none, a capable one is assumed.
+    pub(crate) fn for_device(&self, target: Option<&Target>) -> Snapshot {
+        Snapshot {
             device: Arc::new(target.map(|it| front_end::Device::new(&it.info)).unwrap_or_default()),
             ..self.clone()
         }
@@ -56,13 +56,13 @@ pub(crate) struct Unit {
     pub(crate) context: BuildContext,
     pub(crate) analysis: Analysis,
     /// What is known without a driver.
-    pub(crate) findings: Vec<Diagnostic>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) inputs: Inputs,
 }
 
 /// What is kept of a file from one edit to the next.
 #[derive(Default)]
-pub(crate) struct Memory {
+pub(crate) struct AnalysisCache {
     analyzer: Mutex<Analyzer>,
     linter: Mutex<lints::Linter>,
     /// The kernel through which the file is seen, once that is decided.
@@ -71,21 +71,21 @@ pub(crate) struct Memory {
 
 impl Unit {
     /// Analyses a file as a kernel of its own, the function bodies of its headers included.
-    pub(crate) fn new(file: Arc<SourceFile>, choice: &Choice, world: &World) -> Unit {
-        Unit::analyse(file, choice, world, sema::analyze)
+    pub(crate) fn new(file: Arc<SourceFile>, choice: &Choice, snapshot: &Snapshot) -> Unit {
+        Unit::analyze(file, choice, snapshot, sema::analyze)
     }
 
     /// Analyses a file as the user means it: a header as a kernel that includes it sees it.
-    pub(crate) fn seen(
+    pub(crate) fn in_context(
         file: Arc<SourceFile>,
         choice: &Choice,
-        world: &World,
-        memory: &Memory,
+        snapshot: &Snapshot,
+        cache: &AnalysisCache,
     ) -> Unit {
-        let quickly = |request: &Request<'_>| memory.analyse(request);
-        let alone = || Unit::analyse(file.clone(), choice, world, quickly);
-        let included = |kernel: &Path| Unit::included(&file, kernel, choice, world, quickly);
-        if let Some(includer) = memory.includer() {
+        let quickly = |request: &Request<'_>| cache.analyze(request);
+        let alone = || Unit::analyze(file.clone(), choice, snapshot, quickly);
+        let included = |kernel: &Path| Unit::included(&file, kernel, choice, snapshot, quickly);
+        if let Some(includer) = cache.includer() {
             return includer.as_deref().and_then(included).unwrap_or_else(alone);
         }
         // A kernel's first problems do not wait for a search of the workspace.
@@ -93,24 +93,24 @@ impl Unit {
         if unit.defines_kernel() {
             return unit;
         }
-        let includer = unit.best_includer(choice, world);
-        memory.set_includer(includer.clone());
+        let includer = unit.best_includer(choice, snapshot);
+        cache.set_includer(includer.clone());
         includer.as_deref().and_then(included).unwrap_or(unit)
     }
 
-    /// Like [`Unit::seen`], but it waits for the search that a kernel with errors needs. This is where an open file
+    /// Like [`Unit::in_context`], but it waits for the search that a kernel with errors needs. This is where an open file
     /// ends up, however it came to its text.
     pub(crate) fn settled(
         file: Arc<SourceFile>,
         choice: &Choice,
-        world: &World,
-        memory: &Memory,
+        snapshot: &Snapshot,
+        cache: &AnalysisCache,
     ) -> Unit {
-        let unit = Unit::seen(file.clone(), choice, world, memory);
-        match memory.includer().is_none().then(|| unit.best_includer(choice, world)).flatten() {
+        let unit = Unit::in_context(file.clone(), choice, snapshot, cache);
+        match cache.includer().is_none().then(|| unit.best_includer(choice, snapshot)).flatten() {
             Some(includer) => {
-                memory.set_includer(Some(includer));
-                Unit::seen(file, choice, world, memory)
+                cache.set_includer(Some(includer));
+                Unit::in_context(file, choice, snapshot, cache)
             }
             None => unit,
         }
@@ -121,45 +121,46 @@ impl Unit {
         header: &Arc<SourceFile>,
         kernel: &Path,
         choice: &Choice,
-        world: &World,
-        analyse: impl FnOnce(&Request<'_>) -> Analysis,
+        snapshot: &Snapshot,
+        analyze: impl FnOnce(&Request<'_>) -> Analysis,
     ) -> Option<Unit> {
-        let mut unit = Unit::unjudged(world.files.read(kernel).ok()?, choice, world, analyse);
+        let mut unit =
+            Unit::without_diagnostics(snapshot.files.read(kernel).ok()?, choice, snapshot, analyze);
         unit.inputs.add(unit.kernel.clone());
         unit.focus = unit.file_id(header)?;
         unit.file = header.clone();
         // A header's own function bodies cannot wait.
-        unit.findings = unit.all_findings();
+        unit.diagnostics = unit.all_diagnostics();
         Some(unit)
     }
 
-    fn analyse(
+    fn analyze(
         file: Arc<SourceFile>,
         choice: &Choice,
-        world: &World,
-        analyse: impl FnOnce(&Request<'_>) -> Analysis,
+        snapshot: &Snapshot,
+        analyze: impl FnOnce(&Request<'_>) -> Analysis,
     ) -> Unit {
-        let unit = Unit::unjudged(file, choice, world, analyse);
-        Unit { findings: unit.to_diagnostics(unit.analysis.diagnostics()), ..unit }
+        let unit = Unit::without_diagnostics(file, choice, snapshot, analyze);
+        Unit { diagnostics: unit.to_diagnostics(unit.analysis.diagnostics()), ..unit }
     }
 
-    fn unjudged(
+    fn without_diagnostics(
         kernel: Arc<SourceFile>,
         choice: &Choice,
-        world: &World,
-        analyse: impl FnOnce(&Request<'_>) -> Analysis,
+        snapshot: &Snapshot,
+        analyze: impl FnOnce(&Request<'_>) -> Analysis,
     ) -> Unit {
-        let reader = world.files.reader();
-        let context = world.workspace.context(&kernel, choice, &reader);
-        let analysis = analyse(&Request {
+        let reader = snapshot.files.reader();
+        let context = snapshot.project.context(&kernel, choice, &reader);
+        let analysis = analyze(&Request {
             path: kernel.path(),
             text: strings::code(&kernel),
-            options: &front_end::options(&context.options, &world.device),
+            options: &front_end::options(&context.options, &snapshot.device),
             loader: &front_end::Loader(&reader),
         });
         let (file, inputs) = (kernel.clone(), reader.into_inputs());
-        let (focus, findings) = (FileId::MAIN, Vec::new());
-        Unit { file, focus, kernel, embedding: None, context, analysis, findings, inputs }
+        let (focus, diagnostics) = (FileId::MAIN, Vec::new());
+        Unit { file, focus, kernel, embedding: None, context, analysis, diagnostics, inputs }
     }
 
     fn to_diagnostics(&self, diagnostics: &[sema::Diagnostic]) -> Vec<Diagnostic> {
@@ -172,9 +173,9 @@ impl Unit {
         project.chain(ours.map(|it| front_end::locate(self, it))).collect()
     }
 
-    /// The findings, with those in the function bodies of large headers, which an edit does not wait for.
-    pub(crate) fn all_findings(&self) -> Vec<Diagnostic> {
-        let lints = self.findings.iter().filter(|it| it.rule().is_some()).cloned();
+    /// The diagnostics, with those in the function bodies of large headers, which an edit does not wait for.
+    pub(crate) fn all_diagnostics(&self) -> Vec<Diagnostic> {
+        let lints = self.diagnostics.iter().filter(|it| it.rule().is_some()).cloned();
         self.to_diagnostics(&self.analysis.all_diagnostics()).into_iter().chain(lints).collect()
     }
 
@@ -226,7 +227,7 @@ impl Unit {
         (source, reader.into_inputs())
     }
 
-    /// The findings once a driver has judged the text of [`Unit::flatten`].
+    /// The diagnostics once a driver has judged the text of [`Unit::flatten`].
     pub(crate) fn with_verdict(&self, device: &str, verdict: &Verdict) -> Vec<Diagnostic> {
         // A header is not blamed for the mistakes of the kernel that it is seen through.
         let concerning = |problem: &Diagnostic| match self.is_included() {
@@ -238,12 +239,12 @@ impl Unit {
                 .then(|| Diagnostic { included_at: None, ..problem.clone() }),
         };
         let theirs = verdict.problems.iter().filter_map(concerning);
-        diagnostics::merge(&self.findings, theirs, device, verdict.outcome)
+        diagnostics::merge(&self.diagnostics, theirs, device, verdict.outcome)
     }
 
     /// A lint is no sign that the file is seen wrongly, whatever its level.
     pub(crate) fn error_count(&self) -> usize {
-        self.findings
+        self.diagnostics
             .iter()
             .filter(|it| it.severity == Severity::Error && it.rule().is_none())
             .count()

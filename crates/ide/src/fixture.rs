@@ -77,7 +77,7 @@ impl Fixture {
 
     /// The cursor's file, with the branch around the cursor taken, as the server would give it.
     pub(crate) fn document(&self) -> Document {
-        let document = self.analyse(&self.path).unwrap();
+        let document = self.analyze(&self.path).unwrap();
         if !document.is_inactive(self.offset) {
             return document;
         }
@@ -157,7 +157,7 @@ impl Workspace for Fixture {
         self.files.iter().find(|it| it.0 == path).map(|it| it.1.as_str().into())
     }
 
-    fn analyse(&self, path: &Path) -> Option<Document> {
+    fn analyze(&self, path: &Path) -> Option<Document> {
         self.analyses.fetch_add(1, Ordering::Relaxed);
         let (options, loader) = (&self.options, &self.loader());
         let is_header = |path: &Path| path.extension().is_some_and(|it| it == "h");

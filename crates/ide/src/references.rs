@@ -52,7 +52,7 @@ pub fn references(workspace: &dyn Workspace, document: &Document, offset: usize)
             [Target::Symbol(symbol)] if symbol.symbol().kind == SymbolKind::Field => Some(symbol),
             _ => None,
         };
-        verdicts = by_text::judge(
+        verdicts = by_text::classify(
             workspace,
             &search,
             field.filter(|it| !it.model.dialect().is_cpp),

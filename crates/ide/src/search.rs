@@ -36,11 +36,11 @@ pub trait Workspace: Sync {
     fn text(&self, path: &Path) -> Option<Arc<str>>;
 
     /// The file with its own options; a header through a kernel that includes it.
-    fn analyse(&self, path: &Path) -> Option<Document>;
+    fn analyze(&self, path: &Path) -> Option<Document>;
 
     /// Calls `visit` with each way in which the file is built: in every configuration and every run.
     fn for_each_build(&self, path: &Path, _name: &str, visit: &mut dyn FnMut(Build)) {
-        self.analyse(path)
+        self.analyze(path)
             .into_iter()
             .for_each(|document| visit(Build { document, options: Vec::new() }));
     }
@@ -274,7 +274,7 @@ impl<'a> Search<'a> {
         for paths in [kernels, headers] {
             self.workspace.for_each(&paths, &|path| {
                 if let Some(document) =
-                    (!self.has_read(path)).then(|| self.workspace.analyse(path)).flatten()
+                    (!self.has_read(path)).then(|| self.workspace.analyze(path)).flatten()
                 {
                     self.read(&document.analysis, None, None);
                 }

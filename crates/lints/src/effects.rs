@@ -17,23 +17,23 @@ bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub(crate) struct Effects: u8 {
         /// It has a barrier, or another call that work-items must reach together.
-        const MEETS = 1;
+        const SYNCHRONIZES = 1;
         /// It learns something that differs between work-items, other than from its arguments.
-        const ASKS_ID = 1 << 1;
+        const WORK_ITEM_DEPENDENT = 1 << 1;
         const USES_LOCAL = 1 << 2;
         /// It reads and writes shared memory through the same variable.
         const UPDATES = 1 << 3;
         const LOCKS = 1 << 4;
         /// It calls a function whose body is not at hand.
-        const UNSEEN = 1 << 5;
+        const OPAQUE = 1 << 5;
     }
 }
 
 impl Effects {
     pub(crate) fn of(built_in: BuiltIn) -> Effects {
         let mut effects = Effects::empty();
-        effects.set(Effects::MEETS, built_in.effects().synchronizes.is_some());
-        effects.set(Effects::ASKS_ID, built_in.effects().is_work_item_dependent);
+        effects.set(Effects::SYNCHRONIZES, built_in.effects().synchronizes.is_some());
+        effects.set(Effects::WORK_ITEM_DEPENDENT, built_in.effects().is_work_item_dependent);
         effects.set(Effects::LOCKS, built_in == BuiltIn::Atomic { is_exchange: true });
         effects
     }
@@ -91,7 +91,7 @@ impl<'a> Functions<'a> {
     pub(crate) fn are_all_before(&self, end: TokenId) -> bool {
         self.others.iter().all(|(symbol, effects)| {
             let function = self.analysis.model().function(*symbol);
-            !effects.contains(Effects::UNSEEN) && function.is_some_and(|it| it.name_token < end)
+            !effects.contains(Effects::OPAQUE) && function.is_some_and(|it| it.name_token < end)
         })
     }
 
@@ -108,12 +108,12 @@ impl<'a> Functions<'a> {
         }
         let model = self.analysis.model();
         let Some(function) = model.function(symbol).filter(|_| self.depth < MAX_CALL_DEPTH) else {
-            return Effects::UNSEEN;
+            return Effects::OPAQUE;
         };
         self.depth += 1;
         let caller_has_left = std::mem::take(&mut self.has_left_headers);
         let effects = match function.body {
-            None => Effects::UNSEEN,
+            None => Effects::OPAQUE,
             Some(FunctionBody::Parsed(root)) => {
                 let body = Body { model, function, root };
                 self.learn(body, &Survey::of(body, |_| {}))

@@ -49,7 +49,7 @@ pub(crate) struct Site {
 
 pub(crate) struct Trace {
     pub(crate) terms: Terms,
-    pub(crate) meetings: Vec<Meeting>,
+    pub(crate) sync_points: Vec<SyncPoint>,
     pub(crate) accesses: Vec<Access>,
     calls: Vec<Site>,
     /// The dimensions whose local id is read, and those whose global id is. `GROUP` is set by a global or group id.
@@ -60,7 +60,7 @@ pub(crate) struct Trace {
 }
 
 /// A call that all work-items of a group or sub-group must reach together.
-pub(crate) struct Meeting {
+pub(crate) struct SyncPoint {
     pub(crate) site: Site,
     pub(crate) scope: reference::Scope,
     pub(crate) guards: Vec<Guard>,
@@ -116,7 +116,7 @@ pub(crate) fn trace<'a>(
         functions,
         trace: Trace {
             terms: Terms::new(size.filter(|it| it.iter().all(|size| (1..1 << 20).contains(size)))),
-            meetings: Vec::new(),
+            sync_points: Vec::new(),
             accesses: Vec::new(),
             calls: Vec::new(),
             local_ids: Varies::empty(),
@@ -128,7 +128,7 @@ pub(crate) fn trace<'a>(
         frame: Frame::new(body, None),
         callers: Vec::new(),
         declared: Vec::new(),
-        has_barriers: effects.contains(Effects::MEETS),
+        has_barriers: effects.contains(Effects::SYNCHRONIZES),
         may_be_locked: false,
         fuel: share + FUEL_PER_TOKEN * range.last.index().saturating_sub(range.first.index()),
         depth: 0,

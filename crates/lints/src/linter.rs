@@ -97,8 +97,11 @@ impl Pass<'_> {
         if is_here && is_sound {
             uninitialized::check(report, body, &survey);
         }
-        let may_race = function.is_kernel && effects.contains(Effects::UPDATES | Effects::ASKS_ID);
-        if !is_damaged && (may_race || effects.intersects(Effects::MEETS | Effects::USES_LOCAL)) {
+        let may_race =
+            function.is_kernel && effects.contains(Effects::UPDATES | Effects::WORK_ITEM_DEPENDENT);
+        if !is_damaged
+            && (may_race || effects.intersects(Effects::SYNCHRONIZES | Effects::USES_LOCAL))
+        {
             let mut trace = flow::trace(body, effects, functions, spare_fuel);
             divergent_barrier::check(report, &mut trace);
             if !health::is_ill_formed(analysis, body) {

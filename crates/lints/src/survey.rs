@@ -335,7 +335,7 @@ impl Walker<'_> {
                     }
                     Some((symbol, SymbolKind::Function)) => self.survey.callees.push(symbol),
                     _ => {
-                        self.survey.effects |= Effects::UNSEEN;
+                        self.survey.effects |= Effects::OPAQUE;
                         self.tasks.push(task(callee, Usage::Read, region));
                     }
                 }

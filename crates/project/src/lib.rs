@@ -1,6 +1,7 @@
 //! A user's project: its files, saved or not, and the options that each kernel is built with.
 
 pub mod compile_flags;
+mod context;
 mod discover;
 mod file_range;
 mod files;
@@ -9,9 +10,11 @@ mod network;
 mod options;
 mod replace;
 mod source;
-mod workspace;
+
+use std::path::Path;
 
 pub use base::Severity;
+pub use context::{BuildContext, Choice, Folder, Project};
 pub use discover::{
     IncludeIndex, KernelFile, files_where, folders_holding, including, is_c_header_path,
     opencl_files,
@@ -22,9 +25,6 @@ pub use options::{BuildOptions, Macro, mentions::macro_mentions};
 pub use replace::replace_file;
 pub use source::{Position, SourceFile};
 pub use syntax::normalize_path as normalize;
-pub use workspace::{BuildContext, Choice, Folder, Workspace};
-
-use std::path::Path;
 
 /// The file name extensions of OpenCL source.
 pub const EXTENSIONS: [&str; 5] = ["cl", "ocl", "opencl", "clh", "clcpp"];

@@ -12,7 +12,7 @@ use crate::kernel::{HEADER, Kernel, MAIN};
 
 pub(crate) fn features(input: &str) {
     let kernel = Kernel::new(input);
-    let Some(document) = &kernel.analyse(Path::new(MAIN)) else { return };
+    let Some(document) = &kernel.analyze(Path::new(MAIN)) else { return };
     let text_of = |span: Span| &document.analysis.source().file(span.file).text[span.range()];
 
     assert!(ide::folding::folds(&kernel.text).iter().all(|it| it.first_line <= it.last_line));
@@ -71,7 +71,7 @@ impl Workspace for Kernel {
         Some(if path == HEADER { self.header.clone() } else { self.text.clone() })
     }
 
-    fn analyse(&self, path: &Path) -> Option<Document> {
+    fn analyze(&self, path: &Path) -> Option<Document> {
         let analysis = Analyzer::default().analyze(&self.request());
         Some(Document { file: analysis.source().file_id(path)?, analysis })
     }

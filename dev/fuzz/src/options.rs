@@ -3,7 +3,7 @@
 use std::{path::PathBuf, sync::Arc};
 
 use project::{
-    BuildContext, Choice, Files, Folder, SourceFile, Workspace,
+    BuildContext, Choice, Files, Folder, Project, SourceFile,
     manifest::{self, Manifest, run},
 };
 
@@ -34,7 +34,7 @@ fn context(options: Vec<String>, project_file: &Arc<SourceFile>) {
     let mut files = Files::default();
     files.set_buffer(project_file.clone());
     let folder = Folder { name: "fuzz".to_owned(), path: PathBuf::from("/fuzz"), options: None };
-    let workspace = Workspace { folders: vec![folder], options, ..Workspace::default() };
+    let workspace = Project { folders: vec![folder], options, ..Project::default() };
     let BuildContext { options, problems, .. } =
         workspace.context(&file(MAIN, ""), &Choice::default(), &files.reader());
     for place in problems.iter().map(|it| &it.span) {

@@ -55,9 +55,9 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
-    let world = arguments.build.world()?;
+    let snapshot = arguments.build.snapshot()?;
     let paths = kernels(&arguments.paths)?;
-    let builds = jobs::plan(&paths, arguments, &world)?;
+    let builds = jobs::plan(&paths, arguments, &snapshot)?;
 
     let runtime = runtime::start()?;
     let settings = Settings { build_timeout: arguments.timeout.into(), ..Settings::default() };
@@ -68,7 +68,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
 
     let threads = arguments.jobs.or(thread::available_parallelism().ok()).map_or(1, usize::from);
     let shows_progress = io::stderr().is_terminal();
-    let targets: Vec<_> = targets.into_iter().map(|it| (it, world.for_device(it))).collect();
+    let targets: Vec<_> = targets.into_iter().map(|it| (it, snapshot.for_device(it))).collect();
     let pool = jobs::Pool {
         runtime: runtime.handle(),
         limits,
@@ -88,7 +88,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let entries = runtime.block_on(
         runtime.spawn_blocking(move || entries::check(&given, &paths, &on_first_device)),
     )??;
-    let report = report::Report::new(&results, &entries, &world);
+    let report = report::Report::new(&results, &entries, &snapshot);
     io::stdout().write_all(report.render(arguments.format).as_bytes())?;
     if let Some(unchecked) = results.iter().find(|it| it.is_unchecked) {
         bail!("{} could not be checked", unchecked.build.path.display());

@@ -9,10 +9,10 @@ use std::{
 
 use anyhow::{Context, anyhow, bail};
 use driver::{Catalog, devices::Target};
-use project::{Files, Folder, SourceFile, Workspace};
+use project::{Files, Folder, Project, SourceFile};
 use serde::Serialize;
 
-use crate::unit::World;
+use crate::unit::Snapshot;
 
 #[derive(clap::Args)]
 pub(super) struct BuildOptions {
@@ -23,18 +23,18 @@ pub(super) struct BuildOptions {
 
 impl BuildOptions {
     /// The current folder is the workspace folder.
-    pub(super) fn world(&self) -> anyhow::Result<World> {
+    pub(super) fn snapshot(&self) -> anyhow::Result<Snapshot> {
         let path = env::current_dir().context("the current folder is gone")?;
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let folders = vec![Folder { name, path, options: None }];
-        let workspace = Arc::new(Workspace {
+        let project = Arc::new(Project {
             folders,
             options: self.build_options.clone(),
             // As for `make`, running a command in a project is the user's own decision.
             is_trusted: true,
-            ..Workspace::default()
+            ..Project::default()
         });
-        Ok(World { workspace, ..World::default() })
+        Ok(Snapshot { project, ..Snapshot::default() })
     }
 }
 

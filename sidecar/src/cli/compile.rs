@@ -59,11 +59,11 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     let Arguments { emit, compiler, target, bits, configuration, output, .. } = arguments;
-    let world = arguments.build.world()?;
+    let snapshot = arguments.build.snapshot()?;
     let options = Vec::from_iter(arguments.cl_std.map(|it| format!("-cl-std={it}")));
     let settings = Settings { build_timeout: arguments.timeout.into(), ..Settings::default() };
     let job = Job {
-        file: common::read(&world.files, &arguments.file)?,
+        file: common::read(&snapshot.files, &arguments.file)?,
         choice: Choice { configuration, options },
         recipe: Recipe { compiler, emit, target, bits },
         destination: (output.as_os_str() != "-").then(|| path::absolute(&output)).transpose()?,
@@ -75,7 +75,7 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     };
 
     let mut report = Report::default();
-    let result = runtime::start()?.block_on(job.run(&world, device, &mut report));
+    let result = runtime::start()?.block_on(job.run(&snapshot, device, &mut report));
     if arguments.verbose && !report.log.trim().is_empty() {
         eprintln!("{}", report.log.trim_end());
     }

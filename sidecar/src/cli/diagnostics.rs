@@ -34,24 +34,24 @@ pub(super) struct Arguments {
 
 /// Exits with 0 whatever the kernel's state, as scripts written for the older server expect.
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
-    let world = arguments.build.world()?;
-    let file = common::read(&world.files, &arguments.kernel)?;
+    let snapshot = arguments.build.snapshot()?;
+    let file = common::read(&snapshot.files, &arguments.kernel)?;
     let (runtime, mut session) = (runtime::start()?, runtime::driver_session());
     let limits = runtime::limits(&Settings::default());
     let catalog = runtime.block_on(session.list(limits));
-    let world = world.for_device(catalog.select(arguments.device.device_id));
-    let unit = Unit::new(file, &Choice::default(), &world);
+    let snapshot = snapshot.for_device(catalog.select(arguments.device.device_id));
+    let unit = Unit::new(file, &Choice::default(), &snapshot);
     let target = match arguments.device.target(&catalog) {
         Err(_) if arguments.device.device_id == 0 && unit.context.options.is_cpp() => None,
         target => Some(target?),
     };
 
-    let (source, _) = unit.flatten(&world.files);
+    let (source, _) = unit.flatten(&snapshot.files);
     let Built { device, verdict } =
         runtime.block_on(build::build(&mut session, target, &source, limits))?;
-    let findings = unit.with_verdict(&device, &verdict);
+    let diagnostics = unit.with_verdict(&device, &verdict);
     if arguments.json {
-        let diagnostics = lsp::diagnostics_of(&unit.file, &findings, arguments.error_limit);
+        let diagnostics = lsp::diagnostics_of(&unit.file, &diagnostics, arguments.error_limit);
         common::print_json(&diagnostics, false)?;
         return Ok(Exit::Fine);
     }

@@ -13,7 +13,7 @@ use project::{Choice, FileRange, Position};
 use super::{Exit, common};
 use crate::{
     lsp,
-    unit::{Cursor, Memory, Unit},
+    unit::{AnalysisCache, Cursor, Unit},
 };
 
 #[derive(clap::Args)]
@@ -77,8 +77,8 @@ fn answer(
     arguments: &Arguments,
     print: impl FnOnce(&Cursor<'_>) -> anyhow::Result<()>,
 ) -> anyhow::Result<Exit> {
-    let world = arguments.build.world()?;
-    let file = common::read(&world.files, &arguments.kernel)?;
+    let snapshot = arguments.build.snapshot()?;
+    let file = common::read(&snapshot.files, &arguments.kernel)?;
     let lines = file.position(file.text().len()).line + 1;
     ensure!(
         arguments.line <= lines,
@@ -88,9 +88,13 @@ fn answer(
     );
     let offset = file.offset(Position { line: arguments.line - 1, column: arguments.column - 1 });
     let options = arguments.cl_std.iter().map(|it| format!("-cl-std={it}")).collect();
-    let unit =
-        Unit::seen(file, &Choice { options, ..Choice::default() }, &world, &Memory::default());
-    print(&Cursor::new(&unit, offset, &world))?;
+    let unit = Unit::in_context(
+        file,
+        &Choice { options, ..Choice::default() },
+        &snapshot,
+        &AnalysisCache::default(),
+    );
+    print(&Cursor::new(&unit, offset, &snapshot))?;
     Ok(Exit::Fine)
 }
 

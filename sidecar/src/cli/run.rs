@@ -43,9 +43,9 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
-    let world = arguments.build.world()?;
+    let snapshot = arguments.build.snapshot()?;
     let folder = env::current_dir()?;
-    let (manifest, index) = run::find(&world, &folder, &arguments.name)?;
+    let (manifest, index) = run::find(&snapshot, &folder, &arguments.name)?;
     let runtime = runtime::start()?;
     let build_limits =
         runtime::limits(&Settings { build_timeout: BUILD_SECONDS, ..Settings::default() });
@@ -57,7 +57,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
         (if arguments.tune { Mode::Tune } else { Mode::Run }, Ok(target))
     };
 
-    let order = Order { world, mode, target, build_limits };
+    let order = Order { snapshot, mode, target, build_limits };
     let handle = runtime.handle().clone();
     // On one of the runtime's threads, whose stack the front end counts on.
     let report = runtime.block_on(runtime.spawn_blocking(move || {

@@ -297,7 +297,7 @@ async fn build_units(
         }
         let mut inputs = Inputs::default();
         let flatten = |unit: &Unit| {
-            let (source, read) = unit.flatten(&shared.world.files);
+            let (source, read) = unit.flatten(&shared.workspace.files);
             inputs.extend(&read);
             (source, unit.is_fragment())
         };
@@ -309,8 +309,8 @@ async fn build_units(
     let mut built = Vec::new();
     for (unit, (source, is_fragment)) in check.units().iter().zip(sources) {
         if let Some(target) = target {
-            check.world.device.learn(session, target, &source, limits).await;
-            if check.world.device.has_news_for(unit, &source) {
+            check.workspace.device.learn(session, target, &source, limits).await;
+            if check.workspace.device.has_news_for(unit, &source) {
                 return Err(NotBuilt::Outdated);
             }
         }

@@ -24,25 +24,25 @@ use super::{
     server::{self, Server},
     to_proto,
 };
-use crate::unit::{HostFile, Memory, Unit, World};
+use crate::unit::{AnalysisCache, HostFile, Snapshot, Unit};
 
 /// Time stamps are polled, not watched: headers lie outside the workspace, have any name or do not
 /// exist yet, and not every editor watches files.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
-/// One version of a kernel in one state of the world.
+/// One version of a kernel in one state of the workspace.
 pub(super) struct Check {
     pub(super) uri: Uri,
     pub(super) version: i32,
     pub(super) file: Arc<SourceFile>,
-    pub(super) world: World,
+    pub(super) workspace: Snapshot,
     /// False for a C header, which is ours only if a kernel includes it.
     pub(super) is_kernel: bool,
     /// For a host file, which has units of its own in place of [`Check::unit`].
     pub(super) host: Option<HostFile>,
     /// From when the driver may build it.
     build_due: Instant,
-    memory: Arc<Memory>,
+    cache: Arc<AnalysisCache>,
     /// Whether the version before it was a kernel that is not seen through another.
     stood_alone: bool,
     unit: OnceLock<Unit>,
@@ -56,12 +56,12 @@ pub(super) struct Check {
 pub(super) struct Checks {
     current: FxHashMap<Uri, Arc<Check>>,
     /// One analysis runs for a kernel at a time: edits that come meanwhile share the next.
-    analysing: FxHashSet<Uri>,
+    analyzing: FxHashSet<Uri>,
     /// What was last published for each kernel.
     pub(super) shown: FxHashMap<Uri, Vec<Diagnostic>>,
     /// What the editor was last told that each kernel is built with.
     contexts: FxHashMap<Uri, BuildContextParams>,
-    memories: FxHashMap<Uri, Arc<Memory>>,
+    caches: FxHashMap<Uri, Arc<AnalysisCache>>,
     includers: includers::Includers,
     pub(super) hosts: Hosts,
     last_poll: Option<Instant>,
@@ -69,7 +69,7 @@ pub(super) struct Checks {
 }
 
 pub(super) enum Event {
-    Analysed(Arc<Check>, Result<()>),
+    Analyzed(Arc<Check>, Result<()>),
     /// The kernel through which a file with errors is best seen, if any.
     ChoseIncluder(Arc<Check>, Option<PathBuf>),
     /// The checks that have read a file which is different now.
@@ -80,8 +80,8 @@ impl Check {
     /// Made by the first thread that needs it.
     pub(super) fn unit(&self) -> &Unit {
         self.unit.get_or_init(|| {
-            Unit::seen(self.file.clone(), &Choice::default(), &self.world, &self.memory)
-                .linted(&self.world, &self.memory)
+            Unit::in_context(self.file.clone(), &Choice::default(), &self.workspace, &self.cache)
+                .linted(&self.workspace, &self.cache)
         })
     }
 
@@ -93,7 +93,7 @@ impl Check {
     /// What completion can use while the full analysis is still under way.
     pub(super) fn draft(&self, offset: usize) -> Option<Unit> {
         let is_wanted = self.stood_alone && self.unit.get().is_none();
-        is_wanted.then(|| Unit::draft(&self.file, offset, &self.world, &self.memory))?
+        is_wanted.then(|| Unit::for_completion(&self.file, offset, &self.workspace, &self.cache))?
     }
 
     fn stands_alone(&self) -> bool {
@@ -113,16 +113,16 @@ impl Check {
         self.inputs().any(|it| it.is_outdated(files))
     }
 
-    pub(super) fn findings(&self) -> Vec<Diagnostic> {
-        let findings = |(index, unit): (usize, &Unit)| match self
+    pub(super) fn diagnostics(&self) -> Vec<Diagnostic> {
+        let diagnostics = |(index, unit): (usize, &Unit)| match self
             .built
             .get()
             .and_then(|it| it[index].as_ref())
         {
             Some(built) => unit.with_verdict(&built.device, &built.verdict),
-            None => unit.findings.clone(),
+            None => unit.diagnostics.clone(),
         };
-        self.units().iter().enumerate().flat_map(findings).collect()
+        self.units().iter().enumerate().flat_map(diagnostics).collect()
     }
 }
 
@@ -135,8 +135,8 @@ impl Checks {
         self.current.get(&check.uri).is_some_and(|it| Arc::ptr_eq(it, check))
     }
 
-    pub(super) fn is_analysing(&self, uri: &Uri) -> bool {
-        self.analysing.contains(uri) && self.current.contains_key(uri)
+    pub(super) fn is_analyzing(&self, uri: &Uri) -> bool {
+        self.analyzing.contains(uri) && self.current.contains_key(uri)
     }
 
     /// Looks at the disk now, not at the next interval.
@@ -149,10 +149,10 @@ impl Server {
     /// Judges a document anew, if it is a kernel: at once, and by the driver after `delay`.
     pub(super) fn check(&mut self, uri: &Uri, delay: Duration) {
         let Some(document) = self.documents.get(uri) else { return };
-        let memory = self.checks.memories.entry(uri.clone()).or_default().clone();
+        let cache = self.checks.caches.entry(uri.clone()).or_default().clone();
         let may_be_included =
-            project::is_c_header_path(document.file.path()) && !memory.stands_alone();
-        let host = self.scan_host(uri, &memory);
+            project::is_c_header_path(document.file.path()) && !cache.stands_alone();
+        let host = self.scan_host(uri, &cache);
         if !document.is_kernel && !may_be_included && host.is_none() {
             if self.checks.current.remove(uri).is_some() {
                 self.publish(uri, Vec::new());
@@ -163,11 +163,11 @@ impl Server {
             uri: uri.clone(),
             version: document.version,
             file: document.file.clone(),
-            world: self.world.clone(),
+            workspace: self.workspace.clone(),
             is_kernel: document.is_kernel,
             host,
             build_due: Instant::now() + delay,
-            memory,
+            cache,
             stood_alone: self.checks.current.get(uri).is_some_and(|it| it.stands_alone()),
             unit: OnceLock::new(),
             build_inputs: OnceLock::new(),
@@ -178,11 +178,11 @@ impl Server {
             self.refresh_colours();
         }
         self.unqueue_build(uri);
-        self.analyse(check, old);
+        self.analyze(check, old);
     }
 
     pub(super) fn check_all(&mut self) {
-        self.world = self.world.for_device(self.target());
+        self.workspace = self.workspace.for_device(self.target());
         self.check_where(Duration::ZERO, |_| true);
         self.check_idle_hosts();
     }
@@ -196,7 +196,7 @@ impl Server {
     pub(super) fn stop_checking(&mut self, uri: &Uri) {
         self.checks.contexts.remove(uri);
         self.checks.hosts.close(uri);
-        self.checks.memories.remove(uri);
+        self.checks.caches.remove(uri);
         self.checks.includers.close(uri);
         if self.checks.current.remove(uri).is_some() {
             self.publish(uri, Vec::new());
@@ -209,7 +209,7 @@ impl Server {
 
     /// Shows all that is known of a current check.
     pub(super) fn publish_check(&mut self, check: &Check) {
-        self.publish(&check.uri, check.findings());
+        self.publish(&check.uri, check.diagnostics());
         if check.host.is_none() {
             self.register_inputs(check);
         }
@@ -217,7 +217,7 @@ impl Server {
 
     pub(super) fn on_check_event(&mut self, event: Event) {
         match event {
-            Event::Analysed(check, result) => self.on_analysed(&check, result),
+            Event::Analyzed(check, result) => self.on_analyzed(&check, result),
             Event::ChoseIncluder(check, includer) => self.on_includer_chosen(&check, includer),
             Event::Polled(mut outdated) => {
                 self.checks.is_polling = false;
@@ -240,7 +240,7 @@ impl Server {
         }
         (self.checks.is_polling, self.checks.last_poll) = (true, Some(Instant::now()));
         let mut checks: Vec<Arc<Check>> = self.checks.iter().cloned().collect();
-        let files = self.world.files.clone();
+        let files = self.workspace.files.clone();
         self.in_background(move || {
             checks.retain(|it| it.is_outdated(&files));
             Event::Polled(checks)
@@ -257,18 +257,18 @@ impl Server {
     }
 
     /// `old` is freed off the loop, where a completion that came with the edit need not wait for that.
-    fn analyse(&mut self, check: Arc<Check>, old: Option<Arc<Check>>) {
-        if self.checks.analysing.insert(check.uri.clone()) {
+    fn analyze(&mut self, check: Arc<Check>, old: Option<Arc<Check>>) {
+        if self.checks.analyzing.insert(check.uri.clone()) {
             self.in_background(move || {
                 drop(old);
-                let result = catch_panic("the check of this file", || _ = check.findings());
-                Event::Analysed(check, result)
+                let result = catch_panic("the check of this file", || _ = check.diagnostics());
+                Event::Analyzed(check, result)
             });
         }
     }
 
-    fn on_analysed(&mut self, check: &Arc<Check>, result: Result<()>) {
-        self.checks.analysing.remove(&check.uri);
+    fn on_analyzed(&mut self, check: &Arc<Check>, result: Result<()>) {
+        self.checks.analyzing.remove(&check.uri);
         match (self.checks.current.get(&check.uri), result) {
             (None, _) => {}
             (Some(newer), result) if !Arc::ptr_eq(newer, check) => {
@@ -282,9 +282,9 @@ impl Server {
                     && check.stands_alone()
                     && check.host.is_none()
                 {
-                    self.publish(&check.uri, check.findings());
+                    self.publish(&check.uri, check.diagnostics());
                 }
-                self.analyse(newer, None);
+                self.analyze(newer, None);
             }
             (Some(_), Ok(())) if check.host.is_some() => {
                 self.publish_check(check);
@@ -293,7 +293,7 @@ impl Server {
                     check.build_due.saturating_duration_since(Instant::now()),
                 );
             }
-            (Some(_), Ok(())) if check.memory.has_lost_includer(check.unit()) => {
+            (Some(_), Ok(())) if check.cache.has_lost_includer(check.unit()) => {
                 self.choose_includer_again(&check.uri);
             }
             (Some(_), Ok(())) if !check.is_ours() => {

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{
     client::{Error, ErrorCode, Result},
     server::Server,
-    snapshot::Snapshot,
+    snapshot::ServerSnapshot,
     transport::Message,
 };
 
@@ -27,7 +27,7 @@ impl<'a> Dispatcher<'a> {
     /// A standard request that only reads: answered off the loop.
     pub(super) fn query<R: lsp::Request<Params: Send + 'static, Result: 'static>>(
         &mut self,
-        handler: fn(&Snapshot, R::Params) -> Result<R::Result>,
+        handler: fn(&ServerSnapshot, R::Params) -> Result<R::Result>,
     ) -> &mut Self {
         self.off_loop(R::METHOD.as_str(), handler)
     }
@@ -35,7 +35,7 @@ impl<'a> Dispatcher<'a> {
     /// A request of ours that only reads: answered off the loop.
     pub(super) fn our_query<R: protocol::Request<Params: Send + 'static, Result: 'static>>(
         &mut self,
-        handler: fn(&Snapshot, R::Params) -> Result<R::Result>,
+        handler: fn(&ServerSnapshot, R::Params) -> Result<R::Result>,
     ) -> &mut Self {
         self.off_loop(R::METHOD, handler)
     }
@@ -82,7 +82,7 @@ impl<'a> Dispatcher<'a> {
     pub(super) fn off_loop<P: DeserializeOwned + Send + 'static, R: Serialize + 'static>(
         &mut self,
         method: &'static str,
-        handler: fn(&Snapshot, P) -> Result<R>,
+        handler: fn(&ServerSnapshot, P) -> Result<R>,
     ) -> &mut Self {
         if let Some((id, params)) = self.take_request(method) {
             let (client, snapshot) =

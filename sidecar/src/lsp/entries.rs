@@ -16,7 +16,7 @@ use super::{
     dispatch::catch_panic,
     server::{Event, Phase, Server},
 };
-use crate::{run, unit::World};
+use crate::{run, unit::Snapshot};
 
 const INTERVAL: Duration = Duration::from_millis(500);
 
@@ -26,7 +26,7 @@ type Answers = FxHashMap<(PathBuf, usize), (Vec<Diagnostic>, Inputs)>;
 #[derive(Default)]
 pub(super) struct Entries {
     /// What the answers were found with.
-    world: World,
+    workspace: Snapshot,
     answers: Answers,
     shown: Vec<Diagnostic>,
     is_looking: bool,
@@ -55,15 +55,16 @@ impl Server {
         if folders.is_empty() && self.entries.shown.is_empty() {
             return None;
         }
-        let (world, events) = (self.world.clone(), self.events.clone());
-        let old = std::mem::replace(&mut self.entries.world, world.clone());
+        let (workspace, events) = (self.workspace.clone(), self.events.clone());
+        let old = std::mem::replace(&mut self.entries.workspace, workspace.clone());
         let mut known = std::mem::take(&mut self.entries.answers);
-        if !Arc::ptr_eq(&old.device, &world.device) {
+        if !Arc::ptr_eq(&old.device, &workspace.device) {
             known.clear();
         }
         self.entries.is_looking = true;
         self.runtime.spawn_blocking(move || {
-            let answers = catch_panic("the check of opencl.json", || look(&folders, &world, known));
+            let answers =
+                catch_panic("the check of opencl.json", || look(&folders, &workspace, known));
             _ = events.send(Event::Entries(Done(answers.unwrap_or_default())));
         });
         None
@@ -82,15 +83,15 @@ impl Server {
     }
 }
 
-fn look(folders: &[PathBuf], world: &World, mut known: Answers) -> Answers {
+fn look(folders: &[PathBuf], workspace: &Snapshot, mut known: Answers) -> Answers {
     let mut answers = Answers::default();
-    for manifest in folders.iter().filter_map(|it| run::manifest(world, it).ok()?) {
+    for manifest in folders.iter().filter_map(|it| run::manifest(workspace, it).ok()?) {
         for index in 0..manifest.contents.runs.len() {
             answers.entry((manifest.file.path().to_owned(), index)).or_insert_with_key(|key| {
                 let fresh =
-                    known.remove(key).filter(|(_, inputs)| !inputs.is_outdated(&world.files));
+                    known.remove(key).filter(|(_, inputs)| !inputs.is_outdated(&workspace.files));
                 fresh.unwrap_or_else(|| {
-                    run::check_entry(Entry { manifest: &manifest, index }, world)
+                    run::check_entry(Entry { manifest: &manifest, index }, workspace)
                 })
             });
         }

@@ -17,17 +17,21 @@ mod runs;
 mod symbols;
 mod sync;
 
-use gen_lsp_types as lsp;
-use protocol::{Request as _, devices::Info, devices::ListDevices, status::BuildLog};
-use serde::de::IgnoredAny;
-
 pub(crate) use completion::completion_items;
+use gen_lsp_types as lsp;
 pub(super) use lifecycle::capabilities;
 pub(crate) use navigation::location_of;
+use protocol::{
+    Request as _,
+    devices::{Info, ListDevices},
+    status::BuildLog,
+};
 pub(super) use runs::find_entry;
+use serde::de::IgnoredAny;
 
 use super::{
-    client::Result, dispatch::Dispatcher, server::Server, snapshot::Snapshot, transport::Message,
+    client::Result, dispatch::Dispatcher, server::Server, snapshot::ServerSnapshot,
+    transport::Message,
 };
 
 pub(super) fn dispatch(server: &mut Server, message: Message) {
@@ -84,6 +88,6 @@ pub(super) fn dispatch(server: &mut Server, message: Message) {
 }
 
 /// For the tests of the panic boundary.
-fn panic(_: &Snapshot, _: IgnoredAny) -> Result<()> {
+fn panic(_: &ServerSnapshot, _: IgnoredAny) -> Result<()> {
     panic!("the client asked for it")
 }

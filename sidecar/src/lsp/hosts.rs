@@ -8,7 +8,7 @@ use project::Choice;
 use rustc_hash::FxHashMap;
 
 use super::server::Server;
-use crate::unit::{HostFile, Memory};
+use crate::unit::{AnalysisCache, HostFile};
 
 /// The language of each open host file.
 #[derive(Default)]
@@ -27,10 +27,10 @@ impl Hosts {
 
 impl Server {
     /// `None` unless the document is a host file with a kernel.
-    pub(super) fn scan_host(&self, uri: &Uri, memory: &Arc<Memory>) -> Option<HostFile> {
+    pub(super) fn scan_host(&self, uri: &Uri, cache: &Arc<AnalysisCache>) -> Option<HostFile> {
         let language = self.checks.hosts.0.get(uri).filter(|_| self.settings.host_source)?;
         let document = self.documents.get(uri).filter(|it| !it.is_kernel)?;
-        HostFile::scan(&document.file, *language, &Choice::default(), &self.world, memory)
+        HostFile::scan(&document.file, *language, &Choice::default(), &self.workspace, cache)
     }
 
     /// Looks at the host files that have no check, as the setting may just have been turned on.

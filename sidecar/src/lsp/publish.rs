@@ -4,28 +4,27 @@
 
 use std::{iter, sync::Arc};
 
+use base::Code;
 use gen_lsp_types as lsp;
-use project::SourceFile;
+use project::{Diagnostic, SourceFile};
 
 use super::{documents::Documents, server::Server, to_proto};
-use base::Code;
-use project::Diagnostic;
 
 impl Server {
     /// Replaces what a kernel has found, and publishes the kernel and each file that this touches.
-    pub(super) fn publish(&mut self, kernel: &lsp::Uri, findings: Vec<Diagnostic>) {
+    pub(super) fn publish(&mut self, kernel: &lsp::Uri, diagnostics: Vec<Diagnostic>) {
         let mut files: Vec<Arc<SourceFile>> = Vec::new();
         let old = self.checks.shown.get(kernel).into_iter().flatten();
-        for finding in old.chain(&findings) {
-            let file = &finding.span.file;
+        for diagnostic in old.chain(&diagnostics) {
+            let file = &diagnostic.span.file;
             if files.iter().all(|it| it.identity() != file.identity()) {
                 files.push(file.clone());
             }
         }
-        if findings.is_empty() {
+        if diagnostics.is_empty() {
             self.checks.shown.remove(kernel);
         } else {
-            self.checks.shown.insert(kernel.clone(), findings);
+            self.checks.shown.insert(kernel.clone(), diagnostics);
         }
 
         // The kernel comes last, so that a client which waits for it has the headers' lists too.
@@ -42,7 +41,7 @@ impl Server {
 
     pub(super) fn publish_file(&self, uri: lsp::Uri, file: &SourceFile) {
         // Its own list is about to come, and an early one would claim a version that is not judged.
-        if self.checks.is_analysing(&uri) {
+        if self.checks.is_analyzing(&uri) {
             return;
         }
         let document = self.documents.get(&uri);
@@ -51,9 +50,9 @@ impl Server {
             let mut files = iter::once(&it.span).chain(&it.included_at).map(|span| &span.file);
             document.is_none() || files.any(|revision| **revision == *file)
         };
-        let findings = self.checks.shown.values().flatten().filter(is_current);
+        let diagnostics = self.checks.shown.values().flatten().filter(is_current);
         let diagnostics =
-            list(&self.documents, file, findings, self.settings.max_number_of_problems);
+            list(&self.documents, file, diagnostics, self.settings.max_number_of_problems);
         let version = document.map(|it| it.version);
         let params = lsp::PublishDiagnosticsParams { uri, version, diagnostics };
         self.client.notify::<lsp::PublishDiagnosticsNotification>(&params);
@@ -63,19 +62,19 @@ impl Server {
 /// What an editor would show in the file.
 pub(crate) fn diagnostics_of(
     file: &SourceFile,
-    findings: &[Diagnostic],
+    diagnostics: &[Diagnostic],
     limit: u32,
 ) -> Vec<lsp::Diagnostic> {
-    list(&Documents::default(), file, findings.iter(), limit)
+    list(&Documents::default(), file, diagnostics.iter(), limit)
 }
 
 fn list<'a>(
     documents: &Documents,
     file: &SourceFile,
-    findings: impl Iterator<Item = &'a Diagnostic>,
+    diagnostics: impl Iterator<Item = &'a Diagnostic>,
     limit: u32,
 ) -> Vec<lsp::Diagnostic> {
-    let mut here: Vec<Diagnostic> = findings
+    let mut here: Vec<Diagnostic> = diagnostics
         .flat_map(|it| iter::once(it.clone()).chain(crate::diagnostics::at_include(&it)))
         .filter(|it| it.span.file.identity() == file.identity())
         .collect();

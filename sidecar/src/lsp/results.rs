@@ -22,12 +22,12 @@ impl Server {
         inputs: Inputs,
     ) {
         self.hide_results(list);
-        if !problems.is_empty() && !inputs.is_outdated(&self.world.files) {
-            let findings = problems.into_iter().map(|it| Diagnostic {
+        if !problems.is_empty() && !inputs.is_outdated(&self.workspace.files) {
+            let diagnostics = problems.into_iter().map(|it| Diagnostic {
                 source: base::DiagnosticSource::Compiler(source.into()),
                 ..it
             });
-            self.publish(&list.to_owned().into(), findings.collect());
+            self.publish(&list.to_owned().into(), diagnostics.collect());
             self.results.0.push((list, inputs));
         }
     }
@@ -40,7 +40,7 @@ impl Server {
 
     /// Returns when to call again.
     pub(super) fn hide_outdated_results(&mut self) -> Option<Instant> {
-        let outdated = self.results.0.iter().filter(|it| it.1.is_outdated(&self.world.files));
+        let outdated = self.results.0.iter().filter(|it| it.1.is_outdated(&self.workspace.files));
         for list in Vec::from_iter(outdated.map(|it| it.0)) {
             self.hide_results(list);
         }

@@ -109,7 +109,7 @@ impl Server {
         let problems = self.catalog().into_iter().flat_map(|it| &it.inventory().problems);
         let advice: Vec<_> = problems.map(|it| format!("{}. {}", it.summary, it.advice)).collect();
         let order = Order {
-            world: self.world.clone(),
+            snapshot: self.workspace.clone(),
             mode,
             target: self.target().cloned().ok_or_else(|| advice.join(" ")),
             build_limits: runtime::limits(&self.settings),
@@ -123,7 +123,7 @@ impl Server {
                 json!({ "kind": "begin", "title": format!("{} {}", mode.title(), entry.name) }),
             );
             let result = catch_panic("the run", || {
-                let (manifest, index) = find_entry(&order.world, &entry)?;
+                let (manifest, index) = find_entry(&order.snapshot, &entry)?;
                 let entry = Entry { manifest: &manifest, index };
                 let report = |words: &str, share| progress.report(words, share);
                 Ok(runtime.block_on(order.perform(entry, &report, async { _ = stopped.await })))

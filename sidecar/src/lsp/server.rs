@@ -26,7 +26,7 @@ use super::{
     runs::{self, Runs},
     transport::Message,
 };
-use crate::{cli::Exit, compile, unit::World};
+use crate::{cli::Exit, compile, unit::Snapshot};
 
 pub(super) struct Server {
     pub(super) client: Client,
@@ -36,7 +36,7 @@ pub(super) struct Server {
     /// The client's, as it sent them: a field that we never read cannot fail to parse.
     pub(super) capabilities: Arc<Value>,
     pub(super) settings: Settings,
-    pub(super) world: World,
+    pub(super) workspace: Snapshot,
     pub(super) documents: Documents,
     pub(super) checks: Checks,
     pub(super) builds: Builds,
@@ -74,7 +74,7 @@ impl Server {
             phase: Phase::Starting,
             capabilities: Arc::default(),
             settings: Settings::default(),
-            world: World::default(),
+            workspace: Snapshot::default(),
             documents: Documents::default(),
             checks: Checks::default(),
             builds: Builds::default(),

@@ -26,7 +26,7 @@ impl Server {
         if old == self.settings {
             return;
         }
-        self.set_folders(self.world.workspace.folders.clone());
+        self.set_folders(self.workspace.project.folders.clone());
         if old.device_id != self.settings.device_id {
             self.on_device_changed();
         }
@@ -40,12 +40,14 @@ impl Server {
             folder.options = own.map(|it| it.build_options.clone());
         }
         let is_trusted = self.settings.trusted == Some(true);
-        self.world.files.limit_network((!is_trusted).then(|| folders.iter().map(|it| &*it.path)));
-        let workspace = Arc::make_mut(&mut self.world.workspace);
-        workspace.is_trusted = is_trusted;
-        workspace.folders = folders;
-        workspace.options.clone_from(&self.settings.build_options);
-        workspace.preferred_configurations.clone_from(&self.settings.preferred_configurations);
+        self.workspace
+            .files
+            .limit_network((!is_trusted).then(|| folders.iter().map(|it| &*it.path)));
+        let project = Arc::make_mut(&mut self.workspace.project);
+        project.is_trusted = is_trusted;
+        project.folders = folders;
+        project.options.clone_from(&self.settings.build_options);
+        project.preferred_configurations.clone_from(&self.settings.preferred_configurations);
         self.check_all();
     }
 }

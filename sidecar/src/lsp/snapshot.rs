@@ -9,12 +9,12 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::{checks::Check, client::Client, documents::Documents, from_proto, server::Server};
-use crate::unit::{Cursor, Neighbours, Unit, World};
+use crate::unit::{Cursor, Snapshot, Unit, WorkspaceIndex};
 
-pub(super) struct Snapshot {
+pub(super) struct ServerSnapshot {
     pub(super) settings: Settings,
     pub(super) documents: Documents,
-    pub(super) world: World,
+    pub(super) workspace: Snapshot,
     pub(super) client: Client,
     checks: FxHashMap<Uri, Arc<Check>>,
     capabilities: Arc<Value>,
@@ -23,11 +23,11 @@ pub(super) struct Snapshot {
 }
 
 impl Server {
-    pub(super) fn snapshot(&self) -> Snapshot {
-        Snapshot {
+    pub(super) fn snapshot(&self) -> ServerSnapshot {
+        ServerSnapshot {
             settings: self.settings.clone(),
             documents: self.documents.clone(),
-            world: self.world.clone(),
+            workspace: self.workspace.clone(),
             client: self.client.clone(),
             capabilities: self.capabilities.clone(),
             request: None,
@@ -36,9 +36,9 @@ impl Server {
     }
 }
 
-impl Snapshot {
-    pub(super) fn answering(self, request: &Value) -> Snapshot {
-        Snapshot { request: Some(request.clone()), ..self }
+impl ServerSnapshot {
+    pub(super) fn answering(self, request: &Value) -> ServerSnapshot {
+        ServerSnapshot { request: Some(request.clone()), ..self }
     }
 
     /// Long work should stop then. What it returns is dropped.
@@ -64,7 +64,7 @@ impl Snapshot {
             Some(host) => host.locate(offset)?,
             None => (check.unit(), offset),
         };
-        Some(Cursor::new(unit, offset, &self.world))
+        Some(Cursor::new(unit, offset, &self.workspace))
     }
 
     /// A partial unit that is enough for completion at a position, if the whole one is not ready.
@@ -74,13 +74,13 @@ impl Snapshot {
         Some((check.draft(offset)?, offset))
     }
 
-    pub(super) fn neighbours<'a>(
+    pub(super) fn index<'a>(
         &'a self,
         origin: Option<&'a SourceFile>,
         is_cancelled: &'a (dyn Fn() -> bool + Sync),
-    ) -> Neighbours<'a> {
+    ) -> WorkspaceIndex<'a> {
         let open = self.checks.values().filter(|it| it.is_kernel).map(|it| it.file.clone());
-        Neighbours::new(&self.world, open.collect(), origin, is_cancelled)
+        WorkspaceIndex::new(&self.workspace, open.collect(), origin, is_cancelled)
     }
 
     /// As [`Documents::uri`], for a file that was not read.
@@ -89,7 +89,7 @@ impl Snapshot {
         open.map_or_else(|| super::to_proto::uri(path), |it| it.uri.clone())
     }
 
-    /// As [`Snapshot::check`], for the queries that also serve the kernels of a host file.
+    /// As [`ServerSnapshot::check`], for the queries that also serve the kernels of a host file.
     pub(super) fn check_or_host(&self, uri: &Uri) -> Option<&Arc<Check>> {
         self.checks.get(uri).filter(|it| it.host.is_some() || it.is_ours())
     }

@@ -3,8 +3,7 @@
 use std::{ops::Range, path::Path};
 
 use gen_lsp_types as lsp;
-use project::Diagnostic;
-use project::{FileRange, Severity, SourceFile};
+use project::{Diagnostic, FileRange, Severity, SourceFile};
 use protocol::status::BuildContextParams;
 use url::Url;
 
@@ -53,26 +52,26 @@ pub(super) fn build_context(document: &lsp::Uri, unit: &Unit) -> BuildContextPar
     }
 }
 
-pub(super) fn diagnostic(documents: &Documents, finding: &Diagnostic) -> lsp::Diagnostic {
-    let related = finding.notes.iter().map(|note| lsp::DiagnosticRelatedInformation {
+pub(super) fn diagnostic(documents: &Documents, diagnostic: &Diagnostic) -> lsp::Diagnostic {
+    let related = diagnostic.notes.iter().map(|note| lsp::DiagnosticRelatedInformation {
         location: location(documents, &note.span),
         message: note.message.clone(),
     });
     lsp::Diagnostic {
-        range: range(&finding.span.file, finding.span.range.clone()),
-        severity: Some(match finding.severity {
+        range: range(&diagnostic.span.file, diagnostic.span.range.clone()),
+        severity: Some(match diagnostic.severity {
             Severity::Error => lsp::DiagnosticSeverity::Error,
             Severity::Warning => lsp::DiagnosticSeverity::Warning,
             Severity::Information => lsp::DiagnosticSeverity::Information,
             Severity::Hint => lsp::DiagnosticSeverity::Hint,
         }),
-        code: finding.code.name().map(|it| it.to_owned().into()),
+        code: diagnostic.code.name().map(|it| it.to_owned().into()),
         code_description: None,
-        source: Some(finding.source.short_name()),
-        message: finding.message.clone().into(),
-        tags: (finding.rule() == Some(base::Rule::Unused))
+        source: Some(diagnostic.source.short_name()),
+        message: diagnostic.message.clone().into(),
+        tags: (diagnostic.rule() == Some(base::Rule::Unused))
             .then(|| vec![lsp::DiagnosticTag::Unnecessary]),
-        related_information: (!finding.notes.is_empty()).then(|| related.collect()),
+        related_information: (!diagnostic.notes.is_empty()).then(|| related.collect()),
         data: None,
     }
 }

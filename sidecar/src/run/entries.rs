@@ -5,12 +5,12 @@ use runs::Entry;
 use sema::Code;
 
 use super::{signature, source};
-use crate::unit::World;
+use crate::unit::Snapshot;
 
 /// Also gives the files that the answer depends on.
-pub(crate) fn check_entry(entry: Entry<'_>, world: &World) -> (Vec<Diagnostic>, Inputs) {
+pub(crate) fn check_entry(entry: Entry<'_>, snapshot: &Snapshot) -> (Vec<Diagnostic>, Inputs) {
     let run = entry.run();
-    let reader = world.files.reader();
+    let reader = snapshot.files.reader();
     _ = reader.read(&entry.manifest.resolve(&run.file));
     let mut inputs = reader.into_inputs();
     inputs.add(entry.manifest.file.clone());
@@ -18,7 +18,7 @@ pub(crate) fn check_entry(entry: Entry<'_>, world: &World) -> (Vec<Diagnostic>, 
     if run.file.is_empty() || run.kernel.is_empty() {
         return (Vec::new(), inputs);
     }
-    let unit = match source::unit(entry, &[], world) {
+    let unit = match source::unit(entry, &[], snapshot) {
         Ok(unit) => unit,
         Err(problem) => return (vec![problem], inputs),
     };

@@ -8,14 +8,14 @@ use runs::Entry;
 use sema::{Model, SymbolId, Type, TypeKind};
 
 use super::{signature::kernels, source};
-use crate::unit::World;
+use crate::unit::Snapshot;
 
 /// The places that say `name` and mean something whose declaration is among `renamed`.
 pub(crate) fn mentions(
     manifest: &Manifest,
     name: &str,
     renamed: &[FileRange],
-    world: &World,
+    snapshot: &Snapshot,
 ) -> Vec<FileRange> {
     let mut found = Vec::new();
     for (index, run) in manifest.contents.runs.iter().enumerate() {
@@ -25,8 +25,8 @@ pub(crate) fn mentions(
             .texts(&path)
             .filter(|it| manifest.file.text()[it.range.clone()] == *name)
             .collect();
-        let unit =
-            (!texts.is_empty()).then(|| source::unit(Entry { manifest, index }, &[], world).ok());
+        let unit = (!texts.is_empty())
+            .then(|| source::unit(Entry { manifest, index }, &[], snapshot).ok());
         let Some(unit) = unit.flatten() else { continue };
         let model = unit.analysis.model();
         let Some(kernel) = kernels(model).find(|it| model.name(it.symbol) == run.kernel) else {

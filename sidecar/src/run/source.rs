@@ -8,16 +8,16 @@ use sema::FileId;
 use syntax::TokenId;
 
 use super::signature::{kernels, signature};
-use crate::unit::{Unit, World};
+use crate::unit::{Snapshot, Unit};
 
 /// The entry's file, with these options after its own. For host source it is the string that has the kernel.
 pub(super) fn unit(
     entry: Entry<'_>,
     more_options: &[String],
-    world: &World,
+    snapshot: &Snapshot,
 ) -> Result<Unit, Diagnostic> {
     let run = entry.run();
-    let file = world.files.read(&entry.manifest.resolve(&run.file));
+    let file = snapshot.files.read(&entry.manifest.resolve(&run.file));
     let file = file.map_err(|error| {
         entry.mistake(&["file"], format!("{} cannot be read: {error}.", run.file))
     })?;
@@ -25,7 +25,7 @@ pub(super) fn unit(
         configuration: run.configuration.clone(),
         options: [&run.options, more_options].concat(),
     };
-    let mut programs = Unit::programs(&file, &choice, world);
+    let mut programs = Unit::programs(&file, &choice, snapshot);
     let has_kernel = |unit: &Unit| kernel_names(unit).any(|it| it == run.kernel);
     match programs.iter().position(has_kernel) {
         None if programs.len() > 1 => {
@@ -44,10 +44,10 @@ pub(super) fn kernel_names(unit: &Unit) -> impl Iterator<Item = &str> {
 pub(super) fn source(
     entry: Entry<'_>,
     unit: &Unit,
-    world: &World,
+    snapshot: &Snapshot,
     inputs: &mut Inputs,
 ) -> Result<Source, Vec<Diagnostic>> {
-    let (text, read) = unit.flatten(&world.files);
+    let (text, read) = unit.flatten(&snapshot.files);
     inputs.add(unit.kernel.clone());
     inputs.extend(&read);
     inputs.extend(&unit.inputs);

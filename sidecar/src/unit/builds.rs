@@ -6,7 +6,7 @@ use ide::Location;
 use project::{Choice, SourceFile, compile_flags, macro_mentions, manifest::Manifest};
 use serde_json::Value;
 
-use super::World;
+use super::Snapshot;
 
 /// One configuration, or one run.
 #[derive(PartialEq)]
@@ -17,9 +17,9 @@ pub(super) struct Way {
 }
 
 /// Each configuration that is for the file, and each run of it whose own options spell the name.
-pub(super) fn ways(file: &Arc<SourceFile>, name: &str, world: &World) -> Vec<Way> {
-    let reader = world.files.reader();
-    let context = world.workspace.context(file, &Choice::default(), &reader);
+pub(super) fn ways(file: &Arc<SourceFile>, name: &str, snapshot: &Snapshot) -> Vec<Way> {
+    let reader = snapshot.files.reader();
+    let context = snapshot.project.context(file, &Choice::default(), &reader);
     let mut shared = Vec::new();
     if let Some(Ok(flags)) = reader.find_upward(file.directory(), compile_flags::FILE_NAME) {
         shared.extend(located(
@@ -27,8 +27,8 @@ pub(super) fn ways(file: &Arc<SourceFile>, name: &str, world: &World) -> Vec<Way
             macro_mentions(flags.text(), std::iter::once(0..flags.text().len()), name),
         ));
     }
-    let own_settings = world.workspace.folder_of(file.path()).and_then(|it| it.options.as_ref());
-    let settings = own_settings.unwrap_or(&world.workspace.options).join(" ");
+    let own_settings = snapshot.project.folder_of(file.path()).and_then(|it| it.options.as_ref());
+    let settings = own_settings.unwrap_or(&snapshot.project.options).join(" ");
     shared.extend(
         macro_mentions(&settings, std::iter::once(0..settings.len()), name).iter().map(|_| None),
     );

@@ -6,7 +6,7 @@ use ide::{Document, completion::Completions};
 use project::Files;
 use sema::FileId;
 
-use super::{Unit, World, front_end};
+use super::{Snapshot, Unit, front_end};
 
 /// A folder such as `/usr/include` is not listed to its end.
 const MAX_ENTRIES: usize = 5000;
@@ -21,10 +21,10 @@ pub(crate) struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    pub(crate) fn new(unit: &'a Unit, offset: usize, world: &World) -> Cursor<'a> {
+    pub(crate) fn new(unit: &'a Unit, offset: usize, snapshot: &Snapshot) -> Cursor<'a> {
         let is_inactive = unit.document().is_inactive(offset);
-        let forced = is_inactive.then(|| unit.with_branch(offset, world)).flatten();
-        Cursor { offset, base: unit, forced, files: world.files.clone() }
+        let forced = is_inactive.then(|| unit.with_branch(offset, snapshot)).flatten();
+        Cursor { offset, base: unit, forced, files: snapshot.files.clone() }
     }
 
     /// The one that knows the spans of an answer.
@@ -48,18 +48,18 @@ impl Unit {
         Document { analysis: self.analysis.clone(), file: self.focus }
     }
 
-    /// Nothing of it is published, so it has no findings.
-    fn with_branch(&self, offset: usize, world: &World) -> Option<Unit> {
-        let reader = world.files.reader();
+    /// Nothing of it is published, so it has no diagnostics.
+    fn with_branch(&self, offset: usize, snapshot: &Snapshot) -> Option<Unit> {
+        let reader = snapshot.files.reader();
         let analysis =
             self.analysis.with_branch(&front_end::Loader(&reader), self.focus, offset as u32);
         // The headers of a shared prefix were not asked for again.
         analysis.source().headers().for_each(|(_, it)| _ = reader.read(&it.path));
         let (file, kernel, context) =
             (self.file.clone(), self.kernel.clone(), self.context.clone());
-        let (findings, inputs) = (Vec::new(), reader.into_inputs());
+        let (diagnostics, inputs) = (Vec::new(), reader.into_inputs());
         let (focus, embedding) = (FileId::MAIN, self.embedding.clone());
-        let unit = Unit { file, focus, kernel, embedding, context, analysis, findings, inputs };
+        let unit = Unit { file, focus, kernel, embedding, context, analysis, diagnostics, inputs };
         Some(Unit { focus: unit.file_id(&self.file)?, ..unit })
     }
 

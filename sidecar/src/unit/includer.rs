@@ -7,13 +7,13 @@ use std::{path::PathBuf, sync::PoisonError};
 use project::Choice;
 use sema::{Analyzer, FileId};
 
-use super::{Memory, Unit, World};
+use super::{AnalysisCache, Snapshot, Unit};
 
 /// How many kernels are analysed, and how many of those that reach the header are compared.
 const MAX_TRIED: usize = 32;
 const MAX_COMPARED: usize = 8;
 
-impl Memory {
+impl AnalysisCache {
     /// `None` while it is undecided whether the file is seen through a kernel.
     pub(crate) fn includer(&self) -> Option<Option<PathBuf>> {
         self.includer.lock().unwrap_or_else(PoisonError::into_inner).clone()
@@ -36,11 +36,11 @@ impl Memory {
 impl Unit {
     /// The kernel through which the unit's file makes most sense, unless it does alone. It depends on the texts and
     /// not on how this unit sees the file, and it may search the whole workspace folder.
-    pub(crate) fn best_includer(&self, choice: &Choice, world: &World) -> Option<PathBuf> {
+    pub(crate) fn best_includer(&self, choice: &Choice, snapshot: &Snapshot) -> Option<PathBuf> {
         let alone = self.is_included().then(|| {
-            Unit::analyse(self.file.clone(), choice, world, |it| Analyzer::default().analyze(it))
+            Unit::analyze(self.file.clone(), choice, snapshot, |it| Analyzer::default().analyze(it))
         });
-        find(alone.as_ref().unwrap_or(self), choice, world)
+        find(alone.as_ref().unwrap_or(self), choice, snapshot)
     }
     pub(super) fn defines_kernel(&self) -> bool {
         let model = self.analysis.model();
@@ -50,21 +50,21 @@ impl Unit {
     }
 }
 
-fn find(alone: &Unit, choice: &Choice, world: &World) -> Option<PathBuf> {
+fn find(alone: &Unit, choice: &Choice, snapshot: &Snapshot) -> Option<PathBuf> {
     // A file with kernels of its own stands alone, unless it is a template that fails that way.
     let to_beat = if alone.defines_kernel() { alone.error_count() } else { usize::MAX };
     if to_beat == 0 {
         return None;
     }
-    let (file, workspace) = (&alone.file, &world.workspace);
+    let (file, workspace) = (&alone.file, &snapshot.project);
     let folder = workspace.folder_of(file.path()).map_or(file.directory(), |it| &it.path);
-    let mut candidates = workspace.includes.includers(file.path(), folder, &world.files);
+    let mut candidates = workspace.includes.includers(file.path(), folder, &snapshot.files);
     if alone.error_count() > 0 || !project::is_opencl_path(file.path()) {
         candidates.extend(kernels_with_prelude(alone));
     }
     let reaching = candidates.into_iter().take(MAX_TRIED).filter_map(|kernel| {
         let unit =
-            Unit::included(file, &kernel, choice, world, |it| Analyzer::default().analyze(it))?;
+            Unit::included(file, &kernel, choice, snapshot, |it| Analyzer::default().analyze(it))?;
         // Errors around the header count for less, but such a kernel may lack its options.
         Some(((unit.error_count(), unit.analysis.diagnostics().len()), kernel))
     });

@@ -5,15 +5,15 @@ use std::sync::PoisonError;
 use host::Reach;
 use lints::{Rule, Settings};
 
-use super::{Memory, Unit, World, front_end};
+use super::{AnalysisCache, Snapshot, Unit, front_end};
 
 impl Unit {
     /// Adds the lints of the file that was asked about.
-    pub(crate) fn linted(mut self, world: &World, memory: &Memory) -> Unit {
+    pub(crate) fn linted(mut self, snapshot: &Snapshot, cache: &AnalysisCache) -> Unit {
         let manifest = self.context.manifest.as_ref().and_then(|it| it.manifest.as_ref());
         let severities = manifest.map_or(&[][..], |it| &it.contents.lints.0);
-        let settings = Settings { severities, device: world.device.info.as_ref() };
-        let mut linter = memory.linter.lock().unwrap_or_else(PoisonError::into_inner);
+        let settings = Settings { severities, device: snapshot.device.info.as_ref() };
+        let mut linter = cache.linter.lock().unwrap_or_else(PoisonError::into_inner);
         let mut lints = linter.lint(&self.analysis, self.focus, &settings);
         if let Some(certainty) = self.certainty(self.analysis.diagnostics()) {
             lints.retain(|lint| {
@@ -22,7 +22,7 @@ impl Unit {
             });
         }
         let lints: Vec<_> = lints.iter().map(|it| front_end::locate(&self, it)).collect();
-        self.findings.extend(lints);
+        self.diagnostics.extend(lints);
         self
     }
 }

@@ -12,15 +12,15 @@ use host::{Certainty, Host, Knowledge, Language};
 use project::{Choice, Diagnostic, FileRange, Inputs, SourceFile};
 use sema::{FileId, Request, Span, SymbolKind};
 
-use super::{Memory, Unit, World, front_end};
+use super::{AnalysisCache, Snapshot, Unit, front_end};
 
 /// One revision of a host file that has kernels.
 pub(crate) struct HostFile {
     file: Arc<SourceFile>,
     host: Arc<Host>,
     choice: Choice,
-    world: World,
-    memory: Arc<Memory>,
+    snapshot: Snapshot,
+    cache: Arc<AnalysisCache>,
     /// One for each kernel. They share the built-ins and the prelude, and have the same inputs.
     units: OnceLock<Vec<Unit>>,
 }
@@ -38,16 +38,16 @@ impl HostFile {
         file: &Arc<SourceFile>,
         language: Language,
         choice: &Choice,
-        world: &World,
-        memory: &Arc<Memory>,
+        snapshot: &Snapshot,
+        cache: &Arc<AnalysisCache>,
     ) -> Option<HostFile> {
         let host = host::scan(file.text(), language);
         (!host.kernels.is_empty()).then(|| HostFile {
             file: file.clone(),
             host: Arc::new(host),
             choice: choice.clone(),
-            world: world.clone(),
-            memory: memory.clone(),
+            snapshot: snapshot.clone(),
+            cache: cache.clone(),
             units: OnceLock::new(),
         })
     }
@@ -70,11 +70,11 @@ impl HostFile {
 
     pub(crate) fn units(&self) -> &[Unit] {
         self.units.get_or_init(|| {
-            let reader = self.world.files.reader();
-            let mut context = self.world.workspace.context(&self.file, &self.choice, &reader);
+            let reader = self.snapshot.files.reader();
+            let mut context = self.snapshot.project.context(&self.file, &self.choice, &reader);
             context.options.standard = context.options.standard.or(self.host.standard.clone());
-            let options = front_end::options(&context.options, &self.world.device);
-            let mut analyzer = self.memory.analyzer.lock().unwrap_or_else(PoisonError::into_inner);
+            let options = front_end::options(&context.options, &self.snapshot.device);
+            let mut analyzer = self.cache.analyzer.lock().unwrap_or_else(PoisonError::into_inner);
             let analyses = Vec::from_iter(self.host.kernels.iter().map(|kernel| {
                 analyzer.analyze(&Request {
                     path: self.file.path(),
@@ -92,13 +92,13 @@ impl HostFile {
                     embedding: Some(Embedding { host: self.host.clone(), index }),
                     context: context.clone(),
                     analysis,
-                    findings: Vec::new(),
+                    diagnostics: Vec::new(),
                     inputs: inputs.clone(),
                 };
                 // The first unit speaks for all.
                 context.problems.clear();
-                Unit { findings: unit.to_diagnostics(unit.analysis.diagnostics()), ..unit }
-                    .linted(&self.world, &self.memory)
+                Unit { diagnostics: unit.to_diagnostics(unit.analysis.diagnostics()), ..unit }
+                    .linted(&self.snapshot, &self.cache)
             });
             units.collect()
         })
@@ -112,10 +112,14 @@ pub(super) fn code(file: &SourceFile) -> Arc<str> {
 
 impl Unit {
     /// The programs in a file, and never none: each kernel string of host source, or else the file itself.
-    pub(crate) fn programs(file: &Arc<SourceFile>, choice: &Choice, world: &World) -> Vec<Unit> {
+    pub(crate) fn programs(
+        file: &Arc<SourceFile>,
+        choice: &Choice,
+        snapshot: &Snapshot,
+    ) -> Vec<Unit> {
         let host = Language::from_path(file.path())
-            .and_then(|it| HostFile::scan(file, it, choice, world, &Arc::default()));
-        host.map_or_else(|| vec![Unit::new(file.clone(), choice, world)], HostFile::into_units)
+            .and_then(|it| HostFile::scan(file, it, choice, snapshot, &Arc::default()));
+        host.map_or_else(|| vec![Unit::new(file.clone(), choice, snapshot)], HostFile::into_units)
     }
 
     /// Whether the host program adds something when it runs, without which a driver would report false errors.

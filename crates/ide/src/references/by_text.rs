@@ -25,7 +25,7 @@ pub(super) struct Verdict {
 }
 
 /// `field` is the one that is looked for, if it is one. The verdicts are sorted by path.
-pub(super) fn judge(
+pub(super) fn classify(
     workspace: &dyn Workspace,
     search: &Search<'_>,
     field: Option<SymbolRef<'_>>,

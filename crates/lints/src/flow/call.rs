@@ -7,7 +7,7 @@ use syntax::{Name, TokenRange};
 
 use super::state::Update;
 use super::term::{Leaf, Op, Term, Terms, Varies};
-use super::{AccessKind, CallId, Frame, Machine, Meeting};
+use super::{AccessKind, CallId, Frame, Machine, SyncPoint};
 use crate::built_in;
 use crate::effects::Effects;
 use crate::flow::guard::Exits;
@@ -22,7 +22,7 @@ impl<'a> Machine<'a, '_> {
         let arguments: Vec<Term> = exprs.iter().map(|&it| self.value(it)).collect();
         let range = model.tree()[call].range;
         let Some(symbol) = model.callee(call).map(|it| it.symbol) else {
-            return self.unseen_call(exprs, &arguments, Effects::UNSEEN);
+            return self.opaque_call(exprs, &arguments, Effects::OPAQUE);
         };
         let name = model[symbol].name;
         match model[symbol].kind {
@@ -41,15 +41,16 @@ impl<'a> Machine<'a, '_> {
                     if exprs.iter().any(is_local) { Effects::USES_LOCAL } else { Effects::empty() };
                 match self.body_to_enter(symbol, effects | given) {
                     Some(body) => self.enter(body, range, &arguments),
-                    None if effects
-                        .intersects(Effects::MEETS | Effects::ASKS_ID | Effects::UNSEEN) =>
+                    None if effects.intersects(
+                        Effects::SYNCHRONIZES | Effects::WORK_ITEM_DEPENDENT | Effects::OPAQUE,
+                    ) =>
                     {
-                        self.unseen_call(exprs, &arguments, effects)
+                        self.opaque_call(exprs, &arguments, effects)
                     }
                     None => self.pure_call(name, exprs, &arguments),
                 }
             }
-            _ => self.unseen_call(exprs, &arguments, Effects::UNSEEN),
+            _ => self.opaque_call(exprs, &arguments, Effects::OPAQUE),
         }
     }
 
@@ -62,7 +63,8 @@ impl<'a> Machine<'a, '_> {
         let is_small = range.last.index().saturating_sub(range.first.index()) <= SMALL_FUNCTION;
         let matters = match waits {
             true => {
-                effects.contains(Effects::MEETS) || is_small && effects.contains(Effects::ASKS_ID)
+                effects.contains(Effects::SYNCHRONIZES)
+                    || is_small && effects.contains(Effects::WORK_ITEM_DEPENDENT)
             }
             false => !effects.is_empty() || is_small && self.has_barriers,
         };
@@ -109,8 +111,8 @@ impl<'a> Machine<'a, '_> {
         result
     }
 
-    fn unseen_call(&mut self, exprs: &[ExprId], arguments: &[Term], effects: Effects) -> Term {
-        if effects.intersects(Effects::MEETS | Effects::UNSEEN) {
+    fn opaque_call(&mut self, exprs: &[ExprId], arguments: &[Term], effects: Effects) -> Term {
+        if effects.intersects(Effects::SYNCHRONIZES | Effects::OPAQUE) {
             self.state.unordered.clear();
         }
         self.may_be_locked |= effects.contains(Effects::LOCKS);
@@ -151,7 +153,7 @@ impl<'a> Machine<'a, '_> {
         if let Some(scope) = kind.effects().synchronizes.filter(|_| !self.is_stopped()) {
             self.spend(self.state.guards.len() / 4);
             let (site, guards) = (self.site(range), self.state.guards.clone());
-            self.trace.meetings.push(Meeting { site, scope, guards });
+            self.trace.sync_points.push(SyncPoint { site, scope, guards });
         }
         let terms = &mut self.trace.terms;
         match kind {

@@ -41,7 +41,7 @@ struct Carried {
 impl Machine<'_, '_> {
     pub(super) fn repeat(&mut self, it: Loop) {
         let mut summary = self.frame.loops.remove(&it.id).unwrap_or_default();
-        let (mark, meetings, entry) = (self.mark(), self.trace.meetings.len(), self.fork());
+        let (mark, sync_points, entry) = (self.mark(), self.trace.sync_points.len(), self.fork());
         let mut condition = loop {
             self.generalize(&summary);
             let start = self.fork();
@@ -63,7 +63,7 @@ impl Machine<'_, '_> {
             if !(self.learn_departure(&mut summary, it, again, mark) | has_grown) && self.fuel > 0 {
                 break again;
             }
-            self.trace.meetings.truncate(meetings);
+            self.trace.sync_points.truncate(sync_points);
             self.trace.accesses.truncate(mark.accesses);
             self.frame.jumps.truncate(mark.jumps);
             self.state = entry.clone();

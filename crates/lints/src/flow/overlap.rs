@@ -45,7 +45,7 @@ impl Address {
 }
 
 /// An access, with what is known of the work-items that make it.
-pub(crate) struct Party<'a> {
+pub(crate) struct GuardedAccess<'a> {
     pub(crate) access: &'a Access,
     pub(crate) address: &'a Address,
     /// Apart from checks against the size of the data, which say nothing of places within a group.
@@ -54,8 +54,8 @@ pub(crate) struct Party<'a> {
     pins: Vec<(Atom, Sum)>,
 }
 
-impl<'a> Party<'a> {
-    pub(crate) fn new(access: &'a Access, terms: &mut Terms) -> Option<Party<'a>> {
+impl<'a> GuardedAccess<'a> {
+    pub(crate) fn new(access: &'a Access, terms: &mut Terms) -> Option<GuardedAccess<'a>> {
         let address = access.address.as_deref()?;
         let guards = access.guards.iter().filter(|it| it.holds != Holds::Earlier);
         let mut tests: Vec<Test> = guards.map(|it| it.test(terms)).collect();
@@ -70,11 +70,11 @@ impl<'a> Party<'a> {
         let mut pins: Vec<(Atom, Sum)> = tests.iter().flat_map(|it| pins(it, terms)).collect();
         pins.sort_by_key(|it| it.0);
         pins.dedup_by_key(|it| it.0);
-        Some(Party { access, address, tests, pins })
+        Some(GuardedAccess { access, address, tests, pins })
     }
 
     /// Whether every work-item that makes `other` makes this access too, as far as their ids decide.
-    pub(crate) fn includes(&self, other: &Party<'_>, terms: &Terms) -> bool {
+    pub(crate) fn includes(&self, other: &GuardedAccess<'_>, terms: &Terms) -> bool {
         self.tests.iter().all(|it| {
             other.tests.contains(it)
                 || terms.sum_varies(it.sum()).contains(Varies::DATA)
@@ -91,7 +91,7 @@ impl<'a> Party<'a> {
     }
 
     /// Whether the work-items that this one is pinned to touch the same address in `other`, and nobody else does.
-    fn owns(&self, other: &Party<'_>, terms: &Terms) -> bool {
+    fn owns(&self, other: &GuardedAccess<'_>, terms: &Terms) -> bool {
         let mut pairs = self.address.subscripts.iter().zip(&other.address.subscripts);
         !self.pins.is_empty()
             && other
@@ -129,7 +129,7 @@ impl<'a> Party<'a> {
     }
 
     /// Whether fewer work-items take part in each round of a loop, so that in the last there may be one.
-    fn dwindles(&self, terms: &Terms) -> bool {
+    fn shrinks_each_iteration(&self, terms: &Terms) -> bool {
         self.tests.iter().flat_map(|it| it.sum().atoms()).any(|atom| {
             terms.atoms_vary([atom].into_iter()).contains(Varies::ROUND)
                 && !matches!(terms.as_leaf(atom), Some(Leaf::Counter(_)))
@@ -179,7 +179,12 @@ enum Relation {
 }
 
 /// `is_sole_source` says that `a` is the only write so far, so that whatever `b` reads was written there by someone.
-pub(crate) fn collide(a: &Party<'_>, b: &Party<'_>, is_sole_source: bool, terms: &Terms) -> bool {
+pub(crate) fn collide(
+    a: &GuardedAccess<'_>,
+    b: &GuardedAccess<'_>,
+    is_sole_source: bool,
+    terms: &Terms,
+) -> bool {
     let is_range = |test: &Test| matches!(test, Test::NotNegative(sum) if is_of_ids(sum, terms) && terms.sum_varies(sum).in_group());
     let is_of_data = |test: &Test| terms.sum_varies(test.sum()).contains(Varies::DATA);
     // Under `lid % 2 == 0` and its kin, those who write are not those who are read from.
@@ -189,8 +194,8 @@ pub(crate) fn collide(a: &Party<'_>, b: &Party<'_>, is_sole_source: bool, terms:
             && b.tests.iter().any(|it| it.sum() == test.sum())
             && (b.tests.contains(test) || pins(test, terms).is_empty() && b.pins.is_empty())
     });
-    let is_one_item = !a.pins.is_empty() && (a.pins == b.pins || b.dwindles(terms))
-        || !b.pins.is_empty() && a.dwindles(terms);
+    let is_one_item = !a.pins.is_empty() && (a.pins == b.pins || b.shrinks_each_iteration(terms))
+        || !b.pins.is_empty() && a.shrinks_each_iteration(terms);
     if is_selective || is_one_item || a.owns(b, terms) || b.owns(a, terms) {
         return false;
     }
@@ -215,7 +220,7 @@ pub(crate) fn collide(a: &Party<'_>, b: &Party<'_>, is_sole_source: bool, terms:
     let varies = a.varies(terms) | b.varies(terms);
     let is_atomic = a.access.kind == AccessKind::Atomic || b.access.kind == AccessKind::Atomic;
     let pinned = terms.atoms_vary(a.pins.iter().chain(&b.pins).map(|it| it.0));
-    let is_apart = |x: &Party<'_>, y: &Party<'_>| {
+    let is_apart = |x: &GuardedAccess<'_>, y: &GuardedAccess<'_>| {
         x.tests.iter().any(|it| terms.sum_varies(it.sum()).in_group() && !y.tests.contains(it))
     };
     let is_unsure = a
@@ -232,15 +237,15 @@ pub(crate) fn collide(a: &Party<'_>, b: &Party<'_>, is_sole_source: bool, terms:
 }
 
 fn relate(
-    (a, left): (&Party<'_>, &Sum),
-    (b, right): (&Party<'_>, &Sum),
+    (a, left): (&GuardedAccess<'_>, &Sum),
+    (b, right): (&GuardedAccess<'_>, &Sum),
     is_sole_source: bool,
     terms: &Terms,
 ) -> Relation {
     let ((left_ids, left_rest), (right_ids, right_rest)) = (terms.split(left), terms.split(right));
     let distance = right_rest.minus(&left_rest);
-    let is_below = |(low, low_ids): (&Party<'_>, &Sum),
-                    (high, high_ids): (&Party<'_>, &Sum),
+    let is_below = |(low, low_ids): (&GuardedAccess<'_>, &Sum),
+                    (high, high_ids): (&GuardedAccess<'_>, &Sum),
                     distance: &Sum| {
         let (most, least) = (low.bounds(low_ids, true, terms), high.bounds(high_ids, false, terms));
         most.iter()
@@ -275,7 +280,13 @@ fn has_counter(product: Product, terms: &Terms) -> bool {
 }
 
 /// For `a[ids]` and `a[ids + distance]`.
-fn shifted(a: &Party<'_>, b: &Party<'_>, ids: &Sum, distance: &Sum, terms: &Terms) -> Relation {
+fn shifted(
+    a: &GuardedAccess<'_>,
+    b: &GuardedAccess<'_>,
+    ids: &Sum,
+    distance: &Sum,
+    terms: &Terms,
+) -> Relation {
     let (counted, fixed) = distance.partition(|it| has_counter(it, terms));
     if ids.is_zero() {
         // Two loops over the same array.
@@ -283,12 +294,12 @@ fn shifted(a: &Party<'_>, b: &Party<'_>, ids: &Sum, distance: &Sum, terms: &Term
             && fixed.as_constant().is_some_and(|it| it.unsigned_abs() < FAR as u64);
         return if is_swept { Relation::Own(Varies::empty()) } else { Relation::Apart };
     }
-    let most = |party: &Party<'_>| party.bounds(ids, true, terms);
+    let most = |party: &GuardedAccess<'_>| party.bounds(ids, true, terms);
     // The halves of a reduction, which may be rounded either way.
     let is_halved = distance.as_constant().is_none()
         && most(a).iter().any(|it| it.as_constant().is_none() && most(b).contains(it));
-    let is_band = |party: &Party<'_>| {
-        party.dwindles(terms)
+    let is_band = |party: &GuardedAccess<'_>| {
+        party.shrinks_each_iteration(terms)
             && !most(party).is_empty()
             && party.bounds(ids, false, terms).len() > 1
     };
@@ -341,8 +352,8 @@ fn shifted(a: &Party<'_>, b: &Party<'_>, ids: &Sum, distance: &Sum, terms: &Term
 /// For indices that depend on the ids in different ways, or of which one does not at all. `distance` is
 /// `None` if they are known to be into the same part of the buffer.
 fn reshaped(
-    (a, left): (&Party<'_>, &Sum),
-    (b, right): (&Party<'_>, &Sum),
+    (a, left): (&GuardedAccess<'_>, &Sum),
+    (b, right): (&GuardedAccess<'_>, &Sum),
     distance: Option<&Sum>,
     terms: &Terms,
 ) -> Relation {

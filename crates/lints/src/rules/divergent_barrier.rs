@@ -44,33 +44,34 @@ pub(crate) fn check(report: &mut Report<'_>, trace: &mut Trace) {
     let is_shaped = trace.terms.group_size.is_none() && trace.local_ids.in_group();
     let wide = if is_shaped { trace.local_ids } else { Varies::ITEM };
     let mut known = FxHashMap::default();
-    for meeting in std::mem::take(&mut trace.meetings) {
+    for sync_point in std::mem::take(&mut trace.sync_points) {
         let together =
-            if meeting.scope == reference::Scope::SubGroup { Varies::LANE } else { wide };
+            if sync_point.scope == reference::Scope::SubGroup { Varies::LANE } else { wide };
         let diverges = |guard: &&Guard| {
             known
                 .entry(guard.condition)
                 .or_insert_with(|| guard.varies(&mut trace.terms))
                 .intersects(together)
         };
-        if let Some(guard) = meeting.guards.iter().find(diverges) {
+        if let Some(guard) = sync_point.guards.iter().find(diverges) {
             explain(
                 report,
                 trace,
-                meeting.site,
+                sync_point.site,
                 guard,
-                if meeting.scope == reference::Scope::SubGroup { "sub-group" } else { "group" },
+                if sync_point.scope == reference::Scope::SubGroup { "sub-group" } else { "group" },
             );
         }
     }
 }
 
-fn explain(report: &mut Report<'_>, trace: &Trace, meeting: Site, guard: &Guard, group: &str) {
+fn explain(report: &mut Report<'_>, trace: &Trace, sync_point: Site, guard: &Guard, group: &str) {
     // The mistake is in the function that has the condition.
-    let site = trace.outward(meeting).find(|it| it.call == guard.site.call).unwrap_or(meeting);
+    let site =
+        trace.outward(sync_point).find(|it| it.call == guard.site.call).unwrap_or(sync_point);
     let source = report.source();
-    let name = source.text(source[meeting.range.first]);
-    let what = match site == meeting {
+    let name = source.text(source[sync_point.range.first]);
+    let what = match site == sync_point {
         true => format!("this `{name}`"),
         false => format!("the `{name}` in {}", report.quote(site.range.first)),
     };
@@ -92,8 +93,8 @@ fn explain(report: &mut Report<'_>, trace: &Trace, meeting: Site, guard: &Guard,
     if let Some(exit) = guard.exit {
         lint.add_note(source.display(exit), "Some of them leave here.");
     }
-    if site != meeting {
-        lint.add_note(source.display(meeting.range), format!("The `{name}` is here."));
+    if site != sync_point {
+        lint.add_note(source.display(sync_point.range), format!("The `{name}` is here."));
     }
     lint.notes.extend(context);
 }

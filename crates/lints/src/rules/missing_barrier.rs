@@ -41,7 +41,7 @@
 use rustc_hash::FxHashMap;
 use sema::AddressSpace;
 
-use crate::flow::overlap::{self, Party};
+use crate::flow::overlap::{self, GuardedAccess};
 use crate::flow::term::Terms;
 use crate::flow::{Access, AccessKind, Site, Trace};
 use crate::report::Report;
@@ -55,8 +55,8 @@ pub(crate) fn check(report: &mut Report<'_>, trace: &mut Trace) {
     if !(trace.local_ids | trace.global_ids).in_group() {
         return;
     }
-    let parties: Vec<Option<Party<'_>>> =
-        trace.accesses.iter().map(|it| Party::new(it, &mut trace.terms)).collect();
+    let parties: Vec<Option<GuardedAccess<'_>>> =
+        trace.accesses.iter().map(|it| GuardedAccess::new(it, &mut trace.terms)).collect();
     let mut is_own_read = vec![false; parties.len()];
     // A barrier where a lint is would order all that came before it.
     let mut mended = 0;
@@ -116,12 +116,12 @@ fn are_opposed(a: &Access, b: &Access) -> bool {
 }
 
 /// Whether a work-item reads and writes both addresses, as in a sorting network, where each pair has one owner.
-fn is_exchange(parties: &[Option<Party<'_>>], pair: [usize; 2], terms: &Terms) -> bool {
+fn is_exchange(parties: &[Option<GuardedAccess<'_>>], pair: [usize; 2], terms: &Terms) -> bool {
     let near =
         &parties[pair[0].saturating_sub(LOOK_AHEAD)..parties.len().min(pair[1] + LOOK_AHEAD)];
-    let has_counterpart = |party: &Party<'_>| {
+    let has_counterpart = |party: &GuardedAccess<'_>| {
         near.iter().flatten().any(|it| {
-            let is_in_same_stretch = |a: &Party<'_>, b: &Party<'_>| {
+            let is_in_same_stretch = |a: &GuardedAccess<'_>, b: &GuardedAccess<'_>| {
                 a.access
                     .unordered
                     .iter()

@@ -5,17 +5,16 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use project::Diagnostic;
-use project::manifest::FILE_NAME;
+use project::{Diagnostic, manifest::FILE_NAME};
 use runs::Entry;
 
-use crate::{run, unit::World};
+use crate::{run, unit::Snapshot};
 
 /// The problems of the entries that lie below one of the given paths, or whose file does.
 pub(super) fn check(
     given: &[PathBuf],
     kernels: &[PathBuf],
-    world: &World,
+    snapshot: &Snapshot,
 ) -> anyhow::Result<Vec<Diagnostic>> {
     let below = given.iter().flat_map(|it| project::files_where(it, |it| it.ends_with(FILE_NAME)));
     let folders: BTreeSet<PathBuf> = below
@@ -26,13 +25,13 @@ pub(super) fn check(
     let (mut problems, mut seen) = (Vec::new(), BTreeSet::new());
     for folder in folders {
         let Some(manifest) =
-            run::manifest(world, &folder)?.filter(|it| seen.insert(it.file.path().to_owned()))
+            run::manifest(snapshot, &folder)?.filter(|it| seen.insert(it.file.path().to_owned()))
         else {
             continue;
         };
         for (index, run) in manifest.contents.runs.iter().enumerate() {
             if is_given(manifest.file.path()) || is_given(&manifest.resolve(&run.file)) {
-                problems.extend(run::check_entry(Entry { manifest: &manifest, index }, world).0);
+                problems.extend(run::check_entry(Entry { manifest: &manifest, index }, snapshot).0);
             }
         }
     }

@@ -5,17 +5,17 @@ use std::sync::Arc;
 use host::Language;
 use project::{Choice, Diagnostic, FileRange, Severity, SourceFile};
 
-use crate::unit::{HostFile, Unit, World};
+use crate::unit::{HostFile, Snapshot, Unit};
 
 /// The file's kernel strings, or a warning that it has none. `None` for a kernel, and for a C header without a kernel
 /// in a string: a kernel may include it.
 pub(super) fn strings(
     file: &Arc<SourceFile>,
     choice: &Choice,
-    world: &World,
+    snapshot: &Snapshot,
 ) -> Option<Result<Vec<Unit>, Box<Diagnostic>>> {
     let language = Language::from_path(file.path())?;
-    match HostFile::scan(file, language, choice, world, &Arc::default()) {
+    match HostFile::scan(file, language, choice, snapshot, &Arc::default()) {
         Some(host) => Some(Ok(host.into_units())),
         None if project::is_c_header_path(file.path()) => None,
         None => {

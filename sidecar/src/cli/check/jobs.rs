@@ -16,7 +16,7 @@ use crate::{
     build,
     cli::common,
     runtime,
-    unit::{Memory, Unit, World},
+    unit::{AnalysisCache, Snapshot, Unit},
 };
 
 /// A file in one configuration.
@@ -29,8 +29,8 @@ pub(super) struct Checked<'a> {
     pub(super) build: &'a Build,
     /// The device, or the clang that stood in for one.
     pub(super) device: Option<String>,
-    pub(super) findings: Vec<Diagnostic>,
-    /// True if nothing could check it, for a reason that is among the findings.
+    pub(super) diagnostics: Vec<Diagnostic>,
+    /// True if nothing could check it, for a reason that is among the diagnostics.
     pub(super) is_unchecked: bool,
 }
 
@@ -38,14 +38,14 @@ pub(super) struct Checked<'a> {
 pub(super) fn plan(
     paths: &[PathBuf],
     arguments: &Arguments,
-    world: &World,
+    snapshot: &Snapshot,
 ) -> anyhow::Result<Vec<Build>> {
     let choice = Choice { configuration: arguments.configuration.clone(), ..Choice::default() };
     let mut builds = Vec::new();
     let mut known = Vec::new();
     for path in paths {
-        let file = common::read(&world.files, path)?;
-        let context = world.workspace.context(&file, &choice, &world.files.reader());
+        let file = common::read(&snapshot.files, path)?;
+        let context = snapshot.project.context(&file, &choice, &snapshot.files.reader());
         if let Some(problem) = context.problems.iter().find(|it| it.severity == Severity::Error) {
             bail!("{}: {}", problem.span, problem.message);
         }
@@ -83,11 +83,11 @@ impl Pool<'_> {
     pub(super) fn run<'a>(
         &self,
         builds: &'a [Build],
-        targets: &[(Option<&'a Target>, World)],
+        targets: &[(Option<&'a Target>, Snapshot)],
     ) -> anyhow::Result<Vec<Checked<'a>>> {
         let jobs: Vec<_> = targets
             .iter()
-            .flat_map(|(target, world)| builds.iter().map(move |it| (it, *target, world)))
+            .flat_map(|(target, snapshot)| builds.iter().map(move |it| (it, *target, snapshot)))
             .collect();
         let next = AtomicUsize::new(0);
         let work = || {
@@ -95,12 +95,12 @@ impl Pool<'_> {
             let mut done = Vec::new();
             loop {
                 let index = next.fetch_add(1, Ordering::Relaxed);
-                let Some(&(build, target, world)) = jobs.get(index) else {
+                let Some(&(build, target, snapshot)) = jobs.get(index) else {
                     return anyhow::Ok(done);
                 };
                 let name = build.path.file_name().unwrap_or_default().to_string_lossy();
                 self.progress(&format!("Checking {} of {}: {name:.50}", index + 1, jobs.len()));
-                done.push((index, self.check(build, target, world, &mut session)?));
+                done.push((index, self.check(build, target, snapshot, &mut session)?));
             }
         };
         let done = thread::scope(|scope| {
@@ -128,39 +128,39 @@ impl Pool<'_> {
         &self,
         build: &'a Build,
         target: Option<&'a Target>,
-        world: &World,
+        snapshot: &Snapshot,
         session: &mut Session,
     ) -> anyhow::Result<Checked<'a>> {
-        let file = common::read(&world.files, &build.path)?;
+        let file = common::read(&snapshot.files, &build.path)?;
         let choice = Choice { configuration: build.configuration.clone(), ..Choice::default() };
         let mut checked =
-            Checked { build, device: None, findings: Vec::new(), is_unchecked: false };
-        let analyse = || {
-            let memory = Memory::default();
+            Checked { build, device: None, diagnostics: Vec::new(), is_unchecked: false };
+        let analyze = || {
+            let cache = AnalysisCache::default();
             let own = || {
                 Ok(vec![
-                    Unit::settled(file.clone(), &choice, world, &memory).linted(world, &memory),
+                    Unit::settled(file.clone(), &choice, snapshot, &cache).linted(snapshot, &cache),
                 ])
             };
-            host_source::strings(&file, &choice, world).unwrap_or_else(own)
+            host_source::strings(&file, &choice, snapshot).unwrap_or_else(own)
         };
-        let mut units = analyse();
+        let mut units = analyze();
         if let (Some(target), Ok(first)) = (target, &units) {
             let mut has_news = false;
             for unit in first {
-                let source = unit.flatten(&world.files).0;
-                self.runtime.block_on(world.device.learn(session, target, &source, self.limits));
-                has_news |= world.device.has_news_for(unit, &source);
+                let source = unit.flatten(&snapshot.files).0;
+                self.runtime.block_on(snapshot.device.learn(session, target, &source, self.limits));
+                has_news |= snapshot.device.has_news_for(unit, &source);
             }
             if has_news {
-                units = analyse();
+                units = analyze();
             }
         }
         match units {
             Ok(units) => {
-                units.iter().for_each(|it| self.build(it, target, world, session, &mut checked))
+                units.iter().for_each(|it| self.build(it, target, snapshot, session, &mut checked))
             }
-            Err(warning) => checked.findings.push(*warning),
+            Err(warning) => checked.diagnostics.push(*warning),
         }
         Ok(checked)
     }
@@ -169,30 +169,30 @@ impl Pool<'_> {
         &self,
         unit: &Unit,
         target: Option<&Target>,
-        world: &World,
+        snapshot: &Snapshot,
         session: &mut Session,
         checked: &mut Checked<'_>,
     ) {
         let is_cpp = unit.context.options.is_cpp();
         let can_build = (target.is_some() || is_cpp && self.may_compile) && !unit.is_fragment();
         let built = can_build.then(|| {
-            let source = unit.flatten(&world.files).0;
+            let source = unit.flatten(&snapshot.files).0;
             self.runtime.block_on(build::build(session, target, &source, self.limits))
         });
         match built {
             Some(Ok(built)) => {
                 checked.is_unchecked |=
                     built.verdict.outcome == Outcome::Faulted && scratch::is_full();
-                checked.findings.extend(unit.with_verdict(&built.device, &built.verdict));
+                checked.diagnostics.extend(unit.with_verdict(&built.device, &built.verdict));
                 checked.device = Some(built.device);
             }
             // The front end finds no errors in C++, and that must not pass for a clean file.
             _ if is_cpp => {
                 let message = "This file was not checked: C++ for OpenCL needs a driver that builds it, or an installed clang.";
-                checked.findings.push(Diagnostic::error(FileRange::top(&unit.file), message));
+                checked.diagnostics.push(Diagnostic::error(FileRange::top(&unit.file), message));
                 checked.is_unchecked = true;
             }
-            _ => checked.findings.extend(unit.all_findings()),
+            _ => checked.diagnostics.extend(unit.all_diagnostics()),
         }
     }
 

@@ -7,14 +7,13 @@ use std::{
 };
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use project::Diagnostic;
-use project::{FileRange, Severity};
+use project::{Diagnostic, FileRange, Severity};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sema::Code;
 use serde_json::{Value, json};
 
 use super::jobs::Checked;
-use crate::unit::World;
+use crate::unit::Snapshot;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(super) enum Format {
@@ -40,26 +39,26 @@ impl<'a> Report<'a> {
     pub(super) fn new(
         results: &'a [Checked<'a>],
         entries: &'a [Diagnostic],
-        world: &'a World,
+        snapshot: &'a Snapshot,
     ) -> Report<'a> {
         let mut problems: Vec<(&Diagnostic, Vec<usize>)> =
             entries.iter().map(|it| (it, Vec::new())).collect();
         let mut positions = FxHashMap::default();
         for (index, result) in results.iter().enumerate() {
-            for finding in &result.findings {
-                let (place, message) = (&finding.span, &finding.message);
+            for diagnostic in &result.diagnostics {
+                let (place, message) = (&diagnostic.span, &diagnostic.message);
                 let key = (place.file.identity(), place.range.start, message);
                 let position = *positions.entry(key).or_insert(problems.len());
                 match problems.get_mut(position) {
                     Some((_, builds)) => {
                         builds.extend((builds.last() != Some(&index)).then_some(index))
                     }
-                    None => problems.push((finding, vec![index])),
+                    None => problems.push((diagnostic, vec![index])),
                 }
             }
         }
         problems.sort_by_key(|(it, _)| (it.span.file.path(), it.span.range.start));
-        let root = world.workspace.folders.first().map_or(Path::new(""), |it| &it.path);
+        let root = snapshot.project.folders.first().map_or(Path::new(""), |it| &it.path);
         let mut report = Report { results, problems, root, has_variants: false };
         report.has_variants = report.file_count() < results.len();
         report
@@ -112,23 +111,23 @@ impl<'a> Report<'a> {
         )
     }
 
-    fn excerpt(&self, finding: &Diagnostic, builds: &[usize]) -> String {
-        let level = match finding.severity {
+    fn excerpt(&self, diagnostic: &Diagnostic, builds: &[usize]) -> String {
+        let level = match diagnostic.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
             Severity::Information | Severity::Hint => Level::INFO,
         };
-        let mut lines = finding.message.lines();
+        let mut lines = diagnostic.message.lines();
         let mut title = level.primary_title(lines.next().unwrap_or_default());
-        if let Some(code) = finding.code.name() {
+        if let Some(code) = diagnostic.code.name() {
             title = title.id(code);
         }
         let included =
-            finding.included_at.iter().map(|it| format!("included from {}", self.place(it)));
+            diagnostic.included_at.iter().map(|it| format!("included from {}", self.place(it)));
         let remarks = lines.map(str::to_owned).chain(included).chain(self.variants(builds));
         let remarks = remarks.map(|it| Level::NOTE.no_name().message(it));
-        let first = title.element(self.snippet(&finding.span)).elements(remarks);
-        let notes = finding.notes.iter().map(|note| {
+        let first = title.element(self.snippet(&diagnostic.span)).elements(remarks);
+        let notes = diagnostic.notes.iter().map(|note| {
             Level::NOTE.primary_title(note.message.as_str()).element(self.snippet(&note.span))
         });
         let groups: Vec<Group<'_>> = [first].into_iter().chain(notes).collect();
@@ -161,42 +160,42 @@ impl<'a> Report<'a> {
     }
 
     /// A workflow command. The escapes keep a kernel's text from ending it and beginning another.
-    fn annotation(&self, finding: &Diagnostic, builds: &[usize]) -> String {
+    fn annotation(&self, diagnostic: &Diagnostic, builds: &[usize]) -> String {
         let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
         let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-        let level = match finding.severity {
+        let level = match diagnostic.severity {
             Severity::Error => "error",
             Severity::Warning => "warning",
             Severity::Information | Severity::Hint => "notice",
         };
-        let (start, end) = (finding.span.start(), finding.span.end());
+        let (start, end) = (diagnostic.span.start(), diagnostic.span.end());
         let message: Vec<String> =
-            [finding.message.clone()].into_iter().chain(self.variants(builds)).collect();
+            [diagnostic.message.clone()].into_iter().chain(self.variants(builds)).collect();
         format!(
             "::{level} file={},line={},col={},endLine={},endColumn={},title={}::{}\n",
-            property(&self.path(finding.span.file.path()).replace('\\', "/")),
+            property(&self.path(diagnostic.span.file.path()).replace('\\', "/")),
             start.line + 1,
             start.column + 1,
             end.line + 1,
             end.column + 1,
-            property(finding.code.name().unwrap_or(finding.source.name())),
+            property(diagnostic.code.name().unwrap_or(diagnostic.source.name())),
             data(&message.join("\n")),
         )
     }
 
     fn json(&self) -> Value {
         let builds = self.results.iter().map(|it| {
-            let passed = it.findings.iter().all(|it| it.severity != Severity::Error);
+            let passed = it.diagnostics.iter().all(|it| it.severity != Severity::Error);
             let (file, configuration) = (self.path(&it.build.path), &it.build.configuration);
             json!({ "file": file, "configuration": configuration, "device": it.device, "passed": passed })
         });
-        let problems = self.problems.iter().map(|(finding, builds)| {
-            let mut value = self.located(&finding.span, &finding.message);
-            value["severity"] = format!("{:?}", finding.severity).to_lowercase().into();
-            value["code"] = finding.code.name().into();
-            value["source"] = finding.source.name().into();
+        let problems = self.problems.iter().map(|(diagnostic, builds)| {
+            let mut value = self.located(&diagnostic.span, &diagnostic.message);
+            value["severity"] = format!("{:?}", diagnostic.severity).to_lowercase().into();
+            value["code"] = diagnostic.code.name().into();
+            value["source"] = diagnostic.source.name().into();
             value["notes"] =
-                finding.notes.iter().map(|it| self.located(&it.span, &it.message)).collect();
+                diagnostic.notes.iter().map(|it| self.located(&it.span, &it.message)).collect();
             value["builds"] = builds.as_slice().into();
             value
         });

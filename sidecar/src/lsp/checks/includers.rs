@@ -25,13 +25,13 @@ impl Includers {
 
 impl Server {
     pub(super) fn on_includer_chosen(&mut self, check: &Arc<Check>, includer: Option<PathBuf>) {
-        if self.checks.is_current(check) && check.memory.includer().flatten() != includer {
-            check.memory.set_includer(includer);
+        if self.checks.is_current(check) && check.cache.includer().flatten() != includer {
+            check.cache.set_includer(includer);
             self.check(&check.uri, Duration::ZERO);
         }
     }
     pub(super) fn choose_includer_again(&mut self, uri: &Uri) {
-        self.checks.memories.remove(uri);
+        self.checks.caches.remove(uri);
         self.check(uri, Duration::ZERO);
     }
 
@@ -46,7 +46,7 @@ impl Server {
                 // A check that the next keystroke has replaced is gone by now.
                 let Some(check) = check.upgrade() else { return };
                 tokio::task::spawn_blocking(move || {
-                    let includer = check.unit().best_includer(&Choice::default(), &check.world);
+                    let includer = check.unit().best_includer(&Choice::default(), &check.workspace);
                     _ = events.send(server::Event::Check(Event::ChoseIncluder(check, includer)));
                 });
             });
@@ -54,7 +54,7 @@ impl Server {
         let is_read =
             |uri: &Uri| self.documents.get(uri).is_some_and(|it| unit.file_id(&it.file).is_some());
         let alone =
-            self.checks.memories.iter().filter(|(uri, it)| **uri != check.uri && it.stands_alone());
+            self.checks.caches.iter().filter(|(uri, it)| **uri != check.uri && it.stands_alone());
         let headers: Vec<Uri> =
             alone.map(|(uri, _)| uri).filter(|it| is_read(it)).cloned().collect();
         self.checks

@@ -4,10 +4,10 @@ use gen_lsp_types as lsp;
 use ide::signature_help::Signature;
 use serde_json::{Value, json};
 
-use crate::lsp::{client::Result, from_proto, snapshot::Snapshot, to_proto};
+use crate::lsp::{client::Result, from_proto, snapshot::ServerSnapshot, to_proto};
 
 pub(super) fn signature_help(
-    snapshot: &Snapshot,
+    snapshot: &ServerSnapshot,
     params: lsp::TextDocumentPositionParams,
 ) -> Result<Option<Value>> {
     let cursor = snapshot.cursor(&params);
@@ -43,7 +43,7 @@ pub(super) fn signature_help(
 }
 
 pub(super) fn inlay_hints(
-    snapshot: &Snapshot,
+    snapshot: &ServerSnapshot,
     params: lsp::InlayHintParams,
 ) -> Result<Option<Value>> {
     let Some(unit) = snapshot.unit(&params.text_document.uri) else { return Ok(None) };

@@ -1,4 +1,4 @@
-//! Quick fixes: a finding's own, and those that write `opencl.json`.
+//! Quick fixes: a diagnostic's own, and those that write `opencl.json`.
 
 mod lint;
 
@@ -13,7 +13,7 @@ use protocol::commands::{self, FinishOptionEdit};
 use sema::Code;
 use serde_json::{Map, Value, json};
 
-use crate::lsp::{checks::Check, client::Result, from_proto, snapshot::Snapshot, to_proto};
+use crate::lsp::{checks::Check, client::Result, from_proto, snapshot::ServerSnapshot, to_proto};
 
 /// Where a header of the missing name is in many folders, more offers would only be noise.
 const MAX_FOLDERS: usize = 5;
@@ -23,7 +23,7 @@ const MAX_FINDINGS: usize = 50;
 const FIX_ALL: &str = "source.fixAll.opencl";
 
 pub(super) fn code_action(
-    snapshot: &Snapshot,
+    snapshot: &ServerSnapshot,
     params: lsp::CodeActionParams,
 ) -> Result<Vec<Value>> {
     let Some(check) = snapshot.check_or_host(&params.text_document.uri) else {
@@ -34,8 +34,8 @@ pub(super) fn code_action(
         let place = &it.span;
         place.file == check.file && place.range.start <= range.end && range.start <= place.range.end
     };
-    let findings = check.findings();
-    let fix_all = lint::fix_all(&findings);
+    let diagnostics = check.diagnostics();
+    let fix_all = lint::fix_all(&diagnostics);
     let only = json!(params.context.only);
     let is_asked = |kind: &str| {
         let mut asked = only.as_array().into_iter().flatten().filter_map(Value::as_str);
@@ -49,29 +49,30 @@ pub(super) fn code_action(
     if !only.is_null() && !is_asked("quickfix") {
         return Ok(actions);
     }
-    let findings = findings
+    let diagnostics = diagnostics
         .into_iter()
         .flat_map(|it| crate::diagnostics::at_include(&it).into_iter().chain([it]));
     let mut offered = Vec::new();
-    for finding in findings.filter(is_here).take(MAX_FINDINGS) {
-        let mut more = lint::more_fixes(&finding, fix_all.as_ref());
+    for diagnostic in diagnostics.filter(is_here).take(MAX_FINDINGS) {
+        let mut more = lint::more_fixes(&diagnostic, fix_all.as_ref());
         // A comment on a line of its own would end up outside a host's string.
         more.retain(|it| {
             !offered.contains(it) && (check.host.is_none() || Some(it) == fix_all.as_ref())
         });
         offered.extend(more.iter().cloned());
         let more = more.iter().map(|it| plain(snapshot, it, false));
-        let own = finding.fixes.iter().map(|it| plain(snapshot, it, finding.fixes.len() == 1));
-        for mut action in own.chain(more).chain(option_fixes(snapshot, check, &finding)) {
+        let own =
+            diagnostic.fixes.iter().map(|it| plain(snapshot, it, diagnostic.fixes.len() == 1));
+        for mut action in own.chain(more).chain(option_fixes(snapshot, check, &diagnostic)) {
             action["kind"] = "quickfix".into();
-            action["diagnostics"] = json!([to_proto::diagnostic(&snapshot.documents, &finding)]);
+            action["diagnostics"] = json!([to_proto::diagnostic(&snapshot.documents, &diagnostic)]);
             actions.push(action);
         }
     }
     Ok(actions)
 }
 
-fn plain(snapshot: &Snapshot, fix: &Fix, is_preferred: bool) -> Value {
+fn plain(snapshot: &ServerSnapshot, fix: &Fix, is_preferred: bool) -> Value {
     let mut changes = Map::new();
     for project::Edit { span: place, text } in &fix.edits {
         let edits = changes.entry(snapshot.documents.uri(&place.file).0).or_insert(json!([]));
@@ -84,14 +85,14 @@ fn text_edit(place: &FileRange, text: &str) -> Value {
     json!({ "range": to_proto::range(&place.file, place.range.clone()), "newText": text })
 }
 
-fn option_fixes(snapshot: &Snapshot, check: &Check, finding: &Diagnostic) -> Vec<Value> {
-    let (Some(subject), Some(target)) = (&finding.subject, Target::of(check)) else {
+fn option_fixes(snapshot: &ServerSnapshot, check: &Check, diagnostic: &Diagnostic) -> Vec<Value> {
+    let (Some(subject), Some(target)) = (&diagnostic.subject, Target::of(check)) else {
         return Vec::new();
     };
-    if matches!(finding.code, Code::UnknownName | Code::UnknownType)
-        && may_be_defined_by_host(finding, subject)
+    if matches!(diagnostic.code, Code::UnknownName | Code::UnknownType)
+        && may_be_defined_by_host(diagnostic, subject)
     {
-        let value = if finding.code == Code::UnknownType { "float" } else { "1" };
+        let value = if diagnostic.code == Code::UnknownType { "float" } else { "1" };
         let option = format!("-D{subject}={value}");
         let scopes = target.scopes(snapshot, &option).into_iter();
         return scopes
@@ -100,12 +101,12 @@ fn option_fixes(snapshot: &Snapshot, check: &Check, finding: &Diagnostic) -> Vec
             })
             .collect();
     }
-    if finding.code != Code::MissingInclude {
+    if diagnostic.code != Code::MissingInclude {
         return Vec::new();
     }
     let name = subject.trim_matches(['"', '<', '>']);
     let folders =
-        project::folders_holding(check.world.workspace.root_of(&check.file), name.as_ref());
+        project::folders_holding(check.workspace.project.root_of(&check.file), name.as_ref());
     let action = |folder: &PathBuf| {
         let folder = project::relative_path(target.file.directory(), folder);
         let option = if folder.contains([' ', '\'']) {
@@ -127,8 +128,8 @@ fn option_fixes(snapshot: &Snapshot, check: &Check, finding: &Diagnostic) -> Vec
 
 /// False for a function, and for a name that is a slip away from a known one. Macros come in families, though, such
 /// as `TILE_M` and `TILE_N`, and `N` is seldom a mistyped `n`.
-fn may_be_defined_by_host(finding: &Diagnostic, name: &str) -> bool {
-    let FileRange { file, range } = &finding.span;
+fn may_be_defined_by_host(diagnostic: &Diagnostic, name: &str) -> bool {
+    let FileRange { file, range } = &diagnostic.span;
     let is_called = file.text()[range.end..].starts_with('(');
     let is_sibling = |known: &str| {
         let stem = |it: &str| {
@@ -140,7 +141,8 @@ fn may_be_defined_by_host(finding: &Diagnostic, name: &str) -> bool {
         name == name.to_uppercase()
             && (name.len() <= 2 || stem(name).is_some_and(|it| Some(it) == stem(known)))
     };
-    !is_called && finding.fixes.iter().flat_map(|it| &it.edits).all(|edit| is_sibling(&edit.text))
+    !is_called
+        && diagnostic.fixes.iter().flat_map(|it| &it.edits).all(|edit| is_sibling(&edit.text))
 }
 
 /// The `opencl.json` and the configuration that a kernel's new option belongs in.
@@ -160,12 +162,13 @@ impl Target {
         let configuration = unit.context.configuration.as_ref().map(|(index, _)| *index);
         let (file, manifest) = match &unit.context.manifest {
             Some(found) => {
-                let file = check.world.files.read(&found.path).ok().filter(|it| it.is_exact())?;
+                let file =
+                    check.workspace.files.read(&found.path).ok().filter(|it| it.is_exact())?;
                 let manifest = found.manifest.clone().filter(|it| it.file == file)?;
                 (file, Some(manifest))
             }
             None => {
-                let folder = check.world.workspace.folder_of(unit.kernel.path());
+                let folder = check.workspace.project.folder_of(unit.kernel.path());
                 let path =
                     folder.map_or(unit.kernel.directory(), |it| &it.path).join(manifest::FILE_NAME);
                 (Arc::new(SourceFile::new(path, "")), None)
@@ -176,7 +179,7 @@ impl Target {
     }
 
     /// The ways to add an option, the narrowest first: the words for each, and the file's new text.
-    fn scopes(&self, snapshot: &Snapshot, option: &str) -> Vec<(String, String)> {
+    fn scopes(&self, snapshot: &ServerSnapshot, option: &str) -> Vec<(String, String)> {
         let (manifest, index) = (self.manifest.as_deref(), self.configuration);
         let shared = manifest::edit::add_option(self.file.text(), index, option);
         let own = manifest::edit::add_option_for_file(manifest, index, &self.kernel, option);
@@ -204,7 +207,7 @@ impl Target {
     /// `new` is the file's new text. `guess` is the end of the option, which the user will want to type over.
     fn action(
         &self,
-        snapshot: &Snapshot,
+        snapshot: &ServerSnapshot,
         title: String,
         new: &str,
         option: &str,

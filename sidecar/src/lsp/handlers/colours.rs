@@ -10,7 +10,9 @@ use sema::AddressSpace;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::lsp::{checks::Check, client::Result, server::Server, snapshot::Snapshot, to_proto};
+use crate::lsp::{
+    checks::Check, client::Result, server::Server, snapshot::ServerSnapshot, to_proto,
+};
 
 const TYPES: [&str; 13] = [
     "comment",
@@ -41,7 +43,7 @@ pub(super) fn legend() -> Value {
 }
 
 pub(super) fn semantic_tokens(
-    snapshot: &Snapshot,
+    snapshot: &ServerSnapshot,
     params: lsp::SemanticTokensParams,
 ) -> Result<Option<Tokens>> {
     let Some(unit) = snapshot.unit(&params.text_document.uri) else { return Ok(None) };

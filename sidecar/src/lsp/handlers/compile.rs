@@ -17,7 +17,7 @@ use crate::{
         dispatch::catch_panic,
         from_proto,
         server::{Event, Server},
-        snapshot::Snapshot,
+        snapshot::ServerSnapshot,
     },
     preprocessed, runtime,
 };
@@ -37,7 +37,7 @@ pub(super) fn recipes(server: &mut Server, id: Value, _: ListRecipesParams) {
 }
 
 pub(super) fn preprocess(
-    snapshot: &Snapshot,
+    snapshot: &ServerSnapshot,
     params: PreprocessParams,
 ) -> client::Result<Option<String>> {
     let check = snapshot.check(&params.uri.into());
@@ -61,8 +61,8 @@ fn start(server: &Server, id: Value, params: CompileParams) {
     let device = server.target().cloned().ok_or_else(|| {
         anyhow!("There is no OpenCL device to compile for. The OpenCL Devices view says why.")
     });
-    let (client, world, handle) =
-        (server.client.clone(), server.world.clone(), server.runtime.clone());
+    let (client, workspace, handle) =
+        (server.client.clone(), server.workspace.clone(), server.runtime.clone());
     let events = server.events.clone();
     // Not one of the pool's threads, which a few long compilations would take from the queries.
     let work = move || {
@@ -70,7 +70,7 @@ fn start(server: &Server, id: Value, params: CompileParams) {
         let output = catch_panic("the compilation", || {
             handle.block_on(async {
                 tokio::select! {
-                    output = job.run(&world, async || device, &mut report) => output,
+                    output = job.run(&workspace, async || device, &mut report) => output,
                     () = cancelled(&client, &id) => Ok(None),
                 }
             })
@@ -96,7 +96,7 @@ fn job(server: &Server, params: CompileParams) -> anyhow::Result<Job> {
         Some(document) => document.file.clone(),
         None => {
             let path = path(&params.uri)?;
-            let file = server.world.files.read(&path);
+            let file = server.workspace.files.read(&path);
             file.with_context(|| format!("cannot read {}", path.display()))?
         }
     };

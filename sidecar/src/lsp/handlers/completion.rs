@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    lsp::{client::Result, snapshot::Snapshot, to_proto},
+    lsp::{client::Result, snapshot::ServerSnapshot, to_proto},
     unit::Cursor,
 };
 
@@ -43,12 +43,13 @@ pub(crate) struct Row {
 struct Origin(lsp::Uri, u32, u32);
 
 pub(super) fn completion(
-    snapshot: &Snapshot,
+    snapshot: &ServerSnapshot,
     params: lsp::CompletionParams,
 ) -> Result<Option<List>> {
     let at = &params.text_document_position_params;
     let draft = snapshot.draft(at);
-    let early = draft.as_ref().map(|(unit, offset)| Cursor::new(unit, *offset, &snapshot.world));
+    let early =
+        draft.as_ref().map(|(unit, offset)| Cursor::new(unit, *offset, &snapshot.workspace));
     let Some(cursor) = early.or_else(|| snapshot.cursor(at)) else { return Ok(None) };
     let completions = cursor.completions(MAX_ITEMS);
     let is_triggered = params
@@ -74,7 +75,7 @@ pub(crate) fn completion_items(cursor: &Cursor<'_>) -> Vec<Row> {
 }
 
 /// The item goes back as it came, with whatever the editor added to it.
-pub(super) fn resolve(snapshot: &Snapshot, mut item: Value) -> Result<Value> {
+pub(super) fn resolve(snapshot: &ServerSnapshot, mut item: Value) -> Result<Value> {
     let Some(label) = item["label"].as_str() else { return Ok(item) };
     let described = match Origin::deserialize(&item["data"]) {
         Ok(Origin(uri, line, character)) => {

@@ -6,7 +6,7 @@ use protocol::{
 };
 use serde_json::Value;
 
-use crate::lsp::{client::Result, server::Server, snapshot::Snapshot};
+use crate::lsp::{client::Result, server::Server, snapshot::ServerSnapshot};
 
 pub(super) fn list(server: &mut Server, id: Value, params: ListDevicesParams) {
     if params.refresh {
@@ -22,7 +22,7 @@ pub(super) fn info(server: &mut Server, id: Value, _: InfoParams) {
 }
 
 pub(super) fn build_log(
-    snapshot: &Snapshot,
+    snapshot: &ServerSnapshot,
     params: BuildLogParams,
 ) -> Result<Option<BuildLogResult>> {
     let check = snapshot.check(&params.uri.into());

@@ -10,7 +10,7 @@ use tokio::{io::AsyncWriteExt, process::Command, runtime::Handle};
 
 use crate::lsp::{
     client::{Error, ErrorCode, Result},
-    snapshot::Snapshot,
+    snapshot::ServerSnapshot,
     to_proto,
 };
 
@@ -28,16 +28,19 @@ pub(super) fn is_offered(configuration: &Value) -> bool {
     }
 }
 
-pub(super) fn document(snapshot: &Snapshot, params: lsp::DocumentFormattingParams) -> Edits {
+pub(super) fn document(snapshot: &ServerSnapshot, params: lsp::DocumentFormattingParams) -> Edits {
     format(snapshot, &params.text_document.uri, None, &params.options)
 }
 
-pub(super) fn range(snapshot: &Snapshot, params: lsp::DocumentRangeFormattingParams) -> Edits {
+pub(super) fn range(
+    snapshot: &ServerSnapshot,
+    params: lsp::DocumentRangeFormattingParams,
+) -> Edits {
     format(snapshot, &params.text_document.uri, Some(params.range), &params.options)
 }
 
 fn format(
-    snapshot: &Snapshot,
+    snapshot: &ServerSnapshot,
     uri: &lsp::Uri,
     selection: Option<lsp::Range>,
     options: &lsp::FormattingOptions,

@@ -2,10 +2,13 @@
 
 use gen_lsp_types as lsp;
 
-use crate::lsp::{client::Result, from_proto, snapshot::Snapshot, to_proto};
+use crate::lsp::{client::Result, from_proto, snapshot::ServerSnapshot, to_proto};
 
 /// Nothing for a kernel, where these names mean nothing.
-pub(super) fn hover(snapshot: &Snapshot, params: lsp::HoverParams) -> Result<Option<lsp::Hover>> {
+pub(super) fn hover(
+    snapshot: &ServerSnapshot,
+    params: lsp::HoverParams,
+) -> Result<Option<lsp::Hover>> {
     let lsp::TextDocumentPositionParams { text_document, position } =
         params.text_document_position_params;
     let Some(document) = snapshot.documents.get(&text_document.uri).filter(|it| !it.is_kernel)

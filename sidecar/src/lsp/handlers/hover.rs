@@ -3,10 +3,13 @@
 use gen_lsp_types as lsp;
 
 use super::host_hover;
-use crate::lsp::{client::Result, snapshot::Snapshot, to_proto};
+use crate::lsp::{client::Result, snapshot::ServerSnapshot, to_proto};
 
 /// A header that a kernel shares with the host program has the names of both.
-pub(super) fn hover(snapshot: &Snapshot, params: lsp::HoverParams) -> Result<Option<lsp::Hover>> {
+pub(super) fn hover(
+    snapshot: &ServerSnapshot,
+    params: lsp::HoverParams,
+) -> Result<Option<lsp::Hover>> {
     let in_kernel = snapshot.cursor(&params.text_document_position_params).and_then(|cursor| {
         let hover = ide::hover::hover(&cursor.document(), cursor.offset)?;
         let range = to_proto::span(cursor.unit(), hover.span);

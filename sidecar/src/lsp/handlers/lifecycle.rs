@@ -106,7 +106,7 @@ pub(super) fn did_change_folders(
     params: lsp::DidChangeWorkspaceFoldersParams,
 ) -> Result<()> {
     let removed: Vec<Folder> = params.event.removed.iter().filter_map(folder).collect();
-    let mut folders = server.world.workspace.folders.clone();
+    let mut folders = server.workspace.project.folders.clone();
     folders.retain(|it| removed.iter().all(|gone| gone.path != it.path));
     folders.extend(params.event.added.iter().filter_map(folder));
     server.set_folders(folders);

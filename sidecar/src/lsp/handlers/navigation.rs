@@ -5,24 +5,24 @@ use ide::{Document, navigation::Navigation};
 use project::FileRange;
 use serde_json::{Value, json};
 
-use crate::lsp::{client::Result, documents::Documents, snapshot::Snapshot, to_proto};
+use crate::lsp::{client::Result, documents::Documents, snapshot::ServerSnapshot, to_proto};
 
 type Params = lsp::TextDocumentPositionParams;
 
-pub(super) fn definition(snapshot: &Snapshot, params: Params) -> Result<Option<Value>> {
+pub(super) fn definition(snapshot: &ServerSnapshot, params: Params) -> Result<Option<Value>> {
     Ok(navigate(snapshot, &params, "definition", ide::navigation::definition))
 }
 
-pub(super) fn declaration(snapshot: &Snapshot, params: Params) -> Result<Option<Value>> {
+pub(super) fn declaration(snapshot: &ServerSnapshot, params: Params) -> Result<Option<Value>> {
     Ok(navigate(snapshot, &params, "declaration", ide::navigation::declaration))
 }
 
-pub(super) fn type_definition(snapshot: &Snapshot, params: Params) -> Result<Option<Value>> {
+pub(super) fn type_definition(snapshot: &ServerSnapshot, params: Params) -> Result<Option<Value>> {
     Ok(navigate(snapshot, &params, "typeDefinition", ide::navigation::type_definition))
 }
 
 fn navigate(
-    snapshot: &Snapshot,
+    snapshot: &ServerSnapshot,
     params: &Params,
     capability: &str,
     feature: fn(&Document, usize) -> Option<Navigation>,
@@ -51,7 +51,7 @@ pub(crate) fn location_of(place: &FileRange) -> lsp::Location {
 }
 
 pub(super) fn links(
-    snapshot: &Snapshot,
+    snapshot: &ServerSnapshot,
     params: lsp::DocumentLinkParams,
 ) -> Result<Option<Vec<lsp::DocumentLink>>> {
     let Some(unit) = snapshot.unit(&params.text_document.uri) else { return Ok(None) };
@@ -63,7 +63,7 @@ pub(super) fn links(
             (&document.text()[range.clone()], document.text()[range.end..].starts_with('"'));
         let target = unit
             .include_folders(is_quoted)
-            .find_map(|it| snapshot.world.files.read(&it.join(name)).ok());
+            .find_map(|it| snapshot.workspace.files.read(&it.join(name)).ok());
         Some((sema::Span::new(unit.focus, range), target?))
     });
     let links = active.chain(inactive).filter_map(|(span, file)| {

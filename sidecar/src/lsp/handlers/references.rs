@@ -2,26 +2,28 @@
 
 use gen_lsp_types as lsp;
 
-use crate::lsp::{
-    client::{Error, ErrorCode, Result},
-    snapshot::Snapshot,
-    to_proto,
+use crate::{
+    lsp::{
+        client::{Error, ErrorCode, Result},
+        snapshot::ServerSnapshot,
+        to_proto,
+    },
+    unit::Cursor,
 };
-use crate::unit::Cursor;
 
 /// hashcat names `u32` hundreds of thousands of times, and such a list would stall the editor.
 const MAX_REFERENCES: usize = 10_000;
 
 pub(super) fn references(
-    snapshot: &Snapshot,
+    snapshot: &ServerSnapshot,
     params: lsp::ReferenceParams,
 ) -> Result<Option<Vec<lsp::Location>>> {
     let Some(cursor) = own_cursor(snapshot, &params.text_document_position_params) else {
         return Ok(None);
     };
     let (is_cancelled, origin) = (|| snapshot.is_cancelled(), &cursor.unit().file);
-    let neighbours = snapshot.neighbours(Some(origin), &is_cancelled);
-    let mut found = ide::references::references(&neighbours, &cursor.document(), cursor.offset);
+    let index = snapshot.index(Some(origin), &is_cancelled);
+    let mut found = ide::references::references(&index, &cursor.document(), cursor.offset);
     found.retain(|it| params.context.include_declaration || !it.is_declaration);
     if found.len() > MAX_REFERENCES && !is_cancelled() {
         let message =
@@ -34,7 +36,7 @@ pub(super) fn references(
         found.sort();
     }
     let locations: Vec<ide::Location> = found.into_iter().map(|it| it.location).collect();
-    let places = neighbours.places(&locations).ok_or_else(file_is_gone)?;
+    let places = index.places(&locations).ok_or_else(file_is_gone)?;
     let files = places
         .chunk_by(|a, b| a.file == b.file)
         .map(|it| (snapshot.documents.uri(&it[0].file), it));
@@ -46,7 +48,7 @@ pub(super) fn references(
 }
 
 pub(super) fn highlights(
-    snapshot: &Snapshot,
+    snapshot: &ServerSnapshot,
     params: lsp::TextDocumentPositionParams,
 ) -> Result<Option<Vec<lsp::DocumentHighlight>>> {
     use lsp::DocumentHighlightKind::{Read, Write};
@@ -62,7 +64,7 @@ pub(super) fn highlights(
 
 /// In a host program's file, references and rename belong to that language's own server.
 pub(super) fn own_cursor<'a>(
-    snapshot: &'a Snapshot,
+    snapshot: &'a ServerSnapshot,
     at: &lsp::TextDocumentPositionParams,
 ) -> Option<Cursor<'a>> {
     snapshot.unit(&at.text_document.uri).and_then(|_| snapshot.cursor(at))

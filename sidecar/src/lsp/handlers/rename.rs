@@ -16,7 +16,7 @@ use super::references::{file_is_gone, own_cursor};
 use crate::{
     lsp::{
         client::{Error, ErrorCode, Result},
-        snapshot::Snapshot,
+        snapshot::ServerSnapshot,
         to_proto,
     },
     run,
@@ -25,7 +25,7 @@ use crate::{
 const MAX_FILES_NAMED: usize = 8;
 
 pub(super) fn prepare_rename(
-    snapshot: &Snapshot,
+    snapshot: &ServerSnapshot,
     params: lsp::TextDocumentPositionParams,
 ) -> Result<Option<lsp::Range>> {
     let Some(cursor) = own_cursor(snapshot, &params) else { return Ok(None) };
@@ -33,7 +33,10 @@ pub(super) fn prepare_rename(
     Ok(to_proto::span(cursor.unit(), span))
 }
 
-pub(super) fn rename(snapshot: &Snapshot, params: lsp::RenameParams) -> Result<Option<Value>> {
+pub(super) fn rename(
+    snapshot: &ServerSnapshot,
+    params: lsp::RenameParams,
+) -> Result<Option<Value>> {
     let Some(cursor) = own_cursor(snapshot, &params.text_document_position_params) else {
         return Ok(None);
     };
@@ -52,12 +55,11 @@ pub(super) fn rename(snapshot: &Snapshot, params: lsp::RenameParams) -> Result<O
         return Err(refusal(format!("Mend {} first: {}", problem.span, problem.message)));
     }
     let is_cancelled = || snapshot.is_cancelled();
-    let neighbours = snapshot.neighbours(Some(&cursor.unit().file), &is_cancelled);
-    let rename =
-        ide::rename::rename(&neighbours, &document, cursor.offset, new).map_err(refusal)?;
-    let mut places = neighbours.places(&rename.locations).ok_or_else(file_is_gone)?;
-    for manifest in neighbours.manifests() {
-        places.extend(run::mentions(&manifest, old, &places, &snapshot.world));
+    let index = snapshot.index(Some(&cursor.unit().file), &is_cancelled);
+    let rename = ide::rename::rename(&index, &document, cursor.offset, new).map_err(refusal)?;
+    let mut places = index.places(&rename.locations).ok_or_else(file_is_gone)?;
+    for manifest in index.manifests() {
+        places.extend(run::mentions(&manifest, old, &places, &snapshot.workspace));
     }
     places.sort_by(|a, b| {
         (a.file.identity(), a.range.start).cmp(&(b.file.identity(), b.range.start))
@@ -65,13 +67,9 @@ pub(super) fn rename(snapshot: &Snapshot, params: lsp::RenameParams) -> Result<O
     places.dedup();
     check_editable(&places, old)?;
 
-    let is_shared =
-        places.iter().any(|it| ide::Workspace::is_included(&neighbours, it.file.path()));
-    let hosts = if is_shared || rename.named_by_host.is_some() {
-        neighbours.host_files()
-    } else {
-        Vec::new()
-    };
+    let is_shared = places.iter().any(|it| ide::Workspace::is_included(&index, it.file.path()));
+    let hosts =
+        if is_shared || rename.named_by_host.is_some() { index.host_files() } else { Vec::new() };
     let question = broken_hosts(&hosts, &places, old).map(|files| {
         format!("Host code uses `{old}` through a header that this changes. It is not renamed there: {files}.")
     });
@@ -147,7 +145,7 @@ fn list<'a>(files: impl Iterator<Item = &'a Arc<SourceFile>>) -> Option<String> 
     (!names.is_empty()).then(|| names.join(", "))
 }
 
-fn is_confirmed(snapshot: &Snapshot, question: &str) -> bool {
+fn is_confirmed(snapshot: &ServerSnapshot, question: &str) -> bool {
     const YES: &str = "Rename anyway";
     let answer = snapshot.client.ask(question, YES);
     loop {
@@ -158,7 +156,7 @@ fn is_confirmed(snapshot: &Snapshot, question: &str) -> bool {
     }
 }
 
-fn workspace_edit(snapshot: &Snapshot, places: &[FileRange], new: &str) -> Value {
+fn workspace_edit(snapshot: &ServerSnapshot, places: &[FileRange], new: &str) -> Value {
     let edit = |place: &FileRange| json!({ "range": to_proto::range(&place.file, place.range.clone()), "newText": new });
     let files = places.chunk_by(|a, b| a.file == b.file);
     let changes = files

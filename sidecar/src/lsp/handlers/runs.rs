@@ -26,18 +26,18 @@ use crate::{
         to_proto,
     },
     run,
-    unit::World,
+    unit::Snapshot,
 };
 
 pub(super) fn list(server: &mut Server, id: Value, selection: Selection) {
-    let (check, world) = (find_check(server, &selection), server.world.clone());
+    let (check, workspace) = (find_check(server, &selection), server.workspace.clone());
     server.answer_off_loop(id, move || {
         let path = saved_path(&selection.uri)?;
         let kernel_file = check.as_ref().map(|it| it.units()[0].kernel.clone());
         let (manifest_path, manifest) =
-            manifest_of(&world, kernel_file.as_ref().map_or(&path, |it| it.path()))?;
+            manifest_of(&workspace, kernel_file.as_ref().map_or(&path, |it| it.path()))?;
         let is_in_file = |manifest: &Manifest, file: &str| {
-            let file = world.files.read(&manifest.resolve(file));
+            let file = workspace.files.read(&manifest.resolve(file));
             kernel_file
                 .as_ref()
                 .is_none_or(|ours| file.is_ok_and(|it| it.identity() == ours.identity()))
@@ -60,14 +60,14 @@ pub(super) fn list(server: &mut Server, id: Value, selection: Selection) {
 
 pub(super) fn draft(server: &mut Server, id: Value, selection: Selection) {
     let check = find_check(server, &selection);
-    let (world, documents) = (server.world.clone(), server.documents.clone());
+    let (workspace, documents) = (server.workspace.clone(), server.documents.clone());
     server.answer_off_loop(id, move || {
         saved_path(&selection.uri)?;
         let kernel = selection.kernel.unwrap_or_default();
         let (unit, signature) = (check.iter().flat_map(|it| it.units()))
             .find_map(|it| Some((it, run::signature(it, &kernel)?)))
             .ok_or_else(|| failed(format!("No open file has the kernel {kernel:?}.")))?;
-        let (path, manifest) = manifest_of(&world, unit.kernel.path())?;
+        let (path, manifest) = manifest_of(&workspace, unit.kernel.path())?;
         let file = unit.kernel.path().strip_prefix(path.parent().unwrap_or(&path));
         let parts = file.unwrap_or(unit.kernel.path()).iter().map(|it| it.to_string_lossy());
         let existing = manifest.as_ref().map_or(&[][..], |it| &it.contents.runs);
@@ -79,9 +79,9 @@ pub(super) fn draft(server: &mut Server, id: Value, selection: Selection) {
 }
 
 pub(super) fn keep(server: &mut Server, id: Value, KeepParams { entry, setup }: KeepParams) {
-    let (world, documents) = (server.world.clone(), server.documents.clone());
+    let (workspace, documents) = (server.workspace.clone(), server.documents.clone());
     server.answer_off_loop(id, move || {
-        let (manifest, index) = find_entry(&world, &entry)?;
+        let (manifest, index) = find_entry(&workspace, &entry)?;
         let defines: Vec<String> = setup.defines.iter().map(Define::option).collect();
         manifest_edit(&documents, manifest.file.path(), Some(&manifest.file), &entry.name, |text| {
             manifest::run::keep_setup(text, index, setup.local.as_deref(), &defines)
@@ -116,13 +116,16 @@ pub(super) fn release(server: &mut Server, id: Value, params: ReleaseParams) {
     server.client.respond(&id, Ok(()));
 }
 
-pub(in crate::lsp) fn find_entry(world: &World, entry: &Entry) -> Result<(Arc<Manifest>, usize)> {
+pub(in crate::lsp) fn find_entry(
+    workspace: &Snapshot,
+    entry: &Entry,
+) -> Result<(Arc<Manifest>, usize)> {
     let path = saved_path(&entry.manifest)?;
     // The search would go on upward, to another project's run of the same name.
-    if let Err(error) = world.files.read(&path) {
+    if let Err(error) = workspace.files.read(&path) {
         return Err(failed(format!("{} cannot be read: {error}.", path.display())));
     }
-    run::find(world, path.parent().unwrap_or(&path), &entry.name).map_err(failed)
+    run::find(workspace, path.parent().unwrap_or(&path), &entry.name).map_err(failed)
 }
 
 fn find_check(server: &Server, selection: &Selection) -> Option<Arc<Check>> {
@@ -135,10 +138,10 @@ fn saved_path(uri: &str) -> Result<PathBuf> {
 }
 
 /// The manifest that governs a file, or else the place for one: the file's workspace folder.
-fn manifest_of(world: &World, file: &Path) -> Result<(PathBuf, Option<Arc<Manifest>>)> {
+fn manifest_of(workspace: &Snapshot, file: &Path) -> Result<(PathBuf, Option<Arc<Manifest>>)> {
     let folder = file.parent().unwrap_or(file);
-    let manifest = run::manifest(world, folder).map_err(failed)?;
-    let root = world.workspace.folder_of(file).map_or(folder, |it| &it.path);
+    let manifest = run::manifest(workspace, folder).map_err(failed)?;
+    let root = workspace.project.folder_of(file).map_or(folder, |it| &it.path);
     let path =
         manifest.as_ref().map_or(root.join(manifest::FILE_NAME), |it| it.file.path().to_owned());
     Ok((path, manifest))

@@ -5,14 +5,14 @@ use ide::{Kind, folding::FoldKind, outline::Item};
 use serde_json::{Value, json};
 
 use crate::{
-    lsp::{client::Result, snapshot::Snapshot, to_proto},
+    lsp::{client::Result, snapshot::ServerSnapshot, to_proto},
     unit::Unit,
 };
 
 const MAX_WORKSPACE_SYMBOLS: usize = 256;
 
 pub(super) fn outline(
-    snapshot: &Snapshot,
+    snapshot: &ServerSnapshot,
     params: lsp::DocumentSymbolParams,
 ) -> Result<Option<Vec<Value>>> {
     let uri = &params.text_document.uri;
@@ -56,12 +56,11 @@ fn flatten(
 }
 
 pub(super) fn workspace_symbols(
-    snapshot: &Snapshot,
+    snapshot: &ServerSnapshot,
     params: lsp::WorkspaceSymbolParams,
 ) -> Result<Vec<Value>> {
     let is_cancelled = || snapshot.is_cancelled();
-    let found =
-        snapshot.neighbours(None, &is_cancelled).symbols(&params.query, MAX_WORKSPACE_SYMBOLS);
+    let found = snapshot.index(None, &is_cancelled).symbols(&params.query, MAX_WORKSPACE_SYMBOLS);
     let rows = found.into_iter().map(|it| {
         let start = lsp::Position { line: it.position.line, character: it.position.column };
         let end = lsp::Position {
@@ -99,7 +98,7 @@ fn kind(kind: Kind) -> lsp::SymbolKind {
 }
 
 pub(super) fn folds(
-    snapshot: &Snapshot,
+    snapshot: &ServerSnapshot,
     params: lsp::FoldingRangeParams,
 ) -> Result<Option<Vec<lsp::FoldingRange>>> {
     let Some(unit) = snapshot.unit(&params.text_document.uri) else { return Ok(None) };

@@ -14,7 +14,7 @@ use crate::lsp::{
 
 pub(super) fn did_open(server: &mut Server, params: lsp::DidOpenTextDocumentParams) -> Result<()> {
     let lsp::TextDocumentItem { uri, language_id, version, text } = params.text_document;
-    let folder = server.world.workspace.folders.first().map(|it| it.path.as_path());
+    let folder = server.workspace.project.folders.first().map(|it| it.path.as_path());
     let path = from_proto::document_path(&uri, folder);
     let is_kernel = language_id.to_string() == "opencl" || project::is_opencl_path(&path);
     server.checks.hosts.open(&uri, &language_id.to_string(), &path);
@@ -56,7 +56,7 @@ pub(super) fn did_close(
     let file = server.documents.get(&uri).ok_or_else(|| not_open(&uri))?.file.clone();
     server.stop_checking(&uri);
     server.documents.remove(&uri);
-    server.world.files.remove_buffer(&file);
+    server.workspace.files.remove_buffer(&file);
     // Its readers now see what is on the disk.
     server.checks.poll_soon();
     Ok(())
@@ -69,7 +69,7 @@ pub(super) fn disk_changed<Params>(server: &mut Server, _: Params) -> Result<()>
 
 fn set_document(server: &mut Server, uri: &lsp::Uri, document: Document, delay: Duration) {
     let file = document.file.clone();
-    server.world.files.set_buffer(file.clone());
+    server.workspace.files.set_buffer(file.clone());
     server.documents.insert(uri.clone(), document);
     server.check(uri, delay);
     server.check_readers(&file);

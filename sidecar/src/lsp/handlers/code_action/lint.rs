@@ -1,13 +1,11 @@
 //! The fixes that every lint has beyond its own: for the whole file, and a comment that silences it.
 
 use lints::Rule;
-use project::FileRange;
-
-use project::{Diagnostic, Fix};
+use project::{Diagnostic, FileRange, Fix};
 
 /// The fixes of all the lints that can be applied unseen, as one. `None` if there are none.
-pub(super) fn fix_all(findings: &[Diagnostic]) -> Option<Fix> {
-    let fixable = findings.iter().filter(|it| it.rule().is_some_and(Rule::has_fix_all));
+pub(super) fn fix_all(diagnostics: &[Diagnostic]) -> Option<Fix> {
+    let fixable = diagnostics.iter().filter(|it| it.rule().is_some_and(Rule::has_fix_all));
     let mut edits: Vec<_> =
         fixable.filter_map(|it| it.fixes.first()).flat_map(|it| it.edits.clone()).collect();
     edits.sort_by_key(|edit| edit.span.range.start);
@@ -16,9 +14,9 @@ pub(super) fn fix_all(findings: &[Diagnostic]) -> Option<Fix> {
     (!edits.is_empty()).then_some(Fix { title, edits })
 }
 
-pub(super) fn more_fixes(finding: &Diagnostic, all: Option<&Fix>) -> Vec<Fix> {
-    let Some(rule) = finding.rule() else { return Vec::new() };
-    let FileRange { file, range } = &finding.span;
+pub(super) fn more_fixes(diagnostic: &Diagnostic, all: Option<&Fix>) -> Vec<Fix> {
+    let Some(rule) = diagnostic.rule() else { return Vec::new() };
+    let FileRange { file, range } = &diagnostic.span;
     let (offset, comment) = lints::silencer(file.text(), range.start, rule);
     let silence = Fix {
         title: format!("Silence {} on this line", rule.name()),

@@ -18,14 +18,14 @@ use project::{Choice, FileRange, Position, SourceFile, manifest::Manifest};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sema::{Analysis, Analyzer, FileId};
 
-use super::{Memory, Unit, World, builds, front_end, strings};
+use super::{AnalysisCache, Snapshot, Unit, builds, front_end, strings};
 use crate::runtime;
 
 /// Each holds one analysis, which for hashcat is some twenty megabytes.
 const MAX_THREADS: usize = 4;
 
-pub(crate) struct Neighbours<'a> {
-    world: &'a World,
+pub(crate) struct WorkspaceIndex<'a> {
+    snapshot: &'a Snapshot,
     /// They count wherever they are.
     open: Vec<Arc<SourceFile>>,
     /// For a file outside the workspace, its own folder.
@@ -58,23 +58,23 @@ pub(crate) struct FoundSymbol {
     pub(crate) position: Position,
 }
 
-impl<'a> Neighbours<'a> {
+impl<'a> WorkspaceIndex<'a> {
     pub(crate) fn new(
-        world: &'a World,
+        snapshot: &'a Snapshot,
         open: Vec<Arc<SourceFile>>,
         origin: Option<&'a SourceFile>,
         is_cancelled: &'a (dyn Fn() -> bool + Sync),
-    ) -> Neighbours<'a> {
-        let outsider = origin.filter(|it| world.workspace.folder_of(it.path()).is_none());
+    ) -> WorkspaceIndex<'a> {
+        let outsider = origin.filter(|it| snapshot.project.folder_of(it.path()).is_none());
         let extra_folder = outsider.filter(|it| it.path().exists()).map(SourceFile::directory);
-        Neighbours { world, open, extra_folder, is_cancelled, files: OnceLock::new() }
+        WorkspaceIndex { snapshot, open, extra_folder, is_cancelled, files: OnceLock::new() }
     }
 
     /// `locations` are sorted, so that each file is read once. `None` if one is gone.
     pub(crate) fn places(&self, locations: &[Location]) -> Option<Vec<FileRange>> {
         let mut places = Vec::new();
         for group in locations.chunk_by(|a, b| a.path == b.path) {
-            let file = self.world.files.read_once(&group[0].path).ok()?;
+            let file = self.snapshot.files.read_once(&group[0].path).ok()?;
             places.extend(
                 group.iter().map(|it| FileRange { file: file.clone(), range: it.range.clone() }),
             );
@@ -85,10 +85,10 @@ impl<'a> Neighbours<'a> {
     /// The `opencl.json` files that govern the kernels.
     pub(crate) fn manifests(&self) -> Vec<Arc<Manifest>> {
         let folders: FxHashSet<&Path> = self.listed().keys().filter_map(|it| it.parent()).collect();
-        let reader = self.world.files.reader();
+        let reader = self.snapshot.files.reader();
         let found = folders
             .into_iter()
-            .filter_map(|it| self.world.workspace.manifests.find(it, &reader)?.manifest);
+            .filter_map(|it| self.snapshot.project.manifests.find(it, &reader)?.manifest);
         let by_path: FxHashMap<_, _> = found.map(|it| (it.file.path().to_owned(), it)).collect();
         by_path.into_values().collect()
     }
@@ -96,19 +96,19 @@ impl<'a> Neighbours<'a> {
     /// The source files of host programs.
     pub(crate) fn host_files(&self) -> Vec<Arc<SourceFile>> {
         let folders = self
-            .world
-            .workspace
+            .snapshot
+            .project
             .folders
             .iter()
             .map(|it| it.path.as_path())
             .chain(self.extra_folder);
         let paths = folders
             .flat_map(|it| project::files_where(it, |it| host::Language::from_path(it).is_some()));
-        paths.filter_map(|it| self.world.files.read_once(&it).ok()).collect()
+        paths.filter_map(|it| self.snapshot.files.read_once(&it).ok()).collect()
     }
 
     pub(crate) fn symbols(&self, query: &str, limit: usize) -> Vec<FoundSymbol> {
-        let lock = || self.world.symbols.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let lock = || self.snapshot.symbols.0.lock().unwrap_or_else(PoisonError::into_inner);
         let (listed, mut stale) = (self.listed(), self.files());
         {
             let mut index = lock();
@@ -119,7 +119,7 @@ impl<'a> Neighbours<'a> {
         }
         let buffers = Mutex::new(Vec::new());
         self.for_each(&stale, &|path| {
-            let Ok(file) = self.world.files.read_once(path) else { return };
+            let Ok(file) = self.snapshot.files.read_once(path) else { return };
             let symbols: Box<[Symbol]> =
                 ide::workspace_symbols::symbols(&strings::code(&file)).into();
             let positions =
@@ -153,11 +153,11 @@ impl<'a> Neighbours<'a> {
 
     fn listed(&self) -> &FxHashMap<PathBuf, Listed> {
         self.files.get_or_init(|| {
-            let (workspace, mut listed) = (&self.world.workspace, FxHashMap::default());
+            let (workspace, mut listed) = (&self.snapshot.project, FxHashMap::default());
             for folder in
                 workspace.folders.iter().map(|it| it.path.as_path()).chain(self.extra_folder)
             {
-                for file in workspace.includes.kernel_files(folder, &self.world.files) {
+                for file in workspace.includes.kernel_files(folder, &self.snapshot.files) {
                     listed.insert(
                         file.path,
                         Listed { is_included: file.is_included, stamp: file.stamp },
@@ -176,7 +176,7 @@ impl<'a> Neighbours<'a> {
     fn is_prelude(&self, path: &Path) -> bool {
         let found = path
             .parent()
-            .and_then(|it| self.world.workspace.manifests.find(it, &self.world.files.reader()));
+            .and_then(|it| self.snapshot.project.manifests.find(it, &self.snapshot.files.reader()));
         found.and_then(|it| it.manifest).is_some_and(|manifest| {
             let mut names = manifest.contents.configurations.iter().flat_map(|it| &it.prelude);
             names.any(|it| {
@@ -186,7 +186,7 @@ impl<'a> Neighbours<'a> {
     }
 }
 
-impl Drop for Neighbours<'_> {
+impl Drop for WorkspaceIndex<'_> {
     fn drop(&mut self) {
         if self.files.get().is_some() {
             runtime::return_memory();
@@ -194,7 +194,7 @@ impl Drop for Neighbours<'_> {
     }
 }
 
-impl ide::Workspace for Neighbours<'_> {
+impl ide::Workspace for WorkspaceIndex<'_> {
     fn files(&self) -> Vec<PathBuf> {
         self.listed().keys().cloned().collect()
     }
@@ -204,29 +204,35 @@ impl ide::Workspace for Neighbours<'_> {
     }
 
     fn text(&self, path: &Path) -> Option<Arc<str>> {
-        Some(strings::code(&*self.world.files.read_once(path).ok()?))
+        Some(strings::code(&*self.snapshot.files.read_once(path).ok()?))
     }
 
-    fn analyse(&self, path: &Path) -> Option<Document> {
-        let (file, choice) = (self.world.files.read_once(path).ok()?, &Choice::default());
+    fn analyze(&self, path: &Path) -> Option<Document> {
+        let (file, choice) = (self.snapshot.files.read_once(path).ok()?, &Choice::default());
         let unit = match self.is_included(path) {
-            true => Unit::seen(file, choice, self.world, &Memory::default()),
-            false => Unit::unjudged(file, choice, self.world, |it| Analyzer::default().analyze(it)),
+            true => Unit::in_context(file, choice, self.snapshot, &AnalysisCache::default()),
+            false => Unit::without_diagnostics(file, choice, self.snapshot, |it| {
+                Analyzer::default().analyze(it)
+            }),
         };
         Some(unit.document())
     }
 
     fn for_each_build(&self, path: &Path, name: &str, visit: &mut dyn FnMut(Build)) {
-        let Ok(file) = self.world.files.read_once(path) else { return };
+        let Ok(file) = self.snapshot.files.read_once(path) else { return };
         // A header has the options of the kernel that it is seen through.
         let kernel = match self.is_included(path) {
-            true => Unit::seen(file, &Choice::default(), self.world, &Memory::default()).kernel,
+            true => {
+                Unit::in_context(file, &Choice::default(), self.snapshot, &AnalysisCache::default())
+                    .kernel
+            }
             false => file,
         };
-        for way in builds::ways(&kernel, name, self.world) {
-            let unit = Unit::unjudged(kernel.clone(), &way.choice, self.world, |it| {
-                Analyzer::default().analyze(it)
-            });
+        for way in builds::ways(&kernel, name, self.snapshot) {
+            let unit =
+                Unit::without_diagnostics(kernel.clone(), &way.choice, self.snapshot, |it| {
+                    Analyzer::default().analyze(it)
+                });
             visit(Build { document: unit.document(), options: way.options });
         }
     }
@@ -239,13 +245,13 @@ impl ide::Workspace for Neighbours<'_> {
         let mut seen_preludes = FxHashSet::default();
         paths.retain(|path| {
             let file = Arc::new(SourceFile::new(path.clone(), ""));
-            let ways = builds::ways(&file, name, self.world);
+            let ways = builds::ways(&file, name, self.snapshot);
             // One kernel shows how a list of preludes ties its names together.
             let is_telling = |way: &builds::Way| {
                 let preludes = self
-                    .world
-                    .workspace
-                    .context(&file, &way.choice, &self.world.files.reader())
+                    .snapshot
+                    .project
+                    .context(&file, &way.choice, &self.snapshot.files.reader())
                     .options
                     .prelude;
                 seen_preludes.insert(preludes.clone())
@@ -257,7 +263,7 @@ impl ide::Workspace for Neighbours<'_> {
     }
 
     fn with_branch(&self, analysis: &Analysis, file: FileId, offset: u32) -> Option<Analysis> {
-        let reader = self.world.files.reader();
+        let reader = self.snapshot.files.reader();
         (!(self.is_cancelled)())
             .then(|| analysis.with_branch(&front_end::Loader(&reader), file, offset))
     }

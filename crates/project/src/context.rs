@@ -20,7 +20,7 @@ use crate::{
 
 /// The folders and the settings of an editor window, or the arguments of a command.
 #[derive(Debug, Clone, Default)]
-pub struct Workspace {
+pub struct Project {
     pub folders: Vec<Folder>,
     /// As the user wrote them.
     pub options: Vec<String>,
@@ -36,7 +36,7 @@ pub struct Workspace {
 pub struct Folder {
     pub name: String,
     pub path: PathBuf,
-    /// Replaces [`Workspace::options`] in this folder.
+    /// Replaces [`Project::options`] in this folder.
     pub options: Option<Vec<String>>,
 }
 
@@ -63,7 +63,7 @@ pub struct BuildContext {
     pub withheld: Vec<String>,
 }
 
-impl Workspace {
+impl Project {
     pub fn context(
         &self,
         file: &Arc<SourceFile>,
