@@ -14,7 +14,7 @@ use std::{io, process::ExitCode};
 use clap::{ArgAction, Parser, Subcommand};
 use ide::navigation;
 
-use crate::lsp;
+use crate::{exit::Exit, lsp};
 
 /// A language server and command line for OpenCL C. With no command, it serves LSP.
 #[derive(Parser)]
@@ -62,14 +62,6 @@ enum Command {
     Handshake,
     #[command(name = driver::worker::SUBCOMMAND, hide = true)]
     Worker,
-}
-
-/// How a command that did its work ends. One that could not returns an error, for status 2.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Exit {
-    Fine = 0,
-    /// The kernel has errors or its output is wrong; the editor left without a shutdown.
-    Failed = 1,
 }
 
 pub(crate) fn main() -> ExitCode {

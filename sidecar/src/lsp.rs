@@ -29,11 +29,12 @@ use std::sync::mpsc;
 pub(crate) use handlers::{completion_items, location_of};
 pub(crate) use publish::diagnostics_of;
 
-use crate::{cli::Exit, runtime};
+use crate::{exit::Exit, runtime};
 
 /// Serves one editor, on a named pipe or on standard input and output, until it leaves.
 pub(crate) fn serve(pipe: Option<&str>) -> anyhow::Result<Exit> {
-    let runtime = runtime::start()?;
+    // More than a search takes, so that a keystroke finds a free thread beside one.
+    let runtime = runtime::start(snapshot::search_threads() + 3)?;
     let (input, output) = transport::connect(pipe, runtime.handle())?;
     let (sender, events) = mpsc::channel();
     let incoming = sender.clone();

@@ -1,16 +1,40 @@
-//! The threads that work off the main one, and the way to a driver.
+//! The process's threads: one pool for all that computes, and an async runtime that waits for pipes and processes.
 
-use std::{env, io, time::Duration};
+use std::{
+    num::NonZero,
+    sync::atomic::{AtomicUsize, Ordering},
+    thread,
+    time::Duration,
+};
 
-use driver::{Limits, Session};
+use driver::Limits;
 use protocol::settings::Settings;
-pub(crate) use syntax::limits::STACK_SIZE;
+use rayon::prelude::*;
+use syntax::limits::STACK_SIZE;
 use tokio::runtime::{Builder, Runtime};
 
-pub(crate) fn start() -> io::Result<Runtime> {
-    let mut builder = Builder::new_multi_thread();
-    builder.worker_threads(2).max_blocking_threads(8).thread_stack_size(STACK_SIZE);
-    builder.enable_all().build()
+/// Starts rayon's global pool with `threads` threads. Every thread gets the stack that the front end counts on.
+pub(crate) fn start(threads: usize) -> anyhow::Result<Runtime> {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_SIZE).build_global()?;
+    Ok(Builder::new_multi_thread()
+        .worker_threads(2)
+        .thread_stack_size(STACK_SIZE)
+        .enable_all()
+        .build()?)
+}
+
+pub(crate) fn cores() -> usize {
+    thread::available_parallelism().map_or(1, NonZero::get)
+}
+
+/// Calls `work` for each item, on at most `threads` threads of the pool.
+pub(crate) fn for_each<T: Sync>(items: &[T], threads: usize, work: impl Fn(&T) + Sync) {
+    let next = AtomicUsize::new(0);
+    (0..threads.min(items.len())).into_par_iter().for_each(|_| {
+        while let Some(item) = items.get(next.fetch_add(1, Ordering::Relaxed)) {
+            work(item);
+        }
+    });
 }
 
 /// For the end of work that took far more memory than the server needs at rest. glibc would keep
@@ -21,13 +45,6 @@ pub(crate) fn return_memory() {
     unsafe {
         libc::malloc_trim(0);
     }
-}
-
-pub(crate) fn driver_session() -> Session {
-    // The link leads to the running program even after an update has replaced its file.
-    let link = std::path::Path::new("/proc/self/exe");
-    let path = env::current_exe().ok().filter(|it| it.exists());
-    Session::new(path.unwrap_or_else(|| link.to_owned()))
 }
 
 pub(crate) fn limits(settings: &Settings) -> Limits {

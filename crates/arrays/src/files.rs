@@ -10,11 +10,11 @@ mod table;
 mod tests;
 
 use std::{
-    fs::{self, File},
-    io::{self, BufReader, Read, Write},
+    io::{self, Read, Write},
     path::Path,
 };
 
+use base::{FileKind, FileSystem, OpenFile};
 pub(crate) use picture::encode as encode_png;
 use protocol::runs::text;
 
@@ -71,9 +71,14 @@ fn format(path: &Path, element: &Type) -> Result<Format, String> {
 }
 
 /// Gives up on a file with more than `limit` bytes of data.
-pub fn read(path: &Path, element: &Type, limit: u64) -> Result<Array, String> {
+pub fn read(
+    disk: &dyn FileSystem,
+    path: &Path,
+    element: &Type,
+    limit: u64,
+) -> Result<Array, String> {
     let format = format(path, element)?;
-    let mut file = open(path)?;
+    let mut file = open(disk, path)?;
     let array = match format {
         Format::Table(_) => {
             let mut bytes = Vec::new();
@@ -85,7 +90,7 @@ pub fn read(path: &Path, element: &Type, limit: u64) -> Result<Array, String> {
         Format::Npy => npy::read(file, element, limit)?,
         Format::Png => picture::read(file, element, limit)?,
         Format::Raw => {
-            let size = file.get_ref().metadata().map_err(unreadable)?.len();
+            let size = disk.metadata(path).map_err(unreadable)?.bytes;
             if !size.is_multiple_of(element.size() as u64) {
                 let each = element.size();
                 return Err(format!(
@@ -99,15 +104,16 @@ pub fn read(path: &Path, element: &Type, limit: u64) -> Result<Array, String> {
 }
 
 /// Like [`read`], but an `.npy` file keeps its own number type: references are often doubles.
-pub fn read_expected(path: &Path, element: &Type) -> Result<Array, String> {
-    let own = matches!(format(path, element)?, Format::Npy).then(|| pixel_type(path)).flatten();
+pub fn read_expected(disk: &dyn FileSystem, path: &Path, element: &Type) -> Result<Array, String> {
+    let own =
+        matches!(format(path, element)?, Format::Npy).then(|| pixel_type(disk, path)).flatten();
     let own = own.zip(element.components()).map(|((scalar, _), (_, n))| Type::of(scalar, n));
-    read(path, own.as_ref().unwrap_or(element), u64::MAX)
+    read(disk, path, own.as_ref().unwrap_or(element), u64::MAX)
 }
 
 /// The number type and the channels of an image that would hold the file, if the file says.
-pub fn pixel_type(path: &Path) -> Option<(Scalar, usize)> {
-    let file = open(path).ok()?;
+pub fn pixel_type(disk: &dyn FileSystem, path: &Path) -> Option<(Scalar, usize)> {
+    let file = open(disk, path).ok()?;
     match format(path, &Type::Scalar(Scalar::Float)).ok()? {
         Format::Npy => npy::pixel_type(file),
         Format::Png => picture::pixel_type(file),
@@ -140,11 +146,11 @@ pub fn write(
     result.map_err(|error| format!("cannot be written: {error}"))
 }
 
-fn open(path: &Path) -> Result<BufReader<File>, String> {
-    if !fs::metadata(path).map_err(unreadable)?.is_file() {
+fn open(disk: &dyn FileSystem, path: &Path) -> Result<Box<dyn OpenFile>, String> {
+    if disk.metadata(path).map_err(unreadable)?.kind != FileKind::Regular {
         return Err("is not a regular file".to_owned());
     }
-    File::open(path).map(BufReader::new).map_err(unreadable)
+    disk.open(path).map_err(unreadable)
 }
 
 fn check_size(size: u64, limit: u64) -> Result<(), String> {

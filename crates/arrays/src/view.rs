@@ -97,7 +97,8 @@ mod tests {
         let decoded = |array: Array| {
             let file = tempfile::Builder::new().suffix(".png").tempfile().unwrap();
             std::fs::write(&file, array.picture().unwrap()).unwrap();
-            files::read(file.path(), &Type::Vector(Scalar::UChar, 3), u64::MAX).unwrap()
+            files::read(&disk::Disk, file.path(), &Type::Vector(Scalar::UChar, 3), u64::MAX)
+                .unwrap()
         };
         let small = decoded(array(&FLOAT, json!([[-2, 8], [0, "nan"]])));
         assert_eq!(text(&small), "0 0 0, 255 255 255, 51 51 51, 255 0 255");

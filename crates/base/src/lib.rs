@@ -3,16 +3,20 @@
 mod code;
 mod device;
 mod diagnostic;
+mod file_system;
 mod id;
 mod rule;
 mod scalar;
 mod span;
 mod spelled;
+mod trust;
 pub mod words;
 
 pub use code::Code;
 pub use device::DeviceInfo;
 pub use diagnostic::{Diagnostic, DiagnosticSource, Edit, Fix, Note, Severity};
+pub use file_system::{FileKind, FileSystem, Metadata, NoFiles, OpenFile, Stamp};
 pub use rule::Rule;
 pub use scalar::{Access, AddressSpace, Scalar};
 pub use span::{FileId, Span, TokenId};
+pub use trust::{Permit, Trust};

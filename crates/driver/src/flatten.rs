@@ -21,12 +21,12 @@ use std::{
     sync::Arc,
 };
 
-use project::{BuildOptions, FileRange, ReadError, Reader, SourceFile};
-use rustc_hash::FxHashMap;
-
+use base::Permit;
 pub use map::FlatSource;
 use map::Segment;
 pub(crate) use map::{Locator, Origin};
+use project::{BuildOptions, FileRange, ReadError, Reader, SourceFile};
+use rustc_hash::FxHashMap;
 use scan::{Conditional, Directive, Scan};
 use search_dir::SearchDir;
 
@@ -55,24 +55,27 @@ impl ComputedIncludes {
 }
 
 /// Like [`flatten`], for a kernel that is a string in a host program.
-pub fn flatten_string(
+pub(crate) fn flatten_string(
+    permit: Permit,
     host: &Arc<SourceFile>,
     string: &host::Text,
     options: &BuildOptions,
     reader: &Reader<'_>,
 ) -> FlatSource {
     let kernel = Arc::new(host.with_text(string));
-    let source = flatten(&kernel, options, &ComputedIncludes::default(), reader);
+    let source = flatten(permit, &kernel, options, &ComputedIncludes::default(), reader);
     FlatSource { host: Some((host.clone(), string.clone())), ..source }
 }
 
 pub fn flatten(
+    permit: Permit,
     kernel: &Arc<SourceFile>,
     options: &BuildOptions,
     computed: &ComputedIncludes,
     reader: &Reader<'_>,
 ) -> FlatSource {
     let out = FlatSource {
+        permit,
         kernel: kernel.clone(),
         host: None,
         options: options.clone(),

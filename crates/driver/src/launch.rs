@@ -136,7 +136,7 @@ pub enum Refusal {
 }
 
 impl Launcher {
-    /// `program` is as for [`crate::Session::new`].
+    /// `program` is as for [`crate::Session::program`].
     pub async fn start(program: &Path, target: &Target) -> Result<Launcher, Fault> {
         let worker = Worker::start(program, target.address.vendor_file.as_deref()).await?;
         Ok(Launcher { worker, target: target.clone() })

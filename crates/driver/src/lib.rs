@@ -15,17 +15,20 @@ pub mod probe;
 mod resources;
 pub mod scratch;
 mod session;
+mod unit;
 mod verdict;
 pub mod worker;
 
 pub use base::AddressSpace;
 pub use devices::Catalog;
-pub use flatten::{ComputedIncludes, FlatSource, flatten, flatten_string};
+pub use flatten::{ComputedIncludes, FlatSource, flatten};
 pub use resources::{Kernel, Parameter};
 pub use scratch::Scratch;
 pub use session::Session;
-pub use verdict::{Outcome, Verdict};
+pub use unit::flatten_unit;
+pub use verdict::Verdict;
 pub use worker::{Fault, Limits};
+pub use workspace::BuildOutcome as Outcome;
 
 /// The name of an OpenCL status, such as `CL_BUILD_PROGRAM_FAILURE`.
 pub fn status_name(status: i32) -> String {

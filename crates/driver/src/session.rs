@@ -28,8 +28,14 @@ pub struct Session {
 }
 
 impl Session {
-    /// `program` must call [`crate::worker::serve`] when given [`crate::worker::SUBCOMMAND`].
-    pub fn new(program: PathBuf) -> Session {
+    /// Workers are copies of the running program, which must call [`crate::worker::serve`] when it is given
+    /// [`crate::worker::SUBCOMMAND`].
+    pub fn of_this_program() -> Session {
+        // The link leads to the running program even after an update has replaced its file.
+        let program = std::env::current_exe()
+            .ok()
+            .filter(|it| it.exists())
+            .unwrap_or_else(|| "/proc/self/exe".into());
         Session { program, worker: None }
     }
 
@@ -108,7 +114,7 @@ impl Session {
     }
 
     /// What the driver predefines these names as, under the options of `source`.
-    pub async fn predefined(
+    pub(crate) async fn predefined(
         &mut self,
         target: &Target,
         source: &FlatSource,

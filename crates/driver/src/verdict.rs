@@ -6,7 +6,7 @@ use cl3::error_codes::{CL_INVALID_BUILD_OPTIONS, CL_SUCCESS};
 use project::{Diagnostic, FileRange, Note, Severity};
 
 use crate::{
-    Fault, FlatSource,
+    Fault, FlatSource, Outcome,
     flatten::{Locator, Origin},
     log::{self, Entry, Level, Location},
     scratch, status_name,
@@ -25,14 +25,6 @@ pub struct Verdict {
     /// The driver's words, with places translated to the user's files.
     pub log: String,
     pub time: Duration,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Outcome {
-    Passed,
-    Failed,
-    /// The driver gave no verdict on the text.
-    Faulted,
 }
 
 impl Verdict {

@@ -4,7 +4,9 @@
 //! unsaved headers and preludes, no user's path or macro has to survive its quoting rules, and its
 //! log maps back to the user's files as a driver's does.
 
+mod check;
 mod commands;
+mod job;
 mod kind;
 mod process;
 mod program;
@@ -13,11 +15,12 @@ mod tools;
 
 use std::{env, fmt, sync::Arc};
 
+pub use check::{Built, NoCompiler, build};
 use driver::{ComputedIncludes, FlatSource, Limits, Outcome, Session, Verdict, devices::Target};
-use project::{BuildOptions, FileRange, Files, Severity, SourceFile};
-
+pub use job::{Job, Report};
 pub use kind::Kind;
 pub use program::Program;
+use project::{BuildOptions, FileRange, Files, Severity, SourceFile};
 pub use recipes::recipes;
 pub use tools::Toolbox;
 
@@ -88,7 +91,9 @@ impl Compiler {
         }
         let BuildOptions { standard, other, .. } = source.options().clone();
         let options = BuildOptions { standard, other, ..BuildOptions::default() };
-        let empty = self.build(&probe("kernel void probe(void) {}", &options), limits).await?;
+        let empty = self
+            .build(&probe(source.permit(), "kernel void probe(void) {}", &options), limits)
+            .await?;
         if empty.verdict.outcome == Outcome::Passed {
             return Ok(());
         }
@@ -119,9 +124,15 @@ impl Compiler {
 }
 
 /// A kernel of our own, to learn what a compiler takes.
-pub fn probe(text: &str, options: &BuildOptions) -> FlatSource {
+fn probe(permit: base::Permit, text: &str, options: &BuildOptions) -> FlatSource {
     let file = Arc::new(SourceFile::new(env::temp_dir().join("probe.cl"), text));
-    driver::flatten(&file, options, &ComputedIncludes::default(), &Files::default().reader())
+    driver::flatten(
+        permit,
+        &file,
+        options,
+        &ComputedIncludes::default(),
+        &Files::default().reader(),
+    )
 }
 
 impl fmt::Display for Error {

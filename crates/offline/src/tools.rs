@@ -3,7 +3,7 @@
 use std::{
     cmp::Reverse,
     env, fs,
-    path::{self, Path, PathBuf},
+    path::{Path, PathBuf},
     time::Duration,
 };
 
@@ -32,7 +32,7 @@ pub(crate) struct Tool {
 
 impl Toolbox {
     /// Reads folders, and runs nothing.
-    pub fn find() -> Toolbox {
+    pub fn find(_: base::Permit) -> Toolbox {
         let mut folders: Vec<PathBuf> =
             env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
         folders.extend(usual_folders());
@@ -90,12 +90,9 @@ impl Toolbox {
     }
 
     fn locate(&self, name: &str) -> Option<Tool> {
-        let places: Vec<PathBuf> = match name.contains(path::is_separator) {
-            true => vec![path::absolute(name).ok()?],
-            false => self.folders.iter().map(|it| it.join(name)).collect(),
-        };
-        let suffixed = |it: PathBuf| [it.with_added_extension(env::consts::EXE_EXTENSION), it];
-        let path = places.into_iter().flat_map(suffixed).find(|it| is_program(it))?;
+        let path =
+            which::which_in(name, env::join_paths(&self.folders).ok(), env::current_dir().ok()?)
+                .ok()?;
         Some(Tool { path, family: "", version: None })
     }
 }
@@ -134,7 +131,8 @@ fn tools_in(folder: &Path) -> Vec<Tool> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let tools = entries.filter_map(|entry| {
         let (family, version) = parse_name(entry.file_name().to_str()?)?;
-        Some(Tool { path: entry.path(), family, version }).filter(|it| is_program(&it.path))
+        Some(Tool { path: entry.path(), family, version })
+            .filter(|it| which::which(&it.path).is_ok())
     });
     let mut tools: Vec<Tool> = tools.collect();
     tools.sort_by(|a, b| a.path.cmp(&b.path));
@@ -154,15 +152,6 @@ fn parse_name(file_name: &str) -> Option<(&'static str, Option<u32>)> {
 fn llvm_version(output: &str) -> Option<u32> {
     let (before, after) = output.split_once(" version ")?;
     after.split('.').next()?.parse().ok().filter(|_| !before.contains("Apple"))
-}
-
-fn is_program(path: &Path) -> bool {
-    let Ok(metadata) = fs::metadata(path) else { return false };
-    #[cfg(unix)]
-    if std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o111 == 0 {
-        return false;
-    }
-    metadata.is_file()
 }
 
 #[cfg(all(test, unix))]

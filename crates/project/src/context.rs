@@ -11,6 +11,8 @@ use std::{
     sync::Arc,
 };
 
+use base::Trust;
+
 use crate::{
     BuildOptions, Diagnostic, FileRange, IncludeIndex, Reader, SourceFile, compile_flags,
     manifest::{Found, Manifest, Manifests},
@@ -26,8 +28,7 @@ pub struct Project {
     pub options: Vec<String>,
     /// Of the configurations that match a file, the one whose name comes first here is used.
     pub preferred_configurations: Vec<String>,
-    /// If not, the workspace's files may give a compiler only harmless options.
-    pub is_trusted: bool,
+    pub trust: Trust,
     pub manifests: Manifests,
     pub includes: IncludeIndex,
 }
@@ -72,7 +73,12 @@ impl Project {
     ) -> BuildContext {
         let folder = self.folder_of(file.path());
         let root = self.root_of(file);
-        let variables = Variables { file: file.path(), root, folders: &self.folders };
+        let variables = Variables {
+            file: file.path(),
+            root,
+            folders: &self.folders,
+            machine: reader.files().file_system(),
+        };
         let mut context = BuildContext::default();
 
         match reader.find_upward(file.directory(), compile_flags::FILE_NAME) {
@@ -82,7 +88,7 @@ impl Project {
             Some(Err(problem)) => context.problems.push(problem),
             None => {}
         }
-        if !self.is_trusted {
+        if self.trust != Trust::Trusted {
             context.withheld = context.options.remove_harmful(&BuildOptions::default());
         }
         let settings = folder.and_then(|it| it.options.as_ref()).unwrap_or(&self.options);
@@ -106,7 +112,7 @@ impl Project {
         let base = manifest.map_or(root, Manifest::directory);
         context.add_items(&choice.options, &variables, base, || FileRange::top(file));
 
-        if !self.is_trusted {
+        if self.trust != Trust::Trusted {
             context.withheld.extend(context.options.remove_harmful(&users_own));
         }
         // A standard that the project sets for its C kernels is not meant for this one.

@@ -2,54 +2,14 @@
 
 use std::{
     collections::VecDeque,
-    fs,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::SystemTime,
+    sync::Arc,
 };
 
+use base::Stamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Files, SourceFile, has_extension, is_opencl_path};
-
-/// A folder such as the user's home is not walked to its end.
-const MAX_ENTRIES: usize = 200_000;
-
-/// The OpenCL files in a folder and below it, sorted. Hidden files, `node_modules` and what a
-/// `.gitignore` in there names are left out.
-///
-/// Fails if part of the folder cannot be searched.
-pub fn opencl_files(folder: &Path) -> Result<Vec<PathBuf>, String> {
-    let mut found = Vec::new();
-    for (count, entry) in entries(folder).enumerate() {
-        match entry {
-            _ if count == MAX_ENTRIES => {
-                return Err(format!(
-                    "it has over {MAX_ENTRIES} entries. Name its folders of kernels"
-                ));
-            }
-            Ok(entry) => found.extend(file_path(entry).filter(|it| is_opencl_path(it))),
-            Err(error) if may_hide_kernels(&error, folder) => return Err(error.to_string()),
-            Err(_) => {}
-        }
-    }
-    Ok(found)
-}
-
-/// A loop of links and a bad line in `.gitignore` hide none, and a link to nothing only if it is named like one.
-fn may_hide_kernels(error: &ignore::Error, path: &Path) -> bool {
-    match error {
-        ignore::Error::WithPath { path, err } => may_hide_kernels(err, path),
-        ignore::Error::WithDepth { err, .. } => may_hide_kernels(err, path),
-        ignore::Error::Io(_) => is_opencl_path(path) || path.is_dir(),
-        _ => false,
-    }
-}
-
-/// The files of a folder and below it for which `wanted` holds, less those that [`opencl_files`] leaves out.
-pub fn files_where(folder: &Path, wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
-    walk(folder).filter(|it| wanted(it)).collect()
-}
+use crate::{Files, SourceFile, StampCache, has_extension, is_opencl_path};
 
 /// Whether the name is one that C headers have, which kernels include too.
 pub fn is_c_header_path(path: &Path) -> bool {
@@ -70,38 +30,29 @@ pub fn including(candidates: &[Arc<SourceFile>], headers: &[&Path]) -> Vec<Arc<S
     found
 }
 
-/// The folders that would make `#include "name"` succeed, among those below `folder`.
-pub fn folders_holding(folder: &Path, name: &Path) -> Vec<PathBuf> {
-    let depth = name.components().count();
-    let found = walk(folder).filter(|it| name.is_relative() && it.ends_with(name));
-    found.filter_map(|it| Some(it.ancestors().nth(depth)?.to_owned())).collect()
-}
+impl Files {
+    /// The wanted files in a folder and below it, as [`base::FileSystem::walk`] lists them.
+    pub fn find(&self, folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+        self.file_system().walk(folder).into_iter().filter(|it| is_wanted(it)).collect()
+    }
 
-fn walk(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    entries(folder).take(MAX_ENTRIES).flatten().filter_map(file_path)
-}
-
-fn file_path(entry: ignore::DirEntry) -> Option<PathBuf> {
-    entry.file_type()?.is_file().then(|| entry.into_path())
-}
-
-fn entries(folder: &Path) -> ignore::Walk {
-    // The folder was asked for, so what its parents ignore does not count.
-    let mut builder = ignore::WalkBuilder::new(folder);
-    builder.parents(false).git_global(false).follow_links(true).sort_by_file_name(Ord::cmp);
-    builder.filter_entry(|it| it.file_name() != "node_modules").build()
+    /// The folders that would make `#include "name"` succeed, among those below `folder`.
+    pub fn folders_holding(&self, folder: &Path, name: &Path) -> Vec<PathBuf> {
+        let depth = name.components().count();
+        let found = self.find(folder, |it| name.is_relative() && it.ends_with(name));
+        found.iter().filter_map(|it| Some(it.ancestors().nth(depth)?.to_owned())).collect()
+    }
 }
 
 /// Which file names each file mentions in its includes. This goes by the text, in every branch and
 /// through macros, so it only gives candidates for a preprocessor to confirm. Clones share a cache.
 #[derive(Debug, Clone, Default)]
-pub struct IncludeIndex(Arc<Mutex<FxHashMap<PathBuf, Mentions>>>);
+pub struct IncludeIndex(StampCache<Arc<[u64]>>);
 
-#[derive(Debug)]
 struct Mentions {
-    stamp: Option<(SystemTime, u64)>,
+    stamp: Option<Stamp>,
     /// Hashes of the names, which take far less room.
-    names: Box<[u64]>,
+    names: Arc<[u64]>,
 }
 
 /// A file that is compiled as OpenCL, by itself or through an include.
@@ -110,8 +61,8 @@ pub struct KernelFile {
     pub path: PathBuf,
     /// Whether some include has its name.
     pub is_included: bool,
-    /// Changes with its text. `None` while the editor has that.
-    pub stamp: Option<(SystemTime, u64)>,
+    /// As [`Files::stamp`].
+    pub stamp: Option<Stamp>,
 }
 
 impl IncludeIndex {
@@ -122,7 +73,7 @@ impl IncludeIndex {
             paths.into_iter().partition(|it| is_opencl_path(it));
         let (mut included, mut done) = (FxHashSet::<u64>::default(), 0);
         while done < found.len() {
-            included.extend(found[done..].iter().flat_map(|it| &index[it].names));
+            included.extend(found[done..].iter().flat_map(|it| &*index[it].names));
             done = found.len();
             found.extend(headers.extract_if(.., |it| included.contains(&name_hash(it))));
         }
@@ -139,21 +90,17 @@ impl IncludeIndex {
         &self,
         folder: &Path,
         files: &Files,
-    ) -> (Vec<PathBuf>, MutexGuard<'_, FxHashMap<PathBuf, Mentions>>) {
-        let mut paths: Vec<PathBuf> =
-            walk(folder).filter(|it| is_opencl_path(it) || is_c_header_path(it)).collect();
+    ) -> (Vec<PathBuf>, FxHashMap<PathBuf, Mentions>) {
+        let mut paths = files.find(folder, |it| is_opencl_path(it) || is_c_header_path(it));
         if !paths.iter().any(|it| is_opencl_path(it)) {
             paths.clear();
         }
-        let mut index = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        for path in &paths {
-            let metadata = fs::metadata(path).ok().filter(|_| !files.has_buffer(path));
-            let stamp = metadata.and_then(|it| Some((it.modified().ok()?, it.len())));
-            if index.get(path).is_none_or(|it| it.stamp.is_none() || it.stamp != stamp) {
-                let names = files.read_once(path).map(|it| mentions(it.text())).unwrap_or_default();
-                index.insert(path.clone(), Mentions { stamp, names });
-            }
-        }
+        let read = |path: &PathBuf| {
+            let stamp = files.stamp(path);
+            let scan = || files.read_once(path).map(|it| mentions(it.text())).unwrap_or_default();
+            (path.clone(), Mentions { stamp, names: self.0.get_or_make(path, stamp, scan) })
+        };
+        let index = paths.iter().map(read).collect();
         (paths, index)
     }
 
@@ -163,7 +110,7 @@ impl IncludeIndex {
         let (paths, index) = self.refresh(folder, files);
         let mut mentioned_by: FxHashMap<u64, Vec<&Path>> = FxHashMap::default();
         for path in &paths {
-            for name in &index[path].names {
+            for name in &*index[path].names {
                 mentioned_by.entry(*name).or_default().push(path);
             }
         }
@@ -195,7 +142,7 @@ fn hash(name: &str) -> u64 {
 }
 
 /// A `#define` counts too: it may hold the name for a computed include.
-fn mentions(text: &str) -> Box<[u64]> {
+fn mentions(text: &str) -> Arc<[u64]> {
     let mut names = Vec::new();
     for start in memchr::memchr_iter(b'#', text.as_bytes()) {
         let line = text[start + 1..].lines().next().unwrap_or_default().trim_start();
@@ -212,7 +159,13 @@ fn mentions(text: &str) -> Box<[u64]> {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
+
+    fn opencl_files(folder: &Path) -> Result<Vec<PathBuf>, String> {
+        disk::walk_all(folder, is_opencl_path)
+    }
 
     fn project(files: &[(&str, &str)]) -> tempfile::TempDir {
         let dir = tempfile::tempdir().unwrap();
@@ -234,8 +187,11 @@ mod tests {
             ("b/x/mid.h", "#include \"my types.h\"\n#include \"mid.h\""),
         ]);
         let root = dir.path();
-        let found =
-            IncludeIndex::default().includers(&root.join("b/my types.h"), root, &Files::default());
+        let found = IncludeIndex::default().includers(
+            &root.join("b/my types.h"),
+            root,
+            &Files::new(disk::Disk),
+        );
         assert_eq!(found, ["b/near.cl", "a/far.cl", "b/lib.cl"].map(|it| root.join(it)));
     }
 
@@ -247,7 +203,7 @@ mod tests {
             ("k.cl", "#include \"outer.h\""),
             ("outer.h", "#include \"inner.h\""),
         ]);
-        let found = IncludeIndex::default().kernel_files(dir.path(), &Files::default());
+        let found = IncludeIndex::default().kernel_files(dir.path(), &Files::new(disk::Disk));
         let found: Vec<_> = found.into_iter().map(|it| (it.path, it.is_included)).collect();
         let expected = [("k.cl", false), ("outer.h", true), ("inner.h", true)];
         assert_eq!(found, expected.map(|it| (dir.path().join(it.0), it.1)));
@@ -267,6 +223,9 @@ mod tests {
     #[test]
     fn a_header_is_found_by_its_whole_name() {
         let dir = project(&[("inc/lib/n.h", ""), ("other/n.h", "")]);
-        assert_eq!(folders_holding(dir.path(), "lib/n.h".as_ref()), [dir.path().join("inc")]);
+        assert_eq!(
+            Files::new(disk::Disk).folders_holding(dir.path(), "lib/n.h".as_ref()),
+            [dir.path().join("inc")]
+        );
     }
 }

@@ -4,46 +4,43 @@
 
 use std::{
     cell::RefCell,
-    fmt, fs, io,
+    fmt,
+    io::{self, Read},
     path::{Component, Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::{Duration, SystemTime},
+    sync::{
+        Arc, Mutex, PoisonError,
+        atomic::{AtomicUsize, Ordering},
+    },
 };
 
+use base::{FileKind, FileSystem, NoFiles, Stamp};
 use rustc_hash::FxHashMap;
 
-use crate::{Diagnostic, FileRange, network, normalize, source::SourceFile};
+use crate::{Diagnostic, FileRange, StampCache, network, normalize, source::SourceFile};
 
 pub const MAX_FILE_SIZE: u64 = 64 << 20;
 
 /// The most text that is kept from the disk before the files that nothing uses are dropped.
 const CACHE_SIZE: usize = 32 << 20;
 
-/// File systems stamp times coarsely: for this long, a second write may leave the stamp as it is.
-const STAMP_RESOLUTION: Duration = Duration::from_secs(2);
-
-/// A clone is a snapshot of the buffers, and shares the cache of the disk.
-#[derive(Clone, Default)]
+/// A clone is a snapshot of the buffers, and shares the cache of the disk. The default has buffers only.
+#[derive(Clone)]
 pub struct Files {
+    file_system: Arc<dyn FileSystem>,
     /// By [`SourceFile::identity`].
     buffers: Arc<FxHashMap<PathBuf, Arc<SourceFile>>>,
-    disk: Arc<Mutex<Cache>>,
+    cache: StampCache<Arc<SourceFile>>,
+    bytes_since_sweep: Arc<AtomicUsize>,
     /// The only machines whose shares may be read, unless any may.
     network_hosts: Option<Arc<[String]>>,
     /// After [`Files::frozen`], the first answer for each path.
     frozen: Option<Arc<Mutex<Inputs>>>,
 }
 
-#[derive(Default)]
-struct Cache {
-    files: FxHashMap<PathBuf, Cached>,
-    added_since_sweep: usize,
-}
-
-struct Cached {
-    /// `None` while the file is too fresh for its stamp to be trusted.
-    stamp: Option<(SystemTime, u64)>,
-    file: Arc<SourceFile>,
+impl Default for Files {
+    fn default() -> Files {
+        Files::new(NoFiles)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -56,6 +53,40 @@ pub enum ReadError {
 }
 
 impl Files {
+    pub fn new(file_system: impl FileSystem + 'static) -> Files {
+        Files {
+            file_system: Arc::new(file_system),
+            buffers: Arc::default(),
+            cache: StampCache::default(),
+            bytes_since_sweep: Arc::default(),
+            network_hosts: None,
+            frozen: None,
+        }
+    }
+
+    pub fn file_system(&self) -> &dyn FileSystem {
+        &*self.file_system
+    }
+
+    /// The same for every path that leads to one file.
+    pub fn identity(&self, path: &Path) -> PathBuf {
+        self.file_system.canonicalize(path).unwrap_or_else(|| path.to_owned())
+    }
+
+    /// The file at `path` as if it had this text.
+    pub fn with_text(&self, path: PathBuf, text: &str) -> Arc<SourceFile> {
+        Arc::new(SourceFile::with_identity(self.identity(&path), path, text))
+    }
+
+    /// `None` if the text may change while the stamp does not, as it may while an editor has the file open.
+    pub fn stamp(&self, path: &Path) -> Option<Stamp> {
+        self.file_system.metadata(path).ok().filter(|_| !self.buffers.contains_key(path))?.stamp
+    }
+
+    pub fn is_folder(&self, path: &Path) -> bool {
+        self.file_system.metadata(path).is_ok_and(|it| it.kind == FileKind::Folder)
+    }
+
     pub fn set_buffer(&mut self, file: Arc<SourceFile>) {
         Arc::make_mut(&mut self.buffers).insert(file.identity().to_owned(), file);
     }
@@ -96,7 +127,10 @@ impl Files {
         let Some(frozen) = &self.frozen else { return self.read_through(path, true) };
         self.check_reachable(path)?;
         let reads = &mut frozen.lock().unwrap_or_else(PoisonError::into_inner).reads;
-        reads.entry(resolve_parents(path)).or_insert_with(|| self.read_through(path, true)).clone()
+        reads
+            .entry(self.resolve_parents(path))
+            .or_insert_with(|| self.read_through(path, true))
+            .clone()
     }
 
     /// For a pass over a whole workspace, which should not stay in memory afterwards.
@@ -104,13 +138,9 @@ impl Files {
         self.read_through(path, false)
     }
 
-    pub(crate) fn has_buffer(&self, path: &Path) -> bool {
-        self.buffers.contains_key(path)
-    }
-
     fn read_through(&self, path: &Path, keep: bool) -> Result<Arc<SourceFile>, ReadError> {
         self.check_reachable(path)?;
-        let path = resolve_parents(path);
+        let path = self.resolve_parents(path);
         if let Some(buffer) = self.buffers.get(&path) {
             return Ok(buffer.clone());
         }
@@ -124,48 +154,48 @@ impl Files {
     }
 
     fn read_disk(&self, path: PathBuf, keep: bool) -> Result<Arc<SourceFile>, ReadError> {
-        let metadata = fs::metadata(&path)?;
-        if metadata.is_dir() {
-            return Err(ReadError::NotFound);
-        } else if !metadata.is_file() {
-            return Err(ReadError::NotRegular);
-        } else if metadata.len() > MAX_FILE_SIZE {
-            return Err(ReadError::TooLarge);
+        let metadata = self.file_system.metadata(&path)?;
+        match metadata.kind {
+            FileKind::Folder => return Err(ReadError::NotFound),
+            FileKind::Special => return Err(ReadError::NotRegular),
+            FileKind::Regular if metadata.bytes > MAX_FILE_SIZE => return Err(ReadError::TooLarge),
+            FileKind::Regular => {}
         }
-        let modified = metadata.modified()?;
-        let stamp = Some((modified, metadata.len()));
-        if let Some(cached) = self.cache().files.get(&path).filter(|it| it.stamp == stamp) {
-            return Ok(cached.file.clone());
+        if let Some(file) = self.cache.get(&path, metadata.stamp) {
+            return Ok(file);
         }
-
-        let is_fresh = modified.elapsed().is_ok_and(|age| age < STAMP_RESOLUTION);
+        let mut bytes = Vec::new();
         // The files of /proc claim to be empty, and some of them block.
-        let bytes = if metadata.len() == 0 { Vec::new() } else { fs::read(&path)? };
-        let file = Arc::new(SourceFile::decode(path.clone(), &bytes));
+        if metadata.bytes > 0 {
+            self.file_system.open(&path)?.read_to_end(&mut bytes)?;
+        }
+        let file = Arc::new(SourceFile::decode(self.identity(&path), path.clone(), &bytes));
         if !keep {
             return Ok(file);
         }
-
-        let mut cache = self.cache();
-        let file = match cache.files.get(&path) {
-            Some(old) if old.file == file && old.file.is_exact() == file.is_exact() => {
-                old.file.clone()
-            }
-            _ => {
-                cache.added_since_sweep += bytes.len();
-                file
-            }
-        };
-        if cache.added_since_sweep > CACHE_SIZE {
-            cache.files.retain(|_, it| Arc::strong_count(&it.file) > 1);
-            cache.added_since_sweep = 0;
+        let unchanged =
+            self.cache.last(&path).filter(|old| *old == file && old.is_exact() == file.is_exact());
+        if unchanged.is_none()
+            && self.bytes_since_sweep.fetch_add(bytes.len(), Ordering::Relaxed) > CACHE_SIZE
+        {
+            self.cache.retain(|_, file| Arc::strong_count(file) > 1);
+            self.bytes_since_sweep.store(0, Ordering::Relaxed);
         }
-        cache.files.insert(path, Cached { stamp: stamp.filter(|_| !is_fresh), file: file.clone() });
+        let file = unchanged.unwrap_or(file);
+        self.cache.insert(&path, metadata.stamp, file.clone());
         Ok(file)
     }
 
-    fn cache(&self) -> MutexGuard<'_, Cache> {
-        self.disk.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Like [`normalize`], but `link/..` leads to the parent of the link's target, as for a compiler.
+    fn resolve_parents(&self, path: &Path) -> PathBuf {
+        let plain = normalize(path);
+        if !path.components().any(|it| it == Component::ParentDir) {
+            return plain;
+        }
+        match self.file_system.canonicalize(path) {
+            Some(real) if self.file_system.canonicalize(&plain).as_ref() != Some(&real) => real,
+            _ => plain,
+        }
     }
 }
 
@@ -196,18 +226,17 @@ impl Reader<'_> {
         folder.ancestors().map(|it| it.join(name)).find_map(|path| {
             let reason = match self.read(&path) {
                 Ok(file) => return Some(Ok(file)),
-                Err(ReadError::NotFound) if path.is_dir() => "it is a folder".to_owned(),
+                Err(ReadError::NotFound) if self.files.is_folder(&path) => {
+                    "it is a folder".to_owned()
+                }
                 Err(ReadError::NotFound) => format!(
                     "it links to {}, which does not exist",
-                    path.read_link().ok()?.display()
+                    self.files.file_system.link_target(&path)?.display()
                 ),
                 Err(error) => error.to_string(),
             };
             let message = format!("{name} cannot be read: {reason}. Mend or remove it.");
-            Some(Err(Diagnostic::error(
-                FileRange::top(&Arc::new(SourceFile::new(path, ""))),
-                message,
-            )))
+            Some(Err(Diagnostic::error(FileRange::top(&self.files.with_text(path, "")), message)))
         })
     }
 
@@ -268,18 +297,6 @@ pub fn relative_path(from: &Path, to: &Path) -> String {
     if steps.is_empty() { ".".to_owned() } else { steps.join("/") }
 }
 
-/// Like [`normalize`], but `link/..` leads to the parent of the link's target, as for a compiler.
-fn resolve_parents(path: &Path) -> PathBuf {
-    let plain = normalize(path);
-    if !path.components().any(|it| it == Component::ParentDir) {
-        return plain;
-    }
-    match dunce::canonicalize(path) {
-        Ok(real) if dunce::canonicalize(&plain).ok().as_ref() != Some(&real) => real,
-        _ => plain,
-    }
-}
-
 impl From<io::Error> for ReadError {
     fn from(error: io::Error) -> Self {
         use io::ErrorKind::{InvalidFilename, InvalidInput, NotADirectory, NotFound};
@@ -305,12 +322,14 @@ impl std::error::Error for ReadError {}
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]
     fn a_second_write_of_the_same_length_is_seen() {
         let dir = tempfile::tempdir().unwrap();
-        let (path, files) = (dir.path().join("p.h"), Files::default());
+        let (path, files) = (dir.path().join("p.h"), Files::new(disk::Disk));
         fs::write(&path, "#define A 1").unwrap();
         let reader = files.reader();
         reader.read(&path).unwrap();
@@ -325,7 +344,7 @@ mod tests {
     #[test]
     fn a_file_that_appears_outdates_a_failed_lookup() {
         let dir = tempfile::tempdir().unwrap();
-        let (path, files) = (dir.path().join("p.h"), Files::default());
+        let (path, files) = (dir.path().join("p.h"), Files::new(disk::Disk));
         let reader = files.reader();
         assert_eq!(reader.read(&path), Err(ReadError::NotFound));
         fs::write(&path, "").unwrap();
@@ -340,14 +359,14 @@ mod tests {
         fs::create_dir_all(root.join("real/inner")).unwrap();
         fs::write(root.join("real/p.h"), "saved").unwrap();
         std::os::unix::fs::symlink(root.join("real/inner"), root.join("link")).unwrap();
-        let mut files = Files::default();
-        files.set_buffer(Arc::new(SourceFile::new(root.join("real/p.h"), "unsaved")));
+        let mut files = Files::new(disk::Disk);
+        files.set_buffer(files.with_text(root.join("real/p.h"), "unsaved"));
         assert_eq!(&**files.read(&root.join("link/../p.h")).unwrap().text(), "unsaved");
     }
 
     #[cfg(unix)]
     #[test]
     fn a_device_is_not_read() {
-        assert_eq!(Files::default().read(Path::new("/dev/zero")), Err(ReadError::NotRegular));
+        assert_eq!(Files::new(disk::Disk).read(Path::new("/dev/zero")), Err(ReadError::NotRegular));
     }
 }

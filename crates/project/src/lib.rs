@@ -8,22 +8,19 @@ mod files;
 pub mod manifest;
 mod network;
 mod options;
-mod replace;
 mod source;
+mod stamp_cache;
 
 use std::path::Path;
 
 pub use base::Severity;
 pub use context::{BuildContext, Choice, Folder, Project};
-pub use discover::{
-    IncludeIndex, KernelFile, files_where, folders_holding, including, is_c_header_path,
-    opencl_files,
-};
+pub use discover::{IncludeIndex, KernelFile, including, is_c_header_path};
 pub use file_range::{Diagnostic, Edit, FileRange, Fix, Note};
 pub use files::{Files, Inputs, MAX_FILE_SIZE, ReadError, Reader, relative_path};
 pub use options::{BuildOptions, Macro, mentions::macro_mentions};
-pub use replace::replace_file;
 pub use source::{Position, SourceFile};
+pub use stamp_cache::StampCache;
 pub use syntax::normalize_path as normalize;
 
 /// The file name extensions of OpenCL source.

@@ -15,11 +15,10 @@ use std::{
     sync::{Arc, Mutex, OnceLock, PoisonError},
 };
 
-use rustc_hash::FxHashMap;
-use serde::Deserialize;
-
 pub use configuration::Configuration;
 pub use json::Text;
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
 
 use crate::{Diagnostic, FileRange, Reader, Severity, SourceFile};
 
@@ -178,7 +177,7 @@ mod tests {
     fn what_users_of_each_release_have_stored_opens_whole() {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("test-data");
         for entry in folder.read_dir().unwrap() {
-            let file = crate::Files::default().read(&entry.unwrap().path()).unwrap();
+            let file = crate::Files::new(disk::Disk).read(&entry.unwrap().path()).unwrap();
             let (manifest, problems) = Manifest::parse(&file);
             assert!(manifest.is_some() && problems.is_empty(), "{problems:#?}");
         }

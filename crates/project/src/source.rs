@@ -27,15 +27,15 @@ pub struct Position {
 }
 
 impl SourceFile {
+    /// For a path without links. [`Files::with_text`](crate::Files::with_text) takes any path.
     pub fn new(path: PathBuf, text: &str) -> SourceFile {
-        let identity = dunce::canonicalize(&path).unwrap_or_else(|_| path.clone());
-        SourceFile::with_identity(path, identity, text)
+        SourceFile::with_identity(path.clone(), path, text)
     }
 
     /// Reads bytes as editors do by default: as UTF-8, unless a byte order mark names another encoding.
-    pub(crate) fn decode(path: PathBuf, bytes: &[u8]) -> SourceFile {
+    pub(crate) fn decode(identity: PathBuf, path: PathBuf, bytes: &[u8]) -> SourceFile {
         let (text, _, had_errors) = encoding_rs::UTF_8.decode(bytes);
-        SourceFile { is_exact: !had_errors, ..SourceFile::new(path, &text) }
+        SourceFile { is_exact: !had_errors, ..SourceFile::with_identity(identity, path, &text) }
     }
 
     /// False if some bytes on the disk were not UTF-8. An editor may read those otherwise or lose them on saving, so
@@ -46,10 +46,10 @@ impl SourceFile {
 
     /// The same file after an edit.
     pub fn with_text(&self, text: &str) -> SourceFile {
-        SourceFile::with_identity(self.path.clone(), self.identity.clone(), text)
+        SourceFile::with_identity(self.identity.clone(), self.path.clone(), text)
     }
 
-    fn with_identity(path: PathBuf, identity: PathBuf, text: &str) -> SourceFile {
+    pub(crate) fn with_identity(identity: PathBuf, path: PathBuf, text: &str) -> SourceFile {
         // Some editors send the byte order mark. A space takes the same one column.
         let unmarked = text.strip_prefix('\u{feff}').map(|rest| format!(" {rest}"));
         let text: Arc<str> = replace_lone_returns(unmarked.as_deref().unwrap_or(text)).into();
@@ -166,10 +166,10 @@ mod tests {
             utf16(&marked, u16::to_le_bytes),
             utf16(&marked, u16::to_be_bytes),
         ] {
-            let file = SourceFile::decode(PathBuf::new(), &bytes);
+            let file = SourceFile::decode(PathBuf::new(), PathBuf::new(), &bytes);
             assert_eq!((&**file.text(), file.is_exact()), (text, true));
         }
-        let file = SourceFile::decode(PathBuf::new(), b"\xc3\xa9 \xe9 x");
+        let file = SourceFile::decode(PathBuf::new(), PathBuf::new(), b"\xc3\xa9 \xe9 x");
         assert_eq!((&**file.text(), file.is_exact()), ("é \u{fffd} x", false));
     }
 

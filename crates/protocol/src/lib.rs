@@ -6,6 +6,7 @@
 pub mod commands;
 pub mod compile;
 pub mod devices;
+pub mod framing;
 pub mod inactive;
 pub mod runs;
 pub mod settings;

@@ -63,12 +63,6 @@ impl Default for Settings {
     }
 }
 
-impl Settings {
-    pub fn may_build(&self) -> bool {
-        self.trusted != Some(false)
-    }
-}
-
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct FolderSettings {

@@ -58,7 +58,8 @@ pub(crate) fn argument(signature: &Signature, parameter: &Parameter, global: &[u
         matches!(kind, Kind::Global { writable: false, .. } | Kind::Image { writable: false })
     };
     let has_input = signature.parameters.iter().any(|it| is_input(&it.kind));
-    let is_flat = global.len() == 1;
+    // An entry that is still being written may have no sizes yet.
+    let is_flat = global.len() <= 1;
     let has_sides = signature.parameters.iter().any(|it| is_named(&it.name, &SIDES));
     let side = if is_flat { count.isqrt() } else { global[0] };
     let format = match parameter.pixels {

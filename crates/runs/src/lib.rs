@@ -6,35 +6,40 @@
 //! kernel that works in place is checked and timed on the same input.
 
 mod bench;
+mod check;
 mod clock;
 mod confirm;
 mod draft;
 mod entry;
 mod limits;
+mod mentions;
+mod order;
 mod plan;
 mod run;
 mod sanitize;
-mod signature;
+mod source;
 mod timing;
 mod tune;
 
 use std::{path::Path, sync::Arc};
 
 use arrays::Array;
+pub use check::check_entry;
 pub use draft::draft;
 use driver::{FlatSource, Limits, devices::Target, launch::Transcript};
 pub use entry::Entry;
-pub use plan::check_names;
+pub use mentions::mentions;
+pub use order::{Order, find};
 use project::{Diagnostic, FileRange, Severity};
 use protocol::runs::{self as proto, Mode, Outcome, Report};
-pub use signature::{Kind, Member, Parameter, Pixels, Signature};
+use workspace::signature::{Kind, Member, Parameter, Pixels, Signature};
 
 pub struct Job<'a> {
     pub entry: Entry<'a>,
     pub mode: Mode,
     /// The device, or why there is none. Sanitize needs none.
     pub target: Result<&'a Target, String>,
-    /// What starts a worker, as for [`driver::Session::new`].
+    /// What starts a worker, as for [`driver::Session::program`].
     pub program: &'a Path,
     pub build_limits: Limits,
     /// Reads the kernel with these options after the entry's own.

@@ -126,7 +126,7 @@ const UNSUPPORTED: &str = "cannot be passed. A run takes numbers, vectors, struc
                            layout, buffers, local memory, 2D images and samplers";
 
 /// A problem for each argument that names no parameter, and for each parameter that has no argument.
-pub fn check_names(entry: Entry<'_>, signature: &Signature) -> Vec<Diagnostic> {
+pub(crate) fn check_names(entry: Entry<'_>, signature: &Signature) -> Vec<Diagnostic> {
     let Signature { name: kernel, parameters, .. } = signature;
     let args = &entry.run().args;
     let declared =

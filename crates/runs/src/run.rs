@@ -83,7 +83,7 @@ fn save(job: &Job<'_>, memory: &Memory, array: &Array) -> Result<Option<String>,
     let name = path.display().to_string();
     // The values' own refusal is told as it is, and not as a failure to write.
     let mut refusal = None;
-    let written = project::replace_file(path, |file| {
+    let written = disk::replace_file(path, |file| {
         files::write(file, path, array, memory.range)
             .map_err(|it| io::Error::other(refusal.insert(it).clone()))
     });

@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    io::{BufRead, BufReader, Write},
+    io::{BufRead, BufReader},
     path::Path,
     process::{Child, ChildStdin, Command, Stdio},
     sync::mpsc::{self, Receiver},
@@ -134,10 +134,7 @@ impl Server {
     }
 
     fn send(&mut self, message: &Value) -> Result<()> {
-        let body = message.to_string();
-        Ok(self
-            .input
-            .write_all(format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes())?)
+        Ok(protocol::framing::write(&mut self.input, message.to_string().as_bytes())?)
     }
 }
 
@@ -163,12 +160,6 @@ fn memory(pid: &str, field: &str) -> f64 {
 }
 
 fn read(output: &mut impl BufRead) -> Option<(Instant, Value)> {
-    let mut header = String::new();
-    while !header.ends_with("\r\n\r\n") {
-        output.read_line(&mut header).ok().filter(|it| *it > 0)?;
-    }
-    let length = header.lines().find_map(|it| it.strip_prefix("Content-Length: "))?;
-    let mut body = vec![0; length.parse().ok()?];
-    output.read_exact(&mut body).ok()?;
+    let body = protocol::framing::read(output).ok()??;
     Some((Instant::now(), serde_json::from_slice(&body).ok()?))
 }

@@ -21,7 +21,13 @@ pub(crate) fn verdict(input: &str) {
     files.set_buffer(header);
     let macros = vec![Macro { head: "N".to_owned(), value: Some("4".to_owned()) }];
     let options = BuildOptions { macros, ..BuildOptions::default() };
-    let source = driver::flatten(&kernel, &options, &ComputedIncludes::default(), &files.reader());
+    let source = driver::flatten(
+        base::Trust::Trusted.permit().unwrap(),
+        &kernel,
+        &options,
+        &ComputedIncludes::default(),
+        &files.reader(),
+    );
     source.numbered();
 
     let problems = Verdict::from_log(&source, CL_BUILD_PROGRAM_FAILURE, log).problems;

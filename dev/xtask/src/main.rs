@@ -38,7 +38,8 @@ enum Task {
         #[arg(long)]
         out: PathBuf,
     },
-    /// Lints the extension for its real target, where the bindings are compiled too.
+    /// Lints the extension for its real target, where the bindings are compiled too, and the libraries that must
+    /// build for it.
     ClippyWasm,
     /// Lints the language server for other Rust targets, which needs no linker for them.
     ClippyCross { targets: Vec<String> },
@@ -62,7 +63,9 @@ fn run(task: Task) -> anyhow::Result<()> {
         }
         Task::Release(options) => release::build(&options),
         Task::Server { platform, out } => release::build_server(platform, &out),
-        Task::ClippyWasm => clippy("ext-wasm", bundle::WASM_TARGET),
+        Task::ClippyWasm => {
+            ["ext-wasm", "workspace"].iter().try_for_each(|it| clippy(it, bundle::WASM_TARGET))
+        }
         Task::ClippyCross { targets } => targets.iter().try_for_each(|it| clippy("sidecar", it)),
     }
 }

@@ -56,7 +56,7 @@ fn manifest() -> Value {
 
 #[test]
 fn the_page_is_fresh() {
-    expect_test::expect_file!["../../docs/settings.md"].assert_eq(&page(&manifest()));
+    expect_test::expect_file!["../../../docs/settings.md"].assert_eq(&page(&manifest()));
 }
 
 #[test]

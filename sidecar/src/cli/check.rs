@@ -9,7 +9,6 @@ use std::{
     io::{self, IsTerminal, Write},
     num::NonZeroUsize,
     path::{self, PathBuf},
-    thread,
 };
 
 use anyhow::{Context, anyhow, bail, ensure};
@@ -59,21 +58,22 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let paths = kernels(&arguments.paths)?;
     let builds = jobs::plan(&paths, arguments, &snapshot)?;
 
-    let runtime = runtime::start()?;
+    let runtime = runtime::start(arguments.jobs.map_or_else(runtime::cores, usize::from))?;
     let settings = Settings { build_timeout: arguments.timeout.into(), ..Settings::default() };
     let limits = runtime::limits(&settings);
-    let catalog =
-        (!arguments.no_driver).then(|| runtime.block_on(runtime::driver_session().list(limits)));
+    let catalog = (!arguments.no_driver)
+        .then(|| runtime.block_on(driver::Session::of_this_program().list(limits)));
     let targets = targets(catalog.as_ref(), arguments)?;
 
-    let threads = arguments.jobs.or(thread::available_parallelism().ok()).map_or(1, usize::from);
     let shows_progress = io::stderr().is_terminal();
-    let targets: Vec<_> = targets.into_iter().map(|it| (it, snapshot.for_device(it))).collect();
+    let targets: Vec<_> = targets
+        .into_iter()
+        .map(|it| (it, snapshot.for_device(it.map(|target| &target.info))))
+        .collect();
     let pool = jobs::Pool {
         runtime: runtime.handle(),
         limits,
         may_compile: !arguments.no_driver,
-        threads,
         shows_progress,
     };
     let results = pool.run(&builds, &targets)?;
@@ -83,11 +83,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
         .iter()
         .filter_map(|it| Some(project::normalize(&path::absolute(it).ok()?)))
         .collect();
-    let on_first_device = targets[0].1.clone();
-    // On one of the runtime's threads, whose stack the front end counts on.
-    let entries = runtime.block_on(
-        runtime.spawn_blocking(move || entries::check(&given, &paths, &on_first_device)),
-    )??;
+    let entries = entries::check(&given, &paths, &targets[0].1)?;
     let report = report::Report::new(&results, &entries, &snapshot);
     io::stdout().write_all(report.render(arguments.format).as_bytes())?;
     if let Some(unchecked) = results.iter().find(|it| it.is_unchecked) {
@@ -105,7 +101,7 @@ fn kernels(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
         let path = project::normalize(&path::absolute(given)?);
         let extensions = project::EXTENSIONS.map(|it| format!(".{it}")).join(", ");
         if metadata.is_dir() {
-            let below = project::opencl_files(&path)
+            let below = disk::walk_all(&path, project::is_opencl_path)
                 .map_err(|error| anyhow!("cannot search all of {shown}: {error}"))?;
             ensure!(
                 !below.is_empty(),

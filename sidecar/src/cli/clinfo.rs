@@ -14,7 +14,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let limits = runtime::limits(&Settings::default());
-    let catalog = runtime::start()?.block_on(runtime::driver_session().list(limits));
+    let catalog = runtime::start(1)?.block_on(driver::Session::of_this_program().list(limits));
     for problem in &catalog.inventory().problems {
         eprintln!("{}. {}", problem.summary, problem.advice);
     }

@@ -11,8 +11,14 @@ use anyhow::{Context, anyhow, bail};
 use driver::{Catalog, devices::Target};
 use project::{Files, Folder, Project, SourceFile};
 use serde::Serialize;
+use workspace::Snapshot;
 
-use crate::unit::Snapshot;
+/// As with `make`, running a command in a project is the user's own decision.
+const TRUST: base::Trust = base::Trust::Trusted;
+
+pub(super) fn permit() -> base::Permit {
+    TRUST.permit().expect("the command line is trusted")
+}
 
 #[derive(clap::Args)]
 pub(super) struct BuildOptions {
@@ -27,14 +33,13 @@ impl BuildOptions {
         let path = env::current_dir().context("the current folder is gone")?;
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let folders = vec![Folder { name, path, options: None }];
-        let project = Arc::new(Project {
+        let project = Project {
             folders,
             options: self.build_options.clone(),
-            // As for `make`, running a command in a project is the user's own decision.
-            is_trusted: true,
+            trust: TRUST,
             ..Project::default()
-        });
-        Ok(Snapshot { project, ..Snapshot::default() })
+        };
+        Ok(Snapshot::new(Files::new(disk::Disk), project))
     }
 }
 

@@ -6,6 +6,7 @@ use std::{
 };
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use offline::{Job, Report};
 use project::Choice;
 use protocol::{
     compile::{Emit, Recipe},
@@ -13,10 +14,7 @@ use protocol::{
 };
 
 use super::{Exit, common};
-use crate::{
-    compile::{Job, Report},
-    runtime,
-};
+use crate::runtime;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -63,6 +61,7 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     let options = Vec::from_iter(arguments.cl_std.map(|it| format!("-cl-std={it}")));
     let settings = Settings { build_timeout: arguments.timeout.into(), ..Settings::default() };
     let job = Job {
+        permit: common::permit(),
         file: common::read(&snapshot.files, &arguments.file)?,
         choice: Choice { configuration, options },
         recipe: Recipe { compiler, emit, target, bits },
@@ -70,12 +69,13 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         limits: runtime::limits(&settings),
     };
     let device = async || {
-        let catalog = runtime::driver_session().list(runtime::limits(&Settings::default())).await;
+        let catalog =
+            driver::Session::of_this_program().list(runtime::limits(&Settings::default())).await;
         arguments.device.target(&catalog).cloned()
     };
 
     let mut report = Report::default();
-    let result = runtime::start()?.block_on(job.run(&snapshot, device, &mut report));
+    let result = runtime::start(1)?.block_on(job.run(&snapshot, device, &mut report));
     if arguments.verbose && !report.log.trim().is_empty() {
         eprintln!("{}", report.log.trim_end());
     }

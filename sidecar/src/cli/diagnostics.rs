@@ -7,13 +7,10 @@ use std::{
 
 use project::Choice;
 use protocol::settings::Settings;
+use workspace::Unit;
 
 use super::{Exit, common};
-use crate::{
-    build::{self, Built},
-    lsp, runtime,
-    unit::Unit,
-};
+use crate::{lsp, runtime};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -36,20 +33,21 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let snapshot = arguments.build.snapshot()?;
     let file = common::read(&snapshot.files, &arguments.kernel)?;
-    let (runtime, mut session) = (runtime::start()?, runtime::driver_session());
+    let (runtime, mut session) = (runtime::start(1)?, driver::Session::of_this_program());
     let limits = runtime::limits(&Settings::default());
     let catalog = runtime.block_on(session.list(limits));
-    let snapshot = snapshot.for_device(catalog.select(arguments.device.device_id));
+    let snapshot =
+        snapshot.for_device(catalog.select(arguments.device.device_id).map(|it| &it.info));
     let unit = Unit::new(file, &Choice::default(), &snapshot);
     let target = match arguments.device.target(&catalog) {
         Err(_) if arguments.device.device_id == 0 && unit.context.options.is_cpp() => None,
         target => Some(target?),
     };
 
-    let (source, _) = unit.flatten(&snapshot.files);
-    let Built { device, verdict } =
-        runtime.block_on(build::build(&mut session, target, &source, limits))?;
-    let diagnostics = unit.with_verdict(&device, &verdict);
+    let (source, _) = driver::flatten_unit(common::permit(), &unit, &snapshot.files);
+    let built = runtime.block_on(offline::build(&mut session, target, &source, limits))?;
+    let diagnostics = built.diagnostics(&unit);
+    let verdict = built.verdict;
     if arguments.json {
         let diagnostics = lsp::diagnostics_of(&unit.file, &diagnostics, arguments.error_limit);
         common::print_json(&diagnostics, false)?;

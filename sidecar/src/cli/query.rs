@@ -9,12 +9,10 @@ use anyhow::ensure;
 use clap::value_parser;
 use ide::{Document, navigation::Navigation};
 use project::{Choice, FileRange, Position};
+use workspace::{AnalysisCache, Cursor, Unit};
 
 use super::{Exit, common};
-use crate::{
-    lsp,
-    unit::{AnalysisCache, Cursor, Unit},
-};
+use crate::lsp;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {

@@ -11,13 +11,10 @@ use protocol::{
     runs::{Mode, Outcome},
     settings::Settings,
 };
-use runs::Entry;
+use runs::{Entry, Order};
 
 use super::{Exit, common};
-use crate::{
-    run::{self, Order},
-    runtime,
-};
+use crate::runtime;
 
 /// A build for a run is waited for longer than one for a keystroke.
 const BUILD_SECONDS: f64 = 120.0;
@@ -45,19 +42,19 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let snapshot = arguments.build.snapshot()?;
     let folder = env::current_dir()?;
-    let (manifest, index) = run::find(&snapshot, &folder, &arguments.name)?;
-    let runtime = runtime::start()?;
+    let (manifest, index) = runs::find(&snapshot, &folder, &arguments.name)?;
+    let runtime = runtime::start(1)?;
     let build_limits =
         runtime::limits(&Settings { build_timeout: BUILD_SECONDS, ..Settings::default() });
     let (mode, target) = if arguments.sanitize {
         (Mode::Sanitize, Err(String::new()))
     } else {
-        let catalog = runtime.block_on(runtime::driver_session().list(build_limits));
+        let catalog = runtime.block_on(driver::Session::of_this_program().list(build_limits));
         let target = arguments.device.target(&catalog)?.clone();
         (if arguments.tune { Mode::Tune } else { Mode::Run }, Ok(target))
     };
 
-    let order = Order { snapshot, mode, target, build_limits };
+    let order = Order { permit: common::permit(), snapshot, mode, target, build_limits };
     let handle = runtime.handle().clone();
     // On one of the runtime's threads, whose stack the front end counts on.
     let report = runtime.block_on(runtime.spawn_blocking(move || {

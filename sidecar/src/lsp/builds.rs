@@ -5,25 +5,23 @@ use std::{
     time::{Duration, Instant},
 };
 
+use base::Permit;
 use driver::{Catalog, Outcome, Session, devices::Target};
 use gen_lsp_types as lsp;
+use offline::{Built, NoCompiler};
 use project::Inputs;
 use protocol::{
     devices::DeviceList,
     status::{BuildState, BuildStatus, BuildStatusParams, DevicesChanged},
 };
 use tokio::task::{self, AbortHandle};
+use workspace::Unit;
 
 use super::{
     checks::Check,
     server::{Event, Phase, Server},
 };
-pub(super) use crate::build::Built;
-use crate::{
-    build::{self, NoCompiler},
-    runtime,
-    unit::Unit,
-};
+use crate::runtime;
 
 /// An outdated build is left to finish for this long, since a new worker costs about as much.
 const GRACE: Duration = Duration::from_millis(1500);
@@ -129,7 +127,7 @@ impl Server {
 
     pub(super) fn queue_build(&mut self, check: Arc<Check>, delay: Duration) {
         self.unqueue_build(&check.uri);
-        if !self.settings.may_build() {
+        if self.permit().is_none() {
             let detail = "The workspace is not trusted, so the driver builds nothing.";
             self.send_status(&check, BuildState::Skipped, detail.to_owned());
         } else {
@@ -177,6 +175,7 @@ impl Server {
         }
 
         self.builds.queue.retain(|(_, it)| self.checks.is_current(it));
+        let permit = self.permit()?;
         // The kernel that was touched last goes first.
         let queue = &self.builds.queue;
         let Some(next) = queue.iter().rposition(|(due, _)| *due <= now) else {
@@ -185,7 +184,8 @@ impl Server {
         let (_, check) = self.builds.queue.remove(next);
         let target = self.target().cloned();
         self.start(Some(check.clone()), |mut session| async move {
-            let built = build_units(&mut session, check.clone(), target.as_ref(), limits).await;
+            let built =
+                build_units(permit, &mut session, check.clone(), target.as_ref(), limits).await;
             (session, Output::Built(check, built))
         });
         None
@@ -266,7 +266,7 @@ impl Server {
     where
         Job: Future<Output = (Session, Output)> + Send + 'static,
     {
-        let job = job(self.builds.session.take().unwrap_or_else(runtime::driver_session));
+        let job = job(self.builds.session.take().unwrap_or_else(driver::Session::of_this_program));
         let events = self.events.clone();
         let task = self.runtime.spawn(async move {
             let (session, result) = job.await;
@@ -285,6 +285,7 @@ impl Server {
 
 /// A verdict for each unit that is a whole program, of which there is at least one.
 async fn build_units(
+    permit: Permit,
     session: &mut Session,
     check: Arc<Check>,
     target: Option<&Target>,
@@ -297,7 +298,7 @@ async fn build_units(
         }
         let mut inputs = Inputs::default();
         let flatten = |unit: &Unit| {
-            let (source, read) = unit.flatten(&shared.workspace.files);
+            let (source, read) = driver::flatten_unit(permit, unit, &shared.workspace.files);
             inputs.extend(&read);
             (source, unit.is_fragment())
         };
@@ -305,19 +306,20 @@ async fn build_units(
         _ = shared.build_inputs.set(inputs);
         Ok(sources)
     };
-    let sources = task::spawn_blocking(flatten).await.map_err(|_| NotBuilt::Panicked)??;
+    let (sender, flattened) = tokio::sync::oneshot::channel();
+    rayon::spawn(move || _ = sender.send(super::dispatch::catch_panic("the build", flatten)));
+    let sources = flattened.await.ok().and_then(Result::ok).ok_or(NotBuilt::Panicked)??;
     let mut built = Vec::new();
     for (unit, (source, is_fragment)) in check.units().iter().zip(sources) {
-        if let Some(target) = target {
-            check.workspace.device.learn(session, target, &source, limits).await;
-            if check.workspace.device.has_news_for(unit, &source) {
-                return Err(NotBuilt::Outdated);
-            }
+        if let Some(target) = target
+            && session.learn_macros(target, unit, &source, &check.workspace, limits).await
+        {
+            return Err(NotBuilt::Outdated);
         }
         built.push(match is_fragment {
             true => None,
             false => Some(
-                build::build(session, target, &source, limits)
+                offline::build(session, target, &source, limits)
                     .await
                     .map_err(NotBuilt::NoCompiler)?,
             ),

@@ -12,19 +12,19 @@ use std::{
 };
 
 use gen_lsp_types::Uri;
+use offline::Built;
 use project::{Choice, Diagnostic, FileRange, Files, Inputs, SourceFile};
 use protocol::status::{BuildContext, BuildContextParams};
 use rustc_hash::{FxHashMap, FxHashSet};
+use workspace::{AnalysisCache, HostFile, Snapshot, Unit};
 
 use super::{
-    builds::Built,
     client::Result,
     dispatch::catch_panic,
     hosts::Hosts,
     server::{self, Server},
     to_proto,
 };
-use crate::unit::{AnalysisCache, HostFile, Snapshot, Unit};
 
 /// Time stamps are polled, not watched: headers lie outside the workspace, have any name or do not
 /// exist yet, and not every editor watches files.
@@ -119,7 +119,7 @@ impl Check {
             .get()
             .and_then(|it| it[index].as_ref())
         {
-            Some(built) => unit.with_verdict(&built.device, &built.verdict),
+            Some(built) => built.diagnostics(unit),
             None => unit.diagnostics.clone(),
         };
         self.units().iter().enumerate().flat_map(diagnostics).collect()
@@ -182,7 +182,7 @@ impl Server {
     }
 
     pub(super) fn check_all(&mut self) {
-        self.workspace = self.workspace.for_device(self.target());
+        self.workspace = self.workspace.for_device(self.target().map(|it| &it.info));
         self.check_where(Duration::ZERO, |_| true);
         self.check_idle_hosts();
     }
@@ -242,7 +242,9 @@ impl Server {
         let mut checks: Vec<Arc<Check>> = self.checks.iter().cloned().collect();
         let files = self.workspace.files.clone();
         self.in_background(move || {
-            checks.retain(|it| it.is_outdated(&files));
+            checks.retain(|it| {
+                catch_panic("the look at the disk", || it.is_outdated(&files)).unwrap_or(false)
+            });
             Event::Polled(checks)
         });
         None
@@ -327,6 +329,6 @@ impl Server {
 
     fn in_background(&self, work: impl FnOnce() -> Event + Send + 'static) {
         let events = self.events.clone();
-        self.runtime.spawn_blocking(move || _ = events.send(server::Event::Check(work())));
+        rayon::spawn(move || _ = events.send(server::Event::Check(work())));
     }
 }

@@ -149,10 +149,7 @@ impl Client {
 
     fn write(&self, body: &[u8]) {
         tracing::trace!("sent {:.2000}", String::from_utf8_lossy(body));
-        let header = format!("Content-Length: {}\r\n\r\n", body.len());
-        let mut output = lock(&self.0.output);
-        let result =
-            output.write_all(&[header.as_bytes(), body].concat()).and_then(|()| output.flush());
+        let result = protocol::framing::write(&mut *lock(&self.0.output), body);
         // The reader sees the same broken connection, and ends the server.
         if let Err(error) = result {
             tracing::debug!("cannot write to the editor: {error}");

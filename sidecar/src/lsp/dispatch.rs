@@ -87,7 +87,7 @@ impl<'a> Dispatcher<'a> {
         if let Some((id, params)) = self.take_request(method) {
             let (client, snapshot) =
                 (self.server.client.clone(), self.server.snapshot().answering(&id));
-            self.server.runtime.spawn_blocking(move || {
+            rayon::spawn(move || {
                 if client.is_waiting(&id) {
                     client
                         .respond(&id, catch_panic(method, || handler(&snapshot, params)).flatten());
@@ -120,7 +120,7 @@ impl Server {
         work: impl FnOnce() -> Result<R> + Send + 'static,
     ) {
         let client = self.client.clone();
-        self.runtime.spawn_blocking(move || {
+        rayon::spawn(move || {
             if client.is_waiting(&id) {
                 client.respond(&id, catch_panic("the request", work).flatten());
             }

@@ -11,12 +11,12 @@ use std::{
 use project::{Diagnostic, Inputs, manifest::FILE_NAME};
 use runs::Entry;
 use rustc_hash::FxHashMap;
+use workspace::Snapshot;
 
 use super::{
     dispatch::catch_panic,
     server::{Event, Phase, Server},
 };
-use crate::{run, unit::Snapshot};
 
 const INTERVAL: Duration = Duration::from_millis(500);
 
@@ -25,8 +25,8 @@ type Answers = FxHashMap<(PathBuf, usize), (Vec<Diagnostic>, Inputs)>;
 
 #[derive(Default)]
 pub(super) struct Entries {
-    /// What the answers were found with.
-    workspace: Snapshot,
+    /// The device that the answers were found for.
+    device: Arc<workspace::Device>,
     answers: Answers,
     shown: Vec<Diagnostic>,
     is_looking: bool,
@@ -56,13 +56,13 @@ impl Server {
             return None;
         }
         let (workspace, events) = (self.workspace.clone(), self.events.clone());
-        let old = std::mem::replace(&mut self.entries.workspace, workspace.clone());
+        let old = std::mem::replace(&mut self.entries.device, workspace.device.clone());
         let mut known = std::mem::take(&mut self.entries.answers);
-        if !Arc::ptr_eq(&old.device, &workspace.device) {
+        if !Arc::ptr_eq(&old, &workspace.device) {
             known.clear();
         }
         self.entries.is_looking = true;
-        self.runtime.spawn_blocking(move || {
+        rayon::spawn(move || {
             let answers =
                 catch_panic("the check of opencl.json", || look(&folders, &workspace, known));
             _ = events.send(Event::Entries(Done(answers.unwrap_or_default())));
@@ -85,13 +85,13 @@ impl Server {
 
 fn look(folders: &[PathBuf], workspace: &Snapshot, mut known: Answers) -> Answers {
     let mut answers = Answers::default();
-    for manifest in folders.iter().filter_map(|it| run::manifest(workspace, it).ok()?) {
+    for manifest in folders.iter().filter_map(|it| workspace.manifest(it).ok()?) {
         for index in 0..manifest.contents.runs.len() {
             answers.entry((manifest.file.path().to_owned(), index)).or_insert_with_key(|key| {
                 let fresh =
                     known.remove(key).filter(|(_, inputs)| !inputs.is_outdated(&workspace.files));
                 fresh.unwrap_or_else(|| {
-                    run::check_entry(Entry { manifest: &manifest, index }, workspace)
+                    runs::check_entry(Entry { manifest: &manifest, index }, workspace)
                 })
             });
         }

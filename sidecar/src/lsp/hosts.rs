@@ -6,9 +6,9 @@ use gen_lsp_types::Uri;
 use host::Language;
 use project::Choice;
 use rustc_hash::FxHashMap;
+use workspace::{AnalysisCache, HostFile};
 
 use super::server::Server;
-use crate::unit::{AnalysisCache, HostFile};
 
 /// The language of each open host file.
 #[derive(Default)]

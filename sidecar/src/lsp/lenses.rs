@@ -12,7 +12,6 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 use super::{checks::Check, server::Server, to_proto};
-use crate::run;
 
 #[derive(Default)]
 pub(super) struct Lenses {
@@ -40,8 +39,7 @@ impl Server {
 pub(super) fn code_lens(server: &mut Server, id: Value, params: lsp::CodeLensParams) {
     server.lenses.is_wanted = true;
     let uri = params.text_document.uri;
-    let check =
-        server.checks.iter().find(|it| it.uri == uri && server.settings.may_build()).cloned();
+    let check = server.checks.iter().find(|it| it.uri == uri && server.permit().is_some()).cloned();
     let device = server.target().map(|it| &it.device);
     let figures = (device.zip(server.lenses.figures.get(&uri)))
         .filter(|(device, figures)| device.id == figures.0)
@@ -52,7 +50,7 @@ pub(super) fn code_lens(server: &mut Server, id: Value, params: lsp::CodeLensPar
 
 fn lenses(check: &Check, figures: Option<(String, Arc<[Kernel]>)>) -> Vec<Value> {
     let runnable = check.units().iter().filter(|it| it.template_error().is_none());
-    let kernels: Vec<_> = runnable.flat_map(run::kernels_in_focus).collect();
+    let kernels: Vec<_> = runnable.flat_map(workspace::signature::kernels_in_focus).collect();
     let mut lenses = Vec::new();
     for on_line in kernels.chunk_by(|a, b| a.1.start().line == b.1.start().line) {
         for (name, place) in on_line {

@@ -75,7 +75,7 @@ fn list<'a>(
     limit: u32,
 ) -> Vec<lsp::Diagnostic> {
     let mut here: Vec<Diagnostic> = diagnostics
-        .flat_map(|it| iter::once(it.clone()).chain(crate::diagnostics::at_include(&it)))
+        .flat_map(|it| iter::once(it.clone()).chain(workspace::at_include(it)))
         .filter(|it| it.span.file.identity() == file.identity())
         .collect();
     // Errors come first, so that the limit never hides one behind warnings.

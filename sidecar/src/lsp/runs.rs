@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrays::Array;
 use project::Inputs;
 use protocol::runs::{BufferId, Mode, Outcome, Report, RunParams, RunResult};
-use runs::{Entry, Results};
+use runs::{Entry, Order, Results};
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
@@ -15,7 +15,7 @@ use super::{
     handlers::find_entry,
     server::{Event, Phase, Server},
 };
-use crate::{run::Order, runtime};
+use crate::runtime;
 
 const UNTRUSTED: &str = "Kernels are not run in a workspace that is not trusted. Trust it first.";
 
@@ -77,18 +77,21 @@ impl Server {
     }
 
     pub(super) fn drive_runs(&mut self) {
-        if !self.settings.may_build()
+        let permit = self.permit();
+        if permit.is_none()
             && let Some((request, _)) = self.runs.waiting.take()
         {
             self.client.fail(&request, ErrorCode::RequestFailed, UNTRUSTED);
         }
-        if !self.settings.may_build() || self.phase != Phase::Serving {
+        let Some(permit) = permit.filter(|_| self.phase == Phase::Serving) else {
             self.stop_runs(|_| true);
-        } else if self.runs.running.is_none()
+            return;
+        };
+        if self.runs.running.is_none()
             && self.catalog().is_some()
             && let Some((request, params)) = self.runs.waiting.take()
         {
-            self.start_run(request, params);
+            self.start_run(permit, request, params);
         }
     }
 
@@ -103,12 +106,18 @@ impl Server {
         self.client.respond(&request, response);
     }
 
-    fn start_run(&mut self, request: Value, RunParams { entry, mode, work_done_token }: RunParams) {
+    fn start_run(
+        &mut self,
+        permit: base::Permit,
+        request: Value,
+        RunParams { entry, mode, work_done_token }: RunParams,
+    ) {
         self.runs.arrays.clear();
         self.hide_results(list_name(mode));
         let problems = self.catalog().into_iter().flat_map(|it| &it.inventory().problems);
         let advice: Vec<_> = problems.map(|it| format!("{}. {}", it.summary, it.advice)).collect();
         let order = Order {
+            permit,
             snapshot: self.workspace.clone(),
             mode,
             target: self.target().cloned().ok_or_else(|| advice.join(" ")),
@@ -118,6 +127,7 @@ impl Server {
         self.runs.running = Some(Running { request, go_on: Some(go_on) });
         let progress = Progress { client: self.client.clone(), token: work_done_token };
         let (events, runtime) = (self.events.clone(), self.runtime.clone());
+        // A run mostly waits for its worker, so it takes no thread of the pool.
         self.runtime.spawn_blocking(move || {
             progress.send(
                 json!({ "kind": "begin", "title": format!("{} {}", mode.title(), entry.name) }),

@@ -12,12 +12,14 @@ use gen_lsp_types as lsp;
 use protocol::settings::Settings;
 use serde_json::Value;
 use tokio::runtime::Handle;
+use workspace::Snapshot;
 
 use super::{
     builds::{self, Builds},
     c_headers::Registered,
     checks::{self, Checks},
     client::{Client, ErrorCode},
+    dispatch::catch_panic,
     documents::Documents,
     entries::{self, Entries},
     handlers,
@@ -26,7 +28,7 @@ use super::{
     runs::{self, Runs},
     transport::Message,
 };
-use crate::{cli::Exit, compile, unit::Snapshot};
+use crate::exit::Exit;
 
 pub(super) struct Server {
     pub(super) client: Client,
@@ -61,7 +63,7 @@ pub(super) enum Event {
     Run(Box<runs::Done>),
     Entries(entries::Done),
     /// A task has compiled to a file, or failed to.
-    Compiled(Box<compile::Report>),
+    Compiled(Box<offline::Report>),
     Driver(Box<builds::Done>),
 }
 
@@ -74,7 +76,7 @@ impl Server {
             phase: Phase::Starting,
             capabilities: Arc::default(),
             settings: Settings::default(),
-            workspace: Snapshot::default(),
+            workspace: Snapshot::new(project::Files::new(disk::Disk), project::Project::default()),
             documents: Documents::default(),
             checks: Checks::default(),
             builds: Builds::default(),
@@ -88,16 +90,7 @@ impl Server {
 
     pub(super) fn run(mut self, events: &Receiver<Event>) -> anyhow::Result<Exit> {
         loop {
-            self.drive_runs();
-            let wake = [
-                self.hide_outdated_results(),
-                self.poll_files(),
-                self.drive_builds(),
-                self.drive_entries(),
-            ]
-            .into_iter()
-            .flatten()
-            .min();
+            let wake = self.guarded("the server's background work", Server::drive).flatten();
             let event = match wake {
                 Some(time) => events.recv_timeout(time.saturating_duration_since(Instant::now())),
                 None => events.recv().map_err(RecvTimeoutError::from),
@@ -110,23 +103,52 @@ impl Server {
                         Exit::Failed
                     });
                 }
-                Ok(Event::Message(message)) => self.on_message(message),
+
                 Ok(Event::Disconnected(Ok(()))) => return Ok(Exit::Fine),
                 Ok(Event::Disconnected(Err(error))) => {
                     let message = format!("The OpenCL server closes the connection: {error}.");
                     self.client.show(lsp::MessageType::Error, message);
                     return Err(error);
                 }
-                Ok(Event::Check(event)) => self.on_check_event(event),
-                Ok(Event::Run(done)) => self.on_run_done(*done),
-                Ok(Event::Compiled(report)) => {
-                    self.show_results("opencl:task", "opencl task", report.problems, report.inputs);
-                }
-                Ok(Event::Entries(done)) => self.on_entries_done(done),
-                Ok(Event::Driver(done)) => self.on_driver_done(*done),
+                Ok(event) => _ = self.guarded("an event", |server| server.on_event(event)),
                 Err(_) => {}
             }
         }
+    }
+
+    /// A panic costs the step that it happens in, and not the server.
+    fn guarded<T>(&mut self, what: &str, step: impl FnOnce(&mut Server) -> T) -> Option<T> {
+        catch_panic(what, || step(self))
+            .inspect_err(|error| self.client.log_error(error.to_string()))
+            .ok()
+    }
+
+    /// Starts the work that is due. Returns when to call again.
+    fn drive(&mut self) -> Option<Instant> {
+        self.drive_runs();
+        [self.hide_outdated_results(), self.poll_files(), self.drive_builds(), self.drive_entries()]
+            .into_iter()
+            .flatten()
+            .min()
+    }
+
+    fn on_event(&mut self, event: Event) {
+        match event {
+            Event::Message(message) => self.on_message(message),
+            Event::Check(event) => self.on_check_event(event),
+            Event::Run(done) => self.on_run_done(*done),
+            Event::Compiled(report) => {
+                self.show_results("opencl:task", "opencl task", report.problems, report.inputs)
+            }
+            Event::Entries(done) => self.on_entries_done(done),
+            Event::Driver(done) => self.on_driver_done(*done),
+            Event::Disconnected(_) => {}
+        }
+    }
+
+    /// `None` in an untrusted workspace.
+    pub(super) fn permit(&self) -> Option<base::Permit> {
+        self.workspace.project.trust.permit()
     }
 
     /// Whether the client set the capability at a JSON pointer.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use base::Trust;
 use gen_lsp_types as lsp;
 use project::Folder;
 use protocol::settings::Settings;
@@ -39,12 +40,16 @@ impl Server {
             let own = own.find(|it| from_proto::path(&it.uri).as_ref() == Some(&folder.path));
             folder.options = own.map(|it| it.build_options.clone());
         }
-        let is_trusted = self.settings.trusted == Some(true);
+        let trust = match self.settings.trusted {
+            Some(true) => Trust::Trusted,
+            Some(false) => Trust::Untrusted,
+            None => Trust::Unstated,
+        };
         self.workspace
             .files
-            .limit_network((!is_trusted).then(|| folders.iter().map(|it| &*it.path)));
+            .limit_network((trust != Trust::Trusted).then(|| folders.iter().map(|it| &*it.path)));
         let project = Arc::make_mut(&mut self.workspace.project);
-        project.is_trusted = is_trusted;
+        project.trust = trust;
         project.folders = folders;
         project.options.clone_from(&self.settings.build_options);
         project.preferred_configurations.clone_from(&self.settings.preferred_configurations);

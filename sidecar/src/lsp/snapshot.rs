@@ -7,15 +7,17 @@ use project::SourceFile;
 use protocol::settings::Settings;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
+use workspace::{Cursor, Snapshot, Unit, Workers, WorkspaceIndex};
 
 use super::{checks::Check, client::Client, documents::Documents, from_proto, server::Server};
-use crate::unit::{Cursor, Snapshot, Unit, WorkspaceIndex};
+use crate::runtime;
 
 pub(super) struct ServerSnapshot {
     pub(super) settings: Settings,
     pub(super) documents: Documents,
     pub(super) workspace: Snapshot,
     pub(super) client: Client,
+    pub(super) runtime: tokio::runtime::Handle,
     checks: FxHashMap<Uri, Arc<Check>>,
     capabilities: Arc<Value>,
     /// The ID of the request that it was taken for.
@@ -29,6 +31,7 @@ impl Server {
             documents: self.documents.clone(),
             workspace: self.workspace.clone(),
             client: self.client.clone(),
+            runtime: self.runtime.clone(),
             capabilities: self.capabilities.clone(),
             request: None,
             checks: self.checks.iter().map(|it| (it.uri.clone(), it.clone())).collect(),
@@ -39,11 +42,6 @@ impl Server {
 impl ServerSnapshot {
     pub(super) fn answering(self, request: &Value) -> ServerSnapshot {
         ServerSnapshot { request: Some(request.clone()), ..self }
-    }
-
-    /// Long work should stop then. What it returns is dropped.
-    pub(super) fn is_cancelled(&self) -> bool {
-        self.request.as_ref().is_some_and(|it| !self.client.is_waiting(it))
     }
 
     /// Whether the client set the capability at a JSON pointer.
@@ -74,13 +72,16 @@ impl ServerSnapshot {
         Some((check.draft(offset)?, offset))
     }
 
-    pub(super) fn index<'a>(
-        &'a self,
-        origin: Option<&'a SourceFile>,
-        is_cancelled: &'a (dyn Fn() -> bool + Sync),
-    ) -> WorkspaceIndex<'a> {
+    /// Lets `search` look at the workspace's files. `origin` is the file that it starts from.
+    pub(super) fn search<T>(
+        &self,
+        origin: Option<&SourceFile>,
+        search: impl FnOnce(&WorkspaceIndex<'_>) -> T,
+    ) -> T {
         let open = self.checks.values().filter(|it| it.is_kernel).map(|it| it.file.clone());
-        WorkspaceIndex::new(&self.workspace, open.collect(), origin, is_cancelled)
+        let result = search(&WorkspaceIndex::new(&self.workspace, open.collect(), origin, self));
+        runtime::return_memory();
+        result
     }
 
     /// As [`Documents::uri`], for a file that was not read.
@@ -98,4 +99,19 @@ impl ServerSnapshot {
     pub(super) fn check(&self, uri: &Uri) -> Option<&Arc<Check>> {
         self.checks.get(uri).filter(|it| it.is_ours())
     }
+}
+
+impl Workers for ServerSnapshot {
+    fn for_each(&self, paths: &[std::path::PathBuf], work: &(dyn Fn(&std::path::Path) + Sync)) {
+        runtime::for_each(paths, search_threads(), |path| work(path));
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.request.as_ref().is_some_and(|it| !self.client.is_waiting(it))
+    }
+}
+
+/// Each thread of a search holds one analysis in memory.
+pub(super) fn search_threads() -> usize {
+    runtime::cores().min(4)
 }

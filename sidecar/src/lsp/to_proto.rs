@@ -6,9 +6,9 @@ use gen_lsp_types as lsp;
 use project::{Diagnostic, FileRange, Severity, SourceFile};
 use protocol::status::BuildContextParams;
 use url::Url;
+use workspace::Unit;
 
 use super::documents::Documents;
-use crate::unit::Unit;
 
 pub(super) fn uri(path: &Path) -> lsp::Uri {
     Url::from_file_path(path)
@@ -74,4 +74,19 @@ pub(super) fn diagnostic(documents: &Documents, diagnostic: &Diagnostic) -> lsp:
         related_information: (!diagnostic.notes.is_empty()).then(|| related.collect()),
         data: None,
     }
+}
+
+/// A `WorkspaceEdit`.
+pub(super) fn manifest_edit(
+    documents: &Documents,
+    change: &workspace::ManifestEdit,
+) -> serde_json::Value {
+    let project::Edit { span, text } = &change.edit;
+    let uri = documents.uri(&span.file);
+    let create = change.creates_file.then(|| serde_json::json!({ "kind": "create", "uri": uri }));
+    let edit = serde_json::json!({
+        "textDocument": { "uri": uri, "version": documents.get(&uri).map(|it| it.version) },
+        "edits": [{ "range": range(&span.file, span.range.clone()), "newText": text }],
+    });
+    serde_json::json!({ "documentChanges": Vec::from_iter(create.into_iter().chain([edit])) })
 }

@@ -1,8 +1,8 @@
 //! Messages in and out of a byte stream.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufReader, Read, Write};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::Context;
 use interprocess::local_socket::{
     GenericFilePath,
     tokio::{Stream, prelude::*},
@@ -11,10 +11,6 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, value::RawValue};
 use tokio::runtime::Handle;
 use tokio_util::io::SyncIoBridge;
-
-/// Room for the largest file that is read, even with every character escaped once.
-const MAX_MESSAGE_SIZE: u64 = 4 * project::MAX_FILE_SIZE;
-const MAX_HEADER_SIZE: u64 = 4096;
 
 pub(super) type Input = Box<dyn Read + Send>;
 pub(super) type Output = Box<dyn Write + Send>;
@@ -58,42 +54,10 @@ pub(super) fn read_all(
     mut receive: impl FnMut(serde_json::Result<Message>),
 ) -> anyhow::Result<()> {
     let mut input = BufReader::with_capacity(64 << 10, input);
-    while let Some(length) = read_length(&mut input)? {
-        let mut body = Vec::new();
-        let got = input.by_ref().take(length).read_to_end(&mut body)?;
-        ensure!(
-            got as u64 == length,
-            "the connection ended {got} bytes into a message of {length}"
-        );
+    while let Some(body) = protocol::framing::read(&mut input)? {
         receive(serde_json::from_str(&String::from_utf8_lossy(&body)));
     }
     Ok(())
-}
-
-fn read_length(input: &mut impl BufRead) -> anyhow::Result<Option<u64>> {
-    let mut length = None;
-    loop {
-        let mut line = Vec::new();
-        match input.take(MAX_HEADER_SIZE).read_until(b'\n', &mut line) {
-            Ok(0) => return Ok(None),
-            Err(error) if error.kind() == io::ErrorKind::ConnectionReset => return Ok(None),
-            result => result?,
-        };
-        let line = String::from_utf8_lossy(&line);
-        match line.trim().split_once(':') {
-            None if line.trim().is_empty() => {
-                return length.map(Some).context("a message has no Content-Length header");
-            }
-            None => bail!("expected an LSP header such as Content-Length, but got {line:.80?}"),
-            Some((name, value)) if name.eq_ignore_ascii_case("Content-Length") => {
-                let size = value.trim().parse().ok().filter(|it| *it <= MAX_MESSAGE_SIZE);
-                length = Some(size.with_context(|| {
-                    format!("Content-Length:{value} is not a number from 0 to {MAX_MESSAGE_SIZE}")
-                })?);
-            }
-            Some(_) => {}
-        }
-    }
 }
 
 /// JavaScript strings may hold half a surrogate pair, which Rust's cannot. Dropping the edit would

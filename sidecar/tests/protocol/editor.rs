@@ -253,12 +253,6 @@ fn is_list_for(message: &Value, uri: &str) -> bool {
 }
 
 fn read_message(input: &mut impl BufRead) -> Option<Value> {
-    let mut header = String::new();
-    while !header.ends_with("\r\n\r\n") {
-        input.read_line(&mut header).ok().filter(|it| *it > 0)?;
-    }
-    let mut body =
-        vec![0; header.trim().strip_prefix("Content-Length: ").unwrap().parse().unwrap()];
-    input.read_exact(&mut body).ok()?;
+    let body = protocol::framing::read(input).ok()??;
     Some(serde_json::from_slice(&body).unwrap())
 }

@@ -35,7 +35,7 @@ fn open_clean(editor: &mut Editor<'_>, machine: &Machine, name: &str) -> String 
 #[test]
 fn darktable_opens_with_no_setting() {
     let machine = workspace(Set::Darktable);
-    let kernels = project::opencl_files(&machine.root()).unwrap();
+    let kernels = disk::walk_all(&machine.root(), project::is_opencl_path).unwrap();
     assert_eq!(kernels.len(), 36);
     let mut editor = Editor::start(&machine, json!({}));
     editor.devices();

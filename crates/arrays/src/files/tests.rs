@@ -1,4 +1,7 @@
-use std::path::PathBuf;
+use std::{
+    fs::{self, File},
+    path::PathBuf,
+};
 
 use serde_json::json;
 
@@ -10,14 +13,14 @@ fn data(name: &str) -> PathBuf {
 }
 
 fn contents(name: &str, element: &Type) -> String {
-    read(&data(name), element, 1000).map_or_else(|error| error, |it| text(&it))
+    read(&disk::Disk, &data(name), element, 1000).map_or_else(|error| error, |it| text(&it))
 }
 
 #[test]
 fn numpy_files_in_any_order_of_bytes_and_axes() {
     for name in ["grid.npy", "fortran.npy", "big-endian.npy"] {
         let want = array(&FLOAT, json!([[0, 1, 2], [3, 4, 5]]));
-        assert_eq!(read(&data(name), &FLOAT, 1000), Ok(want), "{name}");
+        assert_eq!(read(&disk::Disk, &data(name), &FLOAT, 1000), Ok(want), "{name}");
     }
 }
 
@@ -35,7 +38,10 @@ fn only_an_expected_file_may_have_another_type() {
         contents("doubles.npy", &FLOAT),
         "holds float64, but the kernel takes float. Convert it with .astype(numpy.float32)"
     );
-    assert_eq!(text(&read_expected(&data("doubles.npy"), &FLOAT).unwrap()), "0, 1, 2, 3, 4, 5");
+    assert_eq!(
+        text(&read_expected(&disk::Disk, &data("doubles.npy"), &FLOAT).unwrap()),
+        "0, 1, 2, 3, 4, 5"
+    );
 }
 
 #[test]
@@ -66,7 +72,7 @@ fn what_is_written_is_read_back() {
     ] {
         let path = folder.path().join(name);
         write(&mut File::create(&path).unwrap(), &path, &array, None).unwrap();
-        assert_eq!(read(&path, array.element(), 1000), Ok(array), "{name}");
+        assert_eq!(read(&disk::Disk, &path, array.element(), 1000), Ok(array), "{name}");
     }
 }
 
@@ -75,7 +81,7 @@ fn a_bad_file_is_explained() {
     let folder = tempfile::tempdir().unwrap();
     let check = |name: &str, bytes: &[u8], says: &str| {
         fs::write(folder.path().join(name), bytes).unwrap();
-        let error = read(&folder.path().join(name), &FLOAT, 1000).unwrap_err();
+        let error = read(&disk::Disk, &folder.path().join(name), &FLOAT, 1000).unwrap_err();
         assert!(error.contains(says), "{error}");
     };
     let grid = fs::read(data("grid.npy")).unwrap();
@@ -106,7 +112,7 @@ fn numpy_fields_are_matched_by_name() {
 fn complex_numbers_are_pairs() {
     assert_eq!(contents("wave.npy", &Type::Vector(Scalar::Double, 2)), "1 2, 3 4");
     assert!(contents("wave.npy", &PAIR).ends_with(".astype(numpy.complex64)"));
-    assert_eq!(read(&data("complex.npy"), &PAIR, 1000).unwrap().grid(), Some((3, 2)));
+    assert_eq!(read(&disk::Disk, &data("complex.npy"), &PAIR, 1000).unwrap().grid(), Some((3, 2)));
 }
 
 #[test]
@@ -122,7 +128,7 @@ fn a_picture_takes_only_values_that_fit_or_a_stated_range() {
         );
         saved.map_or_else(
             |error| error,
-            |()| text(&read(&path, &Type::Scalar(Scalar::UChar), 1000).unwrap()),
+            |()| text(&read(&disk::Disk, &path, &Type::Scalar(Scalar::UChar), 1000).unwrap()),
         )
     };
     assert_eq!(save(&FLOAT, json!([0, 0.2, 1.000001]), None), "0, 51, 255");
@@ -137,7 +143,8 @@ fn a_picture_takes_only_values_that_fit_or_a_stated_range() {
 fn table(bytes: impl AsRef<[u8]>, element: &Type) -> String {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("a.csv"), bytes).unwrap();
-    read(&folder.path().join("a.csv"), element, 1000).map_or_else(|error| error, |it| text(&it))
+    read(&disk::Disk, &folder.path().join("a.csv"), element, 1000)
+        .map_or_else(|error| error, |it| text(&it))
 }
 
 #[test]

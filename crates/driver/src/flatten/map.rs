@@ -2,6 +2,7 @@
 
 use std::{ops::Range, sync::Arc};
 
+use base::Permit;
 use project::{BuildOptions, FileRange, Files, SourceFile};
 
 use super::{
@@ -9,8 +10,10 @@ use super::{
     scan::{find_word, split_word},
 };
 
+/// Every build and every launch starts from one of these, and making one takes a [`Permit`].
 #[derive(Clone)]
 pub struct FlatSource {
+    pub(super) permit: Permit,
     pub(super) kernel: Arc<SourceFile>,
     /// For a kernel in a string: the host file, and the way there from the text of `kernel`.
     pub(super) host: Option<(Arc<SourceFile>, host::Text)>,
@@ -56,6 +59,10 @@ impl Origin {
 }
 
 impl FlatSource {
+    pub fn permit(&self) -> Permit {
+        self.permit
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }

@@ -10,7 +10,13 @@ fn flat(sources: &[(&str, &str)]) -> FlatSource {
         files.set_buffer(Arc::new(SourceFile::new(root.join(name), text)));
     }
     let kernel = files.read(&root.join(sources[0].0)).unwrap();
-    flatten(&kernel, &BuildOptions::default(), &ComputedIncludes::default(), &files.reader())
+    flatten(
+        base::Trust::Trusted.permit().unwrap(),
+        &kernel,
+        &BuildOptions::default(),
+        &ComputedIncludes::default(),
+        &files.reader(),
+    )
 }
 
 #[track_caller]

@@ -14,7 +14,13 @@ fn unflattened(text: &str, headers: &[(&str, &str)]) -> FlatSource {
     // A computed include is left to the driver, which makes the folder's files the user's.
     let text = text.replace("#include \"bad.h\"", "#include BAD_H").replace("#line", "//ine");
     let kernel = Arc::new(SourceFile::new("/project/k.cl".into(), &text));
-    flatten(&kernel, &BuildOptions::default(), &ComputedIncludes::default(), &files.reader())
+    flatten(
+        base::Trust::Trusted.permit().unwrap(),
+        &kernel,
+        &BuildOptions::default(),
+        &ComputedIncludes::default(),
+        &files.reader(),
+    )
 }
 
 fn render(verdict: &Verdict) -> String {

@@ -42,7 +42,9 @@ impl Given<'_> {
             return Err(self.mistake(&[], &format!("cannot be made: {device} has no images")));
         };
         let file = spec.file.as_ref().or(spec.expect.as_ref().and_then(|it| it.file.as_ref()));
-        let of_file = || files::pixel_type(&self.entry.manifest.resolve(file?)).map(format::name);
+        let of_file = || {
+            files::pixel_type(&disk::Disk, &self.entry.manifest.resolve(file?)).map(format::name)
+        };
         let name = spec.format.clone().or_else(of_file).unwrap_or_else(|| "rgba8".to_owned());
         let (format, pixel) = format::parse(&name).ok_or_else(|| {
             self.problem(&["format"], format!("{name:?} is no image format. {}.", format::ADVICE))
@@ -162,14 +164,15 @@ impl Given<'_> {
     }
 
     fn input(&self, spec: &run::Memory, element: &Type) -> Result<Data<'static>, Diagnostic> {
-        let read =
-            |path: PathBuf| files::read(&path, element, self.limits.device.max_allocation_bytes);
+        let read = |path: PathBuf| {
+            files::read(&disk::Disk, &path, element, self.limits.device.max_allocation_bytes)
+        };
         self.data(&[], spec.values.as_deref(), spec.file.as_deref(), element, read)
     }
 
     fn expected(&self, spec: &run::Memory, element: &Type) -> Result<Data<'static>, Diagnostic> {
         let Some(Expect { values, file, .. }) = &spec.expect else { return Ok(None) };
-        let read = |path: PathBuf| files::read_expected(&path, element);
+        let read = |path: PathBuf| files::read_expected(&disk::Disk, &path, element);
         self.data(&["expect"], values.as_deref(), file.as_deref(), element, read)
     }
 

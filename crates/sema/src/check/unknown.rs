@@ -189,11 +189,10 @@ impl<'a, 'name> Guess<'a, 'name> {
         if !self.is_near(candidate) {
             return;
         }
-        let rank = (
-            distance(self.name.as_bytes(), candidate.as_bytes()),
-            std::cmp::Reverse(nearness),
-            candidate,
-        );
+        // A swap of neighbours is one edit, and a change of case is none.
+        let distance =
+            strsim::osa_distance(&self.name.to_ascii_lowercase(), &candidate.to_ascii_lowercase());
+        let rank = (distance, std::cmp::Reverse(nearness), candidate);
         if rank.0 <= self.most_slips() && self.best.is_none_or(|best| rank < best) {
             self.best = Some(rank);
         }
@@ -206,24 +205,4 @@ impl<'a, 'name> Guess<'a, 'name> {
 
 fn letters(name: &str) -> u64 {
     name.bytes().fold(0, |set, byte| set | 1 << (byte.to_ascii_uppercase() % 64))
-}
-
-/// The insertions, deletions, replacements and swaps of neighbours between two names. Case is free.
-fn distance(left: &[u8], right: &[u8]) -> usize {
-    let is_same = |i: usize, j: usize| left[i - 1].eq_ignore_ascii_case(&right[j - 1]);
-    let width = right.len() + 1;
-    let mut table = vec![0; (left.len() + 1) * width];
-    for i in 0..=left.len() {
-        for j in 0..=right.len() {
-            let cell = |up: usize, back: usize| table[(i - up) * width + j - back];
-            table[i * width + j] = if i == 0 || j == 0 {
-                i + j
-            } else if i > 1 && j > 1 && !is_same(i, j) && is_same(i, j - 1) && is_same(i - 1, j) {
-                1 + cell(2, 2).min(cell(1, 1)).min(cell(1, 0)).min(cell(0, 1))
-            } else {
-                (cell(1, 1) + usize::from(!is_same(i, j))).min(1 + cell(1, 0).min(cell(0, 1)))
-            };
-        }
-    }
-    table[table.len() - 1]
 }

@@ -6,9 +6,9 @@ use std::{
 };
 
 use project::{Diagnostic, manifest::FILE_NAME};
+use rayon::prelude::*;
 use runs::Entry;
-
-use crate::{run, unit::Snapshot};
+use workspace::Snapshot;
 
 /// The problems of the entries that lie below one of the given paths, or whose file does.
 pub(super) fn check(
@@ -16,7 +16,7 @@ pub(super) fn check(
     kernels: &[PathBuf],
     snapshot: &Snapshot,
 ) -> anyhow::Result<Vec<Diagnostic>> {
-    let below = given.iter().flat_map(|it| project::files_where(it, |it| it.ends_with(FILE_NAME)));
+    let below = given.iter().flat_map(|it| snapshot.files.find(it, |it| it.ends_with(FILE_NAME)));
     let folders: BTreeSet<PathBuf> = below
         .chain(kernels.iter().cloned())
         .filter_map(|it| Some(it.parent()?.to_owned()))
@@ -24,16 +24,20 @@ pub(super) fn check(
     let is_given = |path: &Path| given.iter().any(|it| path.starts_with(it));
     let (mut problems, mut seen) = (Vec::new(), BTreeSet::new());
     for folder in folders {
-        let Some(manifest) =
-            run::manifest(snapshot, &folder)?.filter(|it| seen.insert(it.file.path().to_owned()))
+        let Some(manifest) = snapshot
+            .manifest(&folder)
+            .map_err(anyhow::Error::msg)?
+            .filter(|it| seen.insert(it.file.path().to_owned()))
         else {
             continue;
         };
-        for (index, run) in manifest.contents.runs.iter().enumerate() {
-            if is_given(manifest.file.path()) || is_given(&manifest.resolve(&run.file)) {
-                problems.extend(run::check_entry(Entry { manifest: &manifest, index }, snapshot).0);
-            }
-        }
+        let runs = manifest.contents.runs.par_iter().enumerate();
+        let given = runs.filter(|(_, run)| {
+            is_given(manifest.file.path()) || is_given(&manifest.resolve(&run.file))
+        });
+        problems.par_extend(given.flat_map_iter(|(index, _)| {
+            runs::check_entry(Entry { manifest: &manifest, index }, snapshot).0
+        }));
     }
     Ok(problems)
 }

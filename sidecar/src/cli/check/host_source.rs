@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use host::Language;
 use project::{Choice, Diagnostic, FileRange, Severity, SourceFile};
-
-use crate::unit::{HostFile, Snapshot, Unit};
+use workspace::{HostFile, Snapshot, Unit};
 
 /// The file's kernel strings, or a warning that it has none. `None` for a kernel, and for a C header without a kernel
 /// in a string: a kernel may include it.

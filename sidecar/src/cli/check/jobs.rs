@@ -1,23 +1,23 @@
 //! Decides which builds `check` makes, and makes them in parallel.
 
 use std::{
+    panic::{self, AssertUnwindSafe},
     path::PathBuf,
-    sync::atomic::{AtomicUsize, Ordering},
-    thread,
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicUsize, Ordering},
+    },
 };
 
 use anyhow::{bail, ensure};
 use driver::{Limits, Outcome, Session, devices::Target, scratch};
 use project::{Choice, Diagnostic, FileRange, Severity};
+use rayon::prelude::*;
 use tokio::runtime::Handle;
+use workspace::{AnalysisCache, Snapshot, Unit};
 
 use super::{Arguments, host_source};
-use crate::{
-    build,
-    cli::common,
-    runtime,
-    unit::{AnalysisCache, Snapshot, Unit},
-};
+use crate::cli::common;
 
 /// A file in one configuration.
 pub(super) struct Build {
@@ -74,7 +74,7 @@ pub(super) struct Pool<'a> {
     pub(super) limits: Limits,
     /// Whether clang may stand in for a driver.
     pub(super) may_compile: bool,
-    pub(super) threads: usize,
+
     pub(super) shows_progress: bool,
 }
 
@@ -89,39 +89,24 @@ impl Pool<'_> {
             .iter()
             .flat_map(|(target, snapshot)| builds.iter().map(move |it| (it, *target, snapshot)))
             .collect();
-        let next = AtomicUsize::new(0);
-        let work = || {
-            let mut session = runtime::driver_session();
-            let mut done = Vec::new();
-            loop {
-                let index = next.fetch_add(1, Ordering::Relaxed);
-                let Some(&(build, target, snapshot)) = jobs.get(index) else {
-                    return anyhow::Ok(done);
-                };
-                let name = build.path.file_name().unwrap_or_default().to_string_lossy();
-                self.progress(&format!("Checking {} of {}: {name:.50}", index + 1, jobs.len()));
-                done.push((index, self.check(build, target, snapshot, &mut session)?));
-            }
-        };
-        let done = thread::scope(|scope| {
-            let spawn = |_| {
-                thread::Builder::new().stack_size(runtime::STACK_SIZE).spawn_scoped(scope, work)
-            };
-            let threads: Vec<_> =
-                (0..self.threads.min(jobs.len())).map(spawn).collect::<Result<_, _>>()?;
-            let mut done = Vec::new();
-            for thread in threads {
-                let Ok(results) = thread.join() else {
-                    bail!("a bug in this program stopped the check")
-                };
-                done.extend(results?);
-            }
-            Ok(done)
+        let started = AtomicUsize::new(0);
+        let sessions: Vec<Mutex<Session>> =
+            (0..rayon::current_num_threads()).map(|_| Session::of_this_program().into()).collect();
+        let results = jobs.par_iter().with_max_len(1).map(|&(build, target, snapshot)| {
+            let name = build.path.file_name().unwrap_or_default().to_string_lossy();
+            let number = started.fetch_add(1, Ordering::Relaxed) + 1;
+            self.progress(&format!("Checking {number} of {}: {name:.50}", jobs.len()));
+            let session = &sessions[rayon::current_thread_index().unwrap_or(0)];
+            self.check(
+                build,
+                target,
+                snapshot,
+                &mut session.lock().unwrap_or_else(PoisonError::into_inner),
+            )
         });
+        let results = panic::catch_unwind(AssertUnwindSafe(|| results.collect()));
         self.progress("");
-        let mut done = done?;
-        done.sort_by_key(|(index, _)| *index);
-        Ok(done.into_iter().map(|(_, it)| it).collect())
+        results.unwrap_or_else(|_| bail!("a bug in this program stopped the check"))
     }
 
     fn check<'a>(
@@ -148,9 +133,14 @@ impl Pool<'_> {
         if let (Some(target), Ok(first)) = (target, &units) {
             let mut has_news = false;
             for unit in first {
-                let source = unit.flatten(&snapshot.files).0;
-                self.runtime.block_on(snapshot.device.learn(session, target, &source, self.limits));
-                has_news |= snapshot.device.has_news_for(unit, &source);
+                let source = driver::flatten_unit(common::permit(), unit, &snapshot.files).0;
+                has_news |= self.runtime.block_on(session.learn_macros(
+                    target,
+                    unit,
+                    &source,
+                    snapshot,
+                    self.limits,
+                ));
             }
             if has_news {
                 units = analyze();
@@ -176,14 +166,14 @@ impl Pool<'_> {
         let is_cpp = unit.context.options.is_cpp();
         let can_build = (target.is_some() || is_cpp && self.may_compile) && !unit.is_fragment();
         let built = can_build.then(|| {
-            let source = unit.flatten(&snapshot.files).0;
-            self.runtime.block_on(build::build(session, target, &source, self.limits))
+            let source = driver::flatten_unit(common::permit(), unit, &snapshot.files).0;
+            self.runtime.block_on(offline::build(session, target, &source, self.limits))
         });
         match built {
             Some(Ok(built)) => {
                 checked.is_unchecked |=
                     built.verdict.outcome == Outcome::Faulted && scratch::is_full();
-                checked.diagnostics.extend(unit.with_verdict(&built.device, &built.verdict));
+                checked.diagnostics.extend(built.diagnostics(unit));
                 checked.device = Some(built.device);
             }
             // The front end finds no errors in C++, and that must not pass for a clean file.

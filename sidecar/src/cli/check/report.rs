@@ -11,9 +11,9 @@ use project::{Diagnostic, FileRange, Severity};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sema::Code;
 use serde_json::{Value, json};
+use workspace::Snapshot;
 
 use super::jobs::Checked;
-use crate::unit::Snapshot;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(super) enum Format {

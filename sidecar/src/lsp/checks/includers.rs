@@ -45,9 +45,15 @@ impl Server {
                 tokio::time::sleep(SEARCH_DELAY).await;
                 // A check that the next keystroke has replaced is gone by now.
                 let Some(check) = check.upgrade() else { return };
-                tokio::task::spawn_blocking(move || {
-                    let includer = check.unit().best_includer(&Choice::default(), &check.workspace);
-                    _ = events.send(server::Event::Check(Event::ChoseIncluder(check, includer)));
+                rayon::spawn(move || {
+                    let search =
+                        || check.unit().best_includer(&Choice::default(), &check.workspace);
+                    if let Ok(includer) =
+                        crate::lsp::dispatch::catch_panic("the search for an includer", search)
+                    {
+                        _ = events
+                            .send(server::Event::Check(Event::ChoseIncluder(check, includer)));
+                    }
                 });
             });
         }

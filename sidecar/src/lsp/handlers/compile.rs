@@ -1,17 +1,17 @@
 //! Offline compilation for the editor. A job has a worker of its own, so checks go on beside it.
 
-use std::{thread, time::Duration};
+use std::time::Duration;
 
-use anyhow::{Context, anyhow, ensure};
-use offline::{Kind, Toolbox};
+use anyhow::{Context, anyhow};
+use offline::{Job, Kind, Report, Toolbox};
 use project::Choice;
 use protocol::compile::{
     CompileParams, CompileResult, ListRecipesParams, PreprocessParams, Recipes,
 };
 use serde_json::Value;
+use workspace::preprocessed;
 
 use crate::{
-    compile::{Job, Report},
     lsp::{
         client::{self, Client},
         dispatch::catch_panic,
@@ -19,19 +19,19 @@ use crate::{
         server::{Event, Server},
         snapshot::ServerSnapshot,
     },
-    preprocessed, runtime,
+    runtime,
 };
 
 const CANCEL_POLL: Duration = Duration::from_millis(100);
 
 pub(super) fn recipes(server: &mut Server, id: Value, _: ListRecipesParams) {
-    if !server.settings.may_build() {
+    let Some(permit) = server.permit() else {
         return server.client.respond(&id, Ok(Recipes::default()));
-    }
+    };
     server.after_listing(move |server| {
-        let (client, device) = (server.client.clone(), server.target().cloned());
-        server.runtime.spawn_blocking(move || {
-            client.respond(&id, Ok(offline::recipes(&Toolbox::find(), device.as_ref())));
+        let device = server.target().cloned();
+        server.answer_off_loop(id, move || {
+            Ok(offline::recipes(&Toolbox::find(permit), device.as_ref()))
         });
     });
 }
@@ -83,14 +83,11 @@ fn start(server: &Server, id: Value, params: CompileParams) {
         }
         client.respond(&id, response);
     };
-    thread::Builder::new()
-        .stack_size(runtime::STACK_SIZE)
-        .spawn(work)
-        .expect("a thread can be started");
+    server.runtime.spawn_blocking(work);
 }
 
 fn job(server: &Server, params: CompileParams) -> anyhow::Result<Job> {
-    ensure!(server.settings.may_build(), "Nothing is compiled until you trust the workspace.");
+    let permit = server.permit().context("Nothing is compiled until you trust the workspace.")?;
     let path = |uri: &str| from_proto::path(uri).with_context(|| format!("{uri} is not a file"));
     let file = match server.documents.get(&params.uri.clone().into()) {
         Some(document) => document.file.clone(),
@@ -101,6 +98,7 @@ fn job(server: &Server, params: CompileParams) -> anyhow::Result<Job> {
         }
     };
     Ok(Job {
+        permit,
         file,
         choice: Choice { configuration: params.configuration, options: params.build_options },
         recipe: params.recipe,

@@ -7,11 +7,9 @@ use ide::{
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use workspace::Cursor;
 
-use crate::{
-    lsp::{client::Result, snapshot::ServerSnapshot, to_proto},
-    unit::Cursor,
-};
+use crate::lsp::{client::Result, snapshot::ServerSnapshot, to_proto};
 
 /// More than a user scrolls through. The editor asks again as they type on.
 const MAX_ITEMS: usize = 100;

@@ -6,7 +6,7 @@ use formatting::{DEFAULT_PROGRAM, Job, Machine, Output, STYLE_FILES, Style, TIME
 use gen_lsp_types as lsp;
 use protocol::settings::Settings;
 use serde_json::Value;
-use tokio::{io::AsyncWriteExt, process::Command, runtime::Handle};
+use tokio::{io::AsyncWriteExt, process::Command};
 
 use crate::lsp::{
     client::{Error, ErrorCode, Result},
@@ -60,9 +60,9 @@ fn format(
     }
 
     let failed = |message| Error::new(ErrorCode::RequestFailed, message);
-    let name = program_name(&snapshot.settings);
+    let name = program_name(&snapshot.settings, snapshot.workspace.project.trust.permit());
     let program = find_program(name).ok_or_else(|| failed(formatting::not_found(name, SETTING)))?;
-    let output = Handle::current().block_on(run(&program, &job));
+    let output = snapshot.runtime.block_on(run(&program, &job));
     let edits = job.finish(&program, SETTING, output).map_err(failed)?;
     let edits = edits.into_iter().map(|edit| lsp::TextEdit {
         range: to_proto::range(file, edit.range),
@@ -72,9 +72,9 @@ fn format(
 }
 
 /// An untrusted workspace may not name a program.
-fn program_name(settings: &Settings) -> &str {
+fn program_name(settings: &Settings, permit: Option<base::Permit>) -> &str {
     let name = settings.formatter.trim();
-    if settings.may_build() || name.is_empty() { name } else { DEFAULT_PROGRAM }
+    if permit.is_some() || name.is_empty() { name } else { DEFAULT_PROGRAM }
 }
 
 fn find_program(name: &str) -> Option<String> {

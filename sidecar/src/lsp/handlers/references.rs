@@ -1,14 +1,12 @@
 //! References and highlights.
 
 use gen_lsp_types as lsp;
+use workspace::{Cursor, Workers};
 
-use crate::{
-    lsp::{
-        client::{Error, ErrorCode, Result},
-        snapshot::ServerSnapshot,
-        to_proto,
-    },
-    unit::Cursor,
+use crate::lsp::{
+    client::{Error, ErrorCode, Result},
+    snapshot::ServerSnapshot,
+    to_proto,
 };
 
 /// hashcat names `u32` hundreds of thousands of times, and such a list would stall the editor.
@@ -21,11 +19,12 @@ pub(super) fn references(
     let Some(cursor) = own_cursor(snapshot, &params.text_document_position_params) else {
         return Ok(None);
     };
-    let (is_cancelled, origin) = (|| snapshot.is_cancelled(), &cursor.unit().file);
-    let index = snapshot.index(Some(origin), &is_cancelled);
-    let mut found = ide::references::references(&index, &cursor.document(), cursor.offset);
+    let origin = &cursor.unit().file;
+    let mut found = snapshot.search(Some(origin), |index| {
+        ide::references::references(index, &cursor.document(), cursor.offset)
+    });
     found.retain(|it| params.context.include_declaration || !it.is_declaration);
-    if found.len() > MAX_REFERENCES && !is_cancelled() {
+    if found.len() > MAX_REFERENCES && !snapshot.is_cancelled() {
         let message =
             format!("There are {} references. The first {MAX_REFERENCES} are shown.", found.len());
         snapshot.client.show(lsp::MessageType::Info, message);
@@ -36,7 +35,7 @@ pub(super) fn references(
         found.sort();
     }
     let locations: Vec<ide::Location> = found.into_iter().map(|it| it.location).collect();
-    let places = index.places(&locations).ok_or_else(file_is_gone)?;
+    let places = snapshot.workspace.file_ranges(&locations).ok_or_else(file_is_gone)?;
     let files = places
         .chunk_by(|a, b| a.file == b.file)
         .map(|it| (snapshot.documents.uri(&it[0].file), it));

@@ -11,15 +11,13 @@ use gen_lsp_types as lsp;
 use ide::rename::Named;
 use project::{FileRange, SourceFile};
 use serde_json::{Map, Value, json};
+use workspace::{Cursor, Workers, WorkspaceIndex};
 
 use super::references::{file_is_gone, own_cursor};
-use crate::{
-    lsp::{
-        client::{Error, ErrorCode, Result},
-        snapshot::ServerSnapshot,
-        to_proto,
-    },
-    run,
+use crate::lsp::{
+    client::{Error, ErrorCode, Result},
+    snapshot::ServerSnapshot,
+    to_proto,
 };
 
 const MAX_FILES_NAMED: usize = 8;
@@ -54,12 +52,25 @@ pub(super) fn rename(
     {
         return Err(refusal(format!("Mend {} first: {}", problem.span, problem.message)));
     }
-    let is_cancelled = || snapshot.is_cancelled();
-    let index = snapshot.index(Some(&cursor.unit().file), &is_cancelled);
-    let rename = ide::rename::rename(&index, &document, cursor.offset, new).map_err(refusal)?;
-    let mut places = index.places(&rename.locations).ok_or_else(file_is_gone)?;
+    snapshot
+        .search(Some(&cursor.unit().file), |index| {
+            rename_everywhere(snapshot, index, &cursor, old, new)
+        })
+        .map(Some)
+}
+
+fn rename_everywhere(
+    snapshot: &ServerSnapshot,
+    index: &WorkspaceIndex<'_>,
+    cursor: &Cursor<'_>,
+    old: &str,
+    new: &str,
+) -> Result<Value> {
+    let rename =
+        ide::rename::rename(index, &cursor.document(), cursor.offset, new).map_err(refusal)?;
+    let mut places = snapshot.workspace.file_ranges(&rename.locations).ok_or_else(file_is_gone)?;
     for manifest in index.manifests() {
-        places.extend(run::mentions(&manifest, old, &places, &snapshot.workspace));
+        places.extend(runs::mentions(&manifest, old, &places, &snapshot.workspace));
     }
     places.sort_by(|a, b| {
         (a.file.identity(), a.range.start).cmp(&(b.file.identity(), b.range.start))
@@ -67,7 +78,7 @@ pub(super) fn rename(
     places.dedup();
     check_editable(&places, old)?;
 
-    let is_shared = places.iter().any(|it| ide::Workspace::is_included(&index, it.file.path()));
+    let is_shared = places.iter().any(|it| ide::Workspace::is_included(index, it.file.path()));
     let hosts =
         if is_shared || rename.named_by_host.is_some() { index.host_files() } else { Vec::new() };
     let question = broken_hosts(&hosts, &places, old).map(|files| {
@@ -82,11 +93,11 @@ pub(super) fn rename(
     if let Some(reminder) = rename
         .named_by_host
         .and_then(|it| reminder(it, &hosts, old, new))
-        .filter(|_| !is_cancelled())
+        .filter(|_| !snapshot.is_cancelled())
     {
         snapshot.client.show(lsp::MessageType::Info, reminder);
     }
-    Ok(Some(workspace_edit(snapshot, &places, new)))
+    Ok(workspace_edit(snapshot, &places, new))
 }
 
 fn check_editable(places: &[FileRange], old: &str) -> Result<()> {

@@ -3,11 +3,9 @@
 use gen_lsp_types as lsp;
 use ide::{Kind, folding::FoldKind, outline::Item};
 use serde_json::{Value, json};
+use workspace::Unit;
 
-use crate::{
-    lsp::{client::Result, snapshot::ServerSnapshot, to_proto},
-    unit::Unit,
-};
+use crate::lsp::{client::Result, snapshot::ServerSnapshot, to_proto};
 
 const MAX_WORKSPACE_SYMBOLS: usize = 256;
 
@@ -59,8 +57,7 @@ pub(super) fn workspace_symbols(
     snapshot: &ServerSnapshot,
     params: lsp::WorkspaceSymbolParams,
 ) -> Result<Vec<Value>> {
-    let is_cancelled = || snapshot.is_cancelled();
-    let found = snapshot.index(None, &is_cancelled).symbols(&params.query, MAX_WORKSPACE_SYMBOLS);
+    let found = snapshot.search(None, |index| index.symbols(&params.query, MAX_WORKSPACE_SYMBOLS));
     let rows = found.into_iter().map(|it| {
         let start = lsp::Position { line: it.position.line, character: it.position.column };
         let end = lsp::Position {

@@ -3,7 +3,6 @@
 use std::{sync::Arc, time::Duration};
 
 use gen_lsp_types::{self as lsp, TextDocumentContentChangeEvent as Change};
-use project::SourceFile;
 
 use crate::lsp::{
     client::{Error, ErrorCode, Result},
@@ -18,7 +17,7 @@ pub(super) fn did_open(server: &mut Server, params: lsp::DidOpenTextDocumentPara
     let path = from_proto::document_path(&uri, folder);
     let is_kernel = language_id.to_string() == "opencl" || project::is_opencl_path(&path);
     server.checks.hosts.open(&uri, &language_id.to_string(), &path);
-    let file = Arc::new(SourceFile::new(path, &text));
+    let file = server.workspace.files.with_text(path, &text);
     set_document(server, &uri, Document { version, file, is_kernel }, Duration::ZERO);
     Ok(())
 }

@@ -1,12 +1,12 @@
 //! The ways in which a file is built, and where their options spell a name.
 
-use std::{ops::Range, path::Path, sync::Arc};
+use std::{ops::Range, sync::Arc};
 
 use ide::Location;
 use project::{Choice, SourceFile, compile_flags, macro_mentions, manifest::Manifest};
 use serde_json::Value;
 
-use super::Snapshot;
+use crate::Snapshot;
 
 /// One configuration, or one run.
 #[derive(PartialEq)]
@@ -56,7 +56,9 @@ pub(super) fn ways(file: &Arc<SourceFile>, name: &str, snapshot: &Snapshot) -> V
     let default = context.configuration.map(|it| it.1);
     for (index, run) in manifest.contents.runs.iter().enumerate() {
         let own = [in_options("runs", index), in_tune(&manifest, index, name)].concat();
-        if own.is_empty() || !is_same_file(&manifest.resolve(&run.file), file) {
+        if own.is_empty()
+            || snapshot.files.identity(&manifest.resolve(&run.file)) != file.identity()
+        {
             continue;
         }
         let configuration = run.configuration.clone().or(default.clone());
@@ -87,8 +89,4 @@ fn in_tune(manifest: &Manifest, run: usize, name: &str) -> Vec<Option<Location>>
 
 fn located(file: &SourceFile, ranges: Vec<Range<usize>>) -> Vec<Option<Location>> {
     ranges.into_iter().map(|range| Some(Location { path: file.path().into(), range })).collect()
-}
-
-fn is_same_file(path: &Path, file: &SourceFile) -> bool {
-    SourceFile::new(path.to_owned(), "").identity() == file.identity()
 }

@@ -10,7 +10,7 @@ use super::{AnalysisCache, Snapshot, Unit};
 impl Unit {
     /// Knows the function around the offset and what precedes it, of a kernel that stands alone. It
     /// has no diagnostics.
-    pub(crate) fn for_completion(
+    pub fn for_completion(
         file: &Arc<SourceFile>,
         offset: usize,
         snapshot: &Snapshot,

@@ -15,7 +15,7 @@ use sema::{FileId, Request, Span, SymbolKind};
 use super::{AnalysisCache, Snapshot, Unit, front_end};
 
 /// One revision of a host file that has kernels.
-pub(crate) struct HostFile {
+pub struct HostFile {
     file: Arc<SourceFile>,
     host: Arc<Host>,
     choice: Choice,
@@ -27,14 +27,14 @@ pub(crate) struct HostFile {
 
 /// The string that a unit analysed in place of its file.
 #[derive(Clone)]
-pub(crate) struct Embedding {
+pub(super) struct Embedding {
     host: Arc<Host>,
     index: usize,
 }
 
 impl HostFile {
     /// `None` if the file has no kernel.
-    pub(crate) fn scan(
+    pub fn scan(
         file: &Arc<SourceFile>,
         language: Language,
         choice: &Choice,
@@ -53,27 +53,27 @@ impl HostFile {
     }
 
     /// The unit that a cursor in the file is in, and its offset in the text that was analysed.
-    pub(crate) fn locate(&self, offset: usize) -> Option<(&Unit, usize)> {
+    pub fn locate(&self, offset: usize) -> Option<(&Unit, usize)> {
         let (index, inside) = self.host.locate(offset)?;
         Some((&self.units()[index], inside))
     }
 
     /// `None` until it has been analysed.
-    pub(crate) fn inputs(&self) -> Option<&Inputs> {
+    pub fn inputs(&self) -> Option<&Inputs> {
         Some(&self.units.get()?.first()?.inputs)
     }
 
-    pub(crate) fn into_units(self) -> Vec<Unit> {
+    pub fn into_units(self) -> Vec<Unit> {
         self.units();
         self.units.into_inner().unwrap_or_default()
     }
 
-    pub(crate) fn units(&self) -> &[Unit] {
+    pub fn units(&self) -> &[Unit] {
         self.units.get_or_init(|| {
             let reader = self.snapshot.files.reader();
             let mut context = self.snapshot.project.context(&self.file, &self.choice, &reader);
             context.options.standard = context.options.standard.or(self.host.standard.clone());
-            let options = front_end::options(&context.options, &self.snapshot.device);
+            let options = self.snapshot.device.front_end_options(&context.options);
             let mut analyzer = self.cache.analyzer.lock().unwrap_or_else(PoisonError::into_inner);
             let analyses = Vec::from_iter(self.host.kernels.iter().map(|kernel| {
                 analyzer.analyze(&Request {
@@ -106,24 +106,20 @@ impl HostFile {
 }
 
 /// What the front end reads for a file: its text, less any `R"(` and `)"` around it.
-pub(super) fn code(file: &SourceFile) -> Arc<str> {
+pub(crate) fn code(file: &SourceFile) -> Arc<str> {
     host::unwrap(file.text()).map_or_else(|| file.text().clone(), Arc::from)
 }
 
 impl Unit {
     /// The programs in a file, and never none: each kernel string of host source, or else the file itself.
-    pub(crate) fn programs(
-        file: &Arc<SourceFile>,
-        choice: &Choice,
-        snapshot: &Snapshot,
-    ) -> Vec<Unit> {
+    pub fn programs(file: &Arc<SourceFile>, choice: &Choice, snapshot: &Snapshot) -> Vec<Unit> {
         let host = Language::from_path(file.path())
             .and_then(|it| HostFile::scan(file, it, choice, snapshot, &Arc::default()));
         host.map_or_else(|| vec![Unit::new(file.clone(), choice, snapshot)], HostFile::into_units)
     }
 
     /// Whether the host program adds something when it runs, without which a driver would report false errors.
-    pub(crate) fn is_fragment(&self) -> bool {
+    pub fn is_fragment(&self) -> bool {
         let is_partial = self.embedding.is_some() || self.is_wrapped(FileId::MAIN);
         let has_doubtful_errors = || {
             let diagnostics = self.analysis.all_diagnostics();
@@ -142,14 +138,15 @@ impl Unit {
     }
 
     /// For a string that the host program fills in, why it cannot be built.
-    pub(crate) fn template_error(&self) -> Option<Diagnostic> {
+    pub fn template_error(&self) -> Option<Diagnostic> {
         let place = FileRange { file: self.kernel.clone(), range: self.string()?.first_hole()? };
         let message = "The host program fills in this part of the kernel when it runs, so it cannot be built here. \
                        Write a macro in its place, and define that with `-D`.";
         Some(Diagnostic::error(place, message))
     }
 
-    pub(super) fn string(&self) -> Option<&host::Text> {
+    /// For a kernel in a host string, its text and the way back to the host file.
+    pub fn string(&self) -> Option<&host::Text> {
         self.embedding.as_ref().map(|Embedding { host, index }| &host.kernels[*index].text)
     }
 

@@ -1,8 +1,15 @@
 //! Merges a compiler's diagnostics with those of the front end and the lints.
 
 use base::{Code, DiagnosticSource, Rule};
-use driver::Outcome;
 use project::{Diagnostic, FileRange, Note};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum BuildOutcome {
+    Passed,
+    Failed,
+    /// The compiler crashed or was stopped, and so gave no verdict on the text.
+    Faulted,
+}
 
 /// Adds a compiler's diagnostics to ours. The compiler has the last word: where it accepts the text the front end's
 /// errors go, and an error that both find is reported once, in the front end's words and then the compiler's. Lints
@@ -11,7 +18,7 @@ pub(crate) fn merge(
     ours: &[Diagnostic],
     theirs: impl Iterator<Item = Diagnostic>,
     compiler: &str,
-    outcome: Outcome,
+    outcome: BuildOutcome,
 ) -> Vec<Diagnostic> {
     let source = DiagnosticSource::Compiler(compiler.into());
     let mut theirs: Vec<Diagnostic> =
@@ -26,11 +33,11 @@ pub(crate) fn merge(
             continue;
         }
         let is_front_ends = diagnostic.source == DiagnosticSource::FrontEnd;
-        if is_front_ends && outcome == Outcome::Passed && diagnostic.is_error() {
+        if is_front_ends && outcome == BuildOutcome::Passed && diagnostic.is_error() {
             continue;
         }
         let candidates =
-            theirs.iter().enumerate().filter(|_| is_front_ends && outcome != Outcome::Faulted);
+            theirs.iter().enumerate().filter(|_| is_front_ends && outcome != BuildOutcome::Faulted);
         match candidates.filter_map(|(index, it)| Some((distance(diagnostic, it)?, index))).min() {
             Some((_, index)) => {
                 let same = theirs.remove(index);
@@ -44,7 +51,7 @@ pub(crate) fn merge(
 }
 
 /// For an error in a header, the copy that is shown on the kernel's include line.
-pub(crate) fn at_include(diagnostic: &Diagnostic) -> Option<Diagnostic> {
+pub fn at_include(diagnostic: &Diagnostic) -> Option<Diagnostic> {
     let Diagnostic { message, span, included_at, .. } = diagnostic;
     Some(Diagnostic {
         span: included_at.clone().filter(|_| diagnostic.is_error())?,

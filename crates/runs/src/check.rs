@@ -1,14 +1,16 @@
 //! Checks that an entry of `opencl.json` still names a file, a kernel and parameters that exist.
 
 use project::{Diagnostic, Inputs};
-use runs::Entry;
 use sema::Code;
+use workspace::{
+    Snapshot,
+    signature::{kernel_names, signature},
+};
 
-use super::{signature, source};
-use crate::unit::Snapshot;
+use crate::{Entry, plan::check_names, source};
 
 /// Also gives the files that the answer depends on.
-pub(crate) fn check_entry(entry: Entry<'_>, snapshot: &Snapshot) -> (Vec<Diagnostic>, Inputs) {
+pub fn check_entry(entry: Entry<'_>, snapshot: &Snapshot) -> (Vec<Diagnostic>, Inputs) {
     let run = entry.run();
     let reader = snapshot.files.reader();
     _ = reader.read(&entry.manifest.resolve(&run.file));
@@ -31,8 +33,8 @@ pub(crate) fn check_entry(entry: Entry<'_>, snapshot: &Snapshot) -> (Vec<Diagnos
         && !unit.analysis.diagnostics().iter().any(|it| hides_code(it.code));
     let problems = match signature(&unit, &run.kernel) {
         _ if !is_legible => Vec::new(),
-        Some(signature) => runs::check_names(entry, &signature),
-        None => vec![entry.missing_kernel(source::kernel_names(&unit))],
+        Some(signature) => check_names(entry, &signature),
+        None => vec![entry.missing_kernel(kernel_names(&unit))],
     };
     (problems, inputs)
 }

@@ -8,38 +8,37 @@ use std::{
 };
 
 use anyhow::{Context, bail};
-use driver::{Limits, Outcome, devices::Target};
-use offline::{Compiler, Kind, Program, Toolbox};
+use base::Permit;
+use driver::{Limits, Outcome, Session, devices::Target, flatten_unit};
 use project::{Choice, Diagnostic, Inputs, Severity, SourceFile};
 use protocol::compile::Recipe;
+use workspace::{Snapshot, Unit};
 
-use crate::{
-    runtime,
-    unit::{Snapshot, Unit},
-};
+use crate::{Compiler, Kind, Program, Toolbox};
 
-pub(crate) struct Job {
-    pub(crate) file: Arc<SourceFile>,
-    pub(crate) choice: Choice,
-    pub(crate) recipe: Recipe,
+pub struct Job {
+    pub permit: Permit,
+    pub file: Arc<SourceFile>,
+    pub choice: Choice,
+    pub recipe: Recipe,
     /// Without it, the caller takes the output.
-    pub(crate) destination: Option<PathBuf>,
-    pub(crate) limits: Limits,
+    pub destination: Option<PathBuf>,
+    pub limits: Limits,
 }
 
 /// What there is to tell, however the job ends.
 #[derive(Default)]
-pub(crate) struct Report {
-    pub(crate) problems: Vec<Diagnostic>,
+pub struct Report {
+    pub problems: Vec<Diagnostic>,
     /// The files that the problems stand or fall with.
-    pub(crate) inputs: Inputs,
+    pub inputs: Inputs,
     /// The compiler's own words.
-    pub(crate) log: String,
+    pub log: String,
 }
 
 impl Job {
     /// Gives `None` if the kernel has errors. `device` is asked only if the driver is to compile.
-    pub(crate) async fn run(
+    pub async fn run(
         &self,
         snapshot: &Snapshot,
         device: impl AsyncFnOnce() -> anyhow::Result<Target>,
@@ -47,13 +46,14 @@ impl Job {
     ) -> anyhow::Result<Option<Vec<u8>>> {
         let kind = Kind::of(&self.recipe)?;
         let (mut compiler, snapshot) = if kind == Kind::Driver {
-            let (target, mut session) = (device().await?, runtime::driver_session());
-            let snapshot = snapshot.for_device(Some(&target));
-            let source = self.unit(&snapshot)?.flatten(&snapshot.files).0;
-            snapshot.device.learn(&mut session, &target, &source, self.limits).await;
+            let (target, mut session) = (device().await?, Session::of_this_program());
+            let snapshot = snapshot.for_device(Some(&target.info));
+            let unit = self.unit(&snapshot)?;
+            let source = flatten_unit(self.permit, &unit, &snapshot.files).0;
+            session.learn_macros(&target, &unit, &source, &snapshot, self.limits).await;
             (Compiler::Driver(Box::new((session, target))), snapshot)
         } else {
-            let program = Program::find(&Toolbox::find(), kind, &self.recipe).await?;
+            let program = Program::find(&Toolbox::find(self.permit), kind, &self.recipe).await?;
             (Compiler::Program(Box::new(program)), snapshot.for_device(None))
         };
         let unit = self.unit(&snapshot)?;
@@ -61,9 +61,9 @@ impl Job {
         report.inputs.clone_from(&unit.inputs);
         report.inputs.add(self.file.clone());
         self.check_context(&unit)?;
-        let (source, inputs) = unit.flatten(&snapshot.files);
+        let (source, inputs) = flatten_unit(self.permit, &unit, &snapshot.files);
         report.inputs.extend(&inputs);
-        self.check_destination(&report.inputs)?;
+        self.check_destination(&report.inputs, &snapshot)?;
 
         let compiled = compiler.compile(&source, self.limits).await?;
         report.problems.extend(compiled.verdict.problems);
@@ -112,10 +112,10 @@ impl Job {
         }
     }
 
-    fn check_destination(&self, inputs: &Inputs) -> anyhow::Result<()> {
+    fn check_destination(&self, inputs: &Inputs, snapshot: &Snapshot) -> anyhow::Result<()> {
         let Some(path) = &self.destination else { return Ok(()) };
-        let destination = SourceFile::new(path.clone(), "");
-        if inputs.files().any(|it| it.identity() == destination.identity()) {
+        let destination = snapshot.files.identity(path);
+        if inputs.files().any(|it| it.identity() == destination) {
             bail!(
                 "{} is an input of this build. Name another file for the output.",
                 path.display()
@@ -127,7 +127,7 @@ impl Job {
 
 impl Report {
     /// The problems as `FILE:LINE:COLUMN: error: text`, which terminals and problem matchers read.
-    pub(crate) fn messages(&self) -> String {
+    pub fn messages(&self) -> String {
         let mut text = String::new();
         for Diagnostic { severity, message, span: place, notes, included_at, .. } in &self.problems
         {
@@ -154,5 +154,5 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if path.exists() && !path.is_file() {
         return fs::write(path, bytes);
     }
-    project::replace_file(path, |file| file.write_all(bytes))
+    disk::replace_file(path, |file| file.write_all(bytes))
 }

@@ -1,6 +1,6 @@
 //! A place in a unit, as the editor's features want it.
 
-use std::{fs, path::Path};
+use std::path::{Path, PathBuf};
 
 use ide::{Document, completion::Completions};
 use project::Files;
@@ -11,9 +11,9 @@ use super::{Snapshot, Unit, front_end};
 /// A folder such as `/usr/include` is not listed to its end.
 const MAX_ENTRIES: usize = 5000;
 
-pub(crate) struct Cursor<'a> {
+pub struct Cursor<'a> {
     /// In the text that was analysed.
-    pub(crate) offset: usize,
+    pub offset: usize,
     base: &'a Unit,
     /// The same unit with the branch around the cursor taken, if that is inactive.
     forced: Option<Unit>,
@@ -21,22 +21,22 @@ pub(crate) struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    pub(crate) fn new(unit: &'a Unit, offset: usize, snapshot: &Snapshot) -> Cursor<'a> {
+    pub fn new(unit: &'a Unit, offset: usize, snapshot: &Snapshot) -> Cursor<'a> {
         let is_inactive = unit.document().is_inactive(offset);
         let forced = is_inactive.then(|| unit.with_branch(offset, snapshot)).flatten();
         Cursor { offset, base: unit, forced, files: snapshot.files.clone() }
     }
 
     /// The one that knows the spans of an answer.
-    pub(crate) fn unit(&self) -> &Unit {
+    pub fn unit(&self) -> &Unit {
         self.forced.as_ref().unwrap_or(self.base)
     }
 
-    pub(crate) fn document(&self) -> Document {
+    pub fn document(&self) -> Document {
         self.unit().document()
     }
 
-    pub(crate) fn completions(&self, limit: usize) -> Completions {
+    pub fn completions(&self, limit: usize) -> Completions {
         let headers =
             |folder: &str, is_quoted| self.unit().headers_in(folder, is_quoted, &self.files);
         ide::completion::completions(&self.document(), self.offset, limit, &headers)
@@ -44,7 +44,7 @@ impl<'a> Cursor<'a> {
 }
 
 impl Unit {
-    pub(crate) fn document(&self) -> Document {
+    pub fn document(&self) -> Document {
         Document { analysis: self.analysis.clone(), file: self.focus }
     }
 
@@ -64,7 +64,7 @@ impl Unit {
     }
 
     /// Where `#include` looks, in order.
-    pub(crate) fn include_folders(&self, is_quoted: bool) -> impl Iterator<Item = &Path> {
+    pub fn include_folders(&self, is_quoted: bool) -> impl Iterator<Item = &Path> {
         let beside = is_quoted.then(|| self.file.directory());
         beside.into_iter().chain(self.context.options.include_dirs.iter().map(|it| it.as_path()))
     }
@@ -72,20 +72,19 @@ impl Unit {
     /// The headers and folders that may follow `folder` in an `#include`. A folder's name ends in `/`.
     fn headers_in(&self, folder: &str, is_quoted: bool, files: &Files) -> Vec<String> {
         let paths = self.include_folders(is_quoted).map(|it| it.join(folder));
-        let folders = paths
-            .filter(|it| files.check_reachable(it).is_ok())
-            .filter_map(|it| fs::read_dir(it).ok());
-        let name = |entry: fs::DirEntry| {
-            let path = entry.path();
-            let name = entry.file_name().into_string().ok().filter(|it| !it.starts_with('.'))?;
+        let folders = paths.filter(|it| files.check_reachable(it).is_ok());
+        let name = |path: PathBuf| {
+            let name = path.file_name()?.to_str().filter(|it| !it.starts_with('.'))?.to_owned();
             let is_header = project::is_opencl_path(&path) || project::is_c_header_path(&path);
             match is_header {
                 true => (path != self.file.path()).then_some(name),
-                false => path.is_dir().then(|| format!("{name}/")),
+                false => files.is_folder(&path).then(|| format!("{name}/")),
             }
         };
-        let mut names: Vec<String> =
-            folders.flat_map(|it| it.take(MAX_ENTRIES).flatten()).filter_map(name).collect();
+        let mut names: Vec<String> = folders
+            .flat_map(|it| files.file_system().list(&it, MAX_ENTRIES))
+            .filter_map(name)
+            .collect();
         names.sort();
         names
     }

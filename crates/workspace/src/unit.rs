@@ -2,12 +2,11 @@
 //!
 //! The editor and the command line both come through here.
 
-mod builds;
 mod cursor;
 mod draft;
 mod front_end;
 mod includer;
-mod index;
+
 mod lint;
 mod strings;
 
@@ -16,53 +15,32 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use driver::{ComputedIncludes, FlatSource, Outcome, Verdict, devices::Target};
-use project::{
-    BuildContext, Choice, Diagnostic, FileRange, Files, Inputs, Project, Severity, SourceFile,
-};
+use project::{BuildContext, Choice, Diagnostic, FileRange, Inputs, Severity, SourceFile};
 use sema::{Analysis, Analyzer, FileId, Request, Span};
 
-pub(crate) use self::{cursor::Cursor, index::WorkspaceIndex, strings::HostFile};
-use crate::diagnostics;
+pub use self::{cursor::Cursor, strings::HostFile};
+pub(crate) use self::{front_end::Loader, strings::code};
+use crate::{BuildOutcome, Snapshot, diagnostics};
 
-/// The surroundings of every kernel at one moment. Cheap to clone.
-#[derive(Clone, Default)]
-pub(crate) struct Snapshot {
-    pub(crate) files: Files,
-    pub(crate) project: Arc<Project>,
-    pub(crate) device: Arc<front_end::Device>,
-    pub(crate) symbols: index::SymbolIndex,
-}
-
-impl Snapshot {
-    /// The snapshot whose predefined macros are this device's. With none, a capable one is assumed.
-    pub(crate) fn for_device(&self, target: Option<&Target>) -> Snapshot {
-        Snapshot {
-            device: Arc::new(target.map(|it| front_end::Device::new(&it.info)).unwrap_or_default()),
-            ..self.clone()
-        }
-    }
-}
-
-pub(crate) struct Unit {
+pub struct Unit {
     /// The file that was asked about.
-    pub(crate) file: Arc<SourceFile>,
+    pub file: Arc<SourceFile>,
     /// What `analysis` calls that file.
-    pub(crate) focus: FileId,
+    pub focus: FileId,
     /// What is compiled: `file`, or for a header a kernel that includes it.
-    pub(crate) kernel: Arc<SourceFile>,
+    pub kernel: Arc<SourceFile>,
     /// For a kernel in a string of `file`. Only [`Unit::place`] knows where its spans are written.
     embedding: Option<strings::Embedding>,
-    pub(crate) context: BuildContext,
-    pub(crate) analysis: Analysis,
+    pub context: BuildContext,
+    pub analysis: Analysis,
     /// What is known without a driver.
-    pub(crate) diagnostics: Vec<Diagnostic>,
-    pub(crate) inputs: Inputs,
+    pub diagnostics: Vec<Diagnostic>,
+    pub inputs: Inputs,
 }
 
 /// What is kept of a file from one edit to the next.
 #[derive(Default)]
-pub(crate) struct AnalysisCache {
+pub struct AnalysisCache {
     analyzer: Mutex<Analyzer>,
     linter: Mutex<lints::Linter>,
     /// The kernel through which the file is seen, once that is decided.
@@ -71,12 +49,12 @@ pub(crate) struct AnalysisCache {
 
 impl Unit {
     /// Analyses a file as a kernel of its own, the function bodies of its headers included.
-    pub(crate) fn new(file: Arc<SourceFile>, choice: &Choice, snapshot: &Snapshot) -> Unit {
+    pub fn new(file: Arc<SourceFile>, choice: &Choice, snapshot: &Snapshot) -> Unit {
         Unit::analyze(file, choice, snapshot, sema::analyze)
     }
 
     /// Analyses a file as the user means it: a header as a kernel that includes it sees it.
-    pub(crate) fn in_context(
+    pub fn in_context(
         file: Arc<SourceFile>,
         choice: &Choice,
         snapshot: &Snapshot,
@@ -100,7 +78,7 @@ impl Unit {
 
     /// Like [`Unit::in_context`], but it waits for the search that a kernel with errors needs. This is where an open file
     /// ends up, however it came to its text.
-    pub(crate) fn settled(
+    pub fn settled(
         file: Arc<SourceFile>,
         choice: &Choice,
         snapshot: &Snapshot,
@@ -114,6 +92,13 @@ impl Unit {
             }
             None => unit,
         }
+    }
+
+    /// Analyses a kernel for a search, which needs no diagnostics and no function body of a large header.
+    pub(crate) fn for_search(file: Arc<SourceFile>, choice: &Choice, snapshot: &Snapshot) -> Unit {
+        Unit::without_diagnostics(file, choice, snapshot, |request| {
+            Analyzer::default().analyze(request)
+        })
     }
 
     /// `None` if the kernel does not reach the header.
@@ -155,7 +140,7 @@ impl Unit {
         let analysis = analyze(&Request {
             path: kernel.path(),
             text: strings::code(&kernel),
-            options: &front_end::options(&context.options, &snapshot.device),
+            options: &snapshot.device.front_end_options(&context.options),
             loader: &front_end::Loader(&reader),
         });
         let (file, inputs) = (kernel.clone(), reader.into_inputs());
@@ -174,18 +159,18 @@ impl Unit {
     }
 
     /// The diagnostics, with those in the function bodies of large headers, which an edit does not wait for.
-    pub(crate) fn all_diagnostics(&self) -> Vec<Diagnostic> {
+    pub fn all_diagnostics(&self) -> Vec<Diagnostic> {
         let lints = self.diagnostics.iter().filter(|it| it.rule().is_some()).cloned();
         self.to_diagnostics(&self.analysis.all_diagnostics()).into_iter().chain(lints).collect()
     }
 
     /// Whether the file is seen through another.
-    pub(crate) fn is_included(&self) -> bool {
+    pub fn is_included(&self) -> bool {
         self.focus != FileId::MAIN
     }
 
     /// `None` for the made-up text of the predefined macros and the options.
-    pub(crate) fn source_file(&self, file: FileId) -> Option<&Arc<SourceFile>> {
+    pub fn source_file(&self, file: FileId) -> Option<&Arc<SourceFile>> {
         match file {
             FileId::MAIN => Some(&self.kernel),
             _ if file.is_real() => self.inputs.get(&self.analysis.source().file(file).path),
@@ -194,56 +179,50 @@ impl Unit {
     }
 
     /// What the analysis calls a file, by whichever path it reached it.
-    pub(crate) fn file_id(&self, file: &SourceFile) -> Option<FileId> {
+    pub fn file_id(&self, file: &SourceFile) -> Option<FileId> {
         let mut all =
             [FileId::MAIN].into_iter().chain(self.analysis.source().headers().map(|it| it.0));
         all.find(|it| self.source_file(*it).is_some_and(|it| it.identity() == file.identity()))
     }
 
-    pub(crate) fn place(&self, span: Span) -> Option<FileRange> {
+    pub fn place(&self, span: Span) -> Option<FileRange> {
         Some(FileRange {
             file: self.source_file(span.file)?.clone(),
             range: self.written_range(span),
         })
     }
 
-    /// The text for a driver, and the files that went into it.
-    pub(crate) fn flatten(&self, files: &Files) -> (FlatSource, Inputs) {
-        let reader = files.reader();
-        if let Some(string) = self.string() {
-            return (
-                driver::flatten_string(&self.kernel, string, &self.context.options, &reader),
-                reader.into_inputs(),
-            );
-        }
-        let mut computed = ComputedIncludes::default();
-        for include in self.analysis.source().includes() {
-            let target = include.target.and_then(|it| self.source_file(it));
-            if let Some((at, target)) = self.place(include.span).zip(target) {
-                computed.insert(at, target.path().to_owned());
-            }
-        }
-        let source = driver::flatten(&self.kernel, &self.context.options, &computed, &reader);
-        (source, reader.into_inputs())
+    /// Whether the driver has told of one of the `tested` macros since this was analysed.
+    pub fn is_outdated_by_driver(&self, tested: &[String], snapshot: &Snapshot) -> bool {
+        snapshot.device.has_newer_macros(
+            &self.context.options,
+            &self.analysis.options().target,
+            tested,
+        )
     }
 
-    /// The diagnostics once a driver has judged the text of [`Unit::flatten`].
-    pub(crate) fn with_verdict(&self, device: &str, verdict: &Verdict) -> Vec<Diagnostic> {
+    /// The diagnostics, merged with those that a compiler gave for the same text.
+    pub fn merged_with(
+        &self,
+        compiler: &str,
+        theirs: &[Diagnostic],
+        outcome: BuildOutcome,
+    ) -> Vec<Diagnostic> {
         // A header is not blamed for the mistakes of the kernel that it is seen through.
         let concerning = |problem: &Diagnostic| match self.is_included() {
             false => Some(problem.clone()),
-            true if verdict.outcome == Outcome::Faulted => {
+            true if outcome == BuildOutcome::Faulted => {
                 Some(Diagnostic::error(FileRange::top(&self.file), &problem.message))
             }
             true => (problem.span.file == self.file)
                 .then(|| Diagnostic { included_at: None, ..problem.clone() }),
         };
-        let theirs = verdict.problems.iter().filter_map(concerning);
-        diagnostics::merge(&self.diagnostics, theirs, device, verdict.outcome)
+        let theirs = theirs.iter().filter_map(concerning);
+        diagnostics::merge(&self.diagnostics, theirs, compiler, outcome)
     }
 
     /// A lint is no sign that the file is seen wrongly, whatever its level.
-    pub(crate) fn error_count(&self) -> usize {
+    pub fn error_count(&self) -> usize {
         self.diagnostics
             .iter()
             .filter(|it| it.severity == Severity::Error && it.rule().is_none())

@@ -1,7 +1,10 @@
 //! What the front end knows of a kernel, as far as a launch needs it.
 
+mod read;
+
 use arrays::Type;
 use project::FileRange;
+pub use read::{kernel_names, kernels, kernels_in_focus, signature};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Signature {

@@ -9,7 +9,7 @@ use super::{AnalysisCache, Snapshot, Unit, front_end};
 
 impl Unit {
     /// Adds the lints of the file that was asked about.
-    pub(crate) fn linted(mut self, snapshot: &Snapshot, cache: &AnalysisCache) -> Unit {
+    pub fn linted(mut self, snapshot: &Snapshot, cache: &AnalysisCache) -> Unit {
         let manifest = self.context.manifest.as_ref().and_then(|it| it.manifest.as_ref());
         let severities = manifest.map_or(&[][..], |it| &it.contents.lints.0);
         let settings = Settings { severities, device: snapshot.device.info.as_ref() };

@@ -1,30 +1,36 @@
-//! Who has the last word on a kernel: the device's driver, or clang for C++ that it cannot build.
+//! Builds a kernel to check it: on the device's driver, or with clang for C++ that the driver cannot build.
 
 use std::fmt;
 
 use driver::{FlatSource, Limits, Outcome, Session, Verdict, devices::Target};
-use offline::{Program, Toolbox};
 use project::{BuildOptions, Diagnostic, FileRange};
+
+use crate::{Program, Toolbox};
 
 /// A driver that ignores the standard, rather than refusing it, fails on this too.
 const CPP_PROBE: &str = "template <class T> T same(T it) { return it; }\n\
                          kernel void probe(global int *out) { *out = same(1); }";
 
-pub(crate) struct Built {
+pub struct Built {
     /// The device's name, or that of the clang that stood in for it.
-    pub(crate) device: String,
-    pub(crate) verdict: Verdict,
+    pub device: String,
+    pub verdict: Verdict,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum NoCompiler {
+pub enum NoCompiler {
     NoDevice,
     NoCppCompiler,
     Fragment,
 }
 
-/// The caller sees to it that the workspace is trusted.
-pub(crate) async fn build(
+impl Built {
+    /// The diagnostics of the unit that was built, merged with the compiler's.
+    pub fn diagnostics(&self, unit: &workspace::Unit) -> Vec<Diagnostic> {
+        unit.merged_with(&self.device, &self.verdict.problems, self.verdict.outcome)
+    }
+}
+pub async fn build(
     session: &mut Session,
     target: Option<&Target>,
     source: &FlatSource,
@@ -42,7 +48,8 @@ pub(crate) async fn build(
     if !is_cpp {
         return Err(NoCompiler::NoDevice);
     }
-    let clang = Program::checker(&Toolbox::find()).await.ok_or(NoCompiler::NoCppCompiler)?;
+    let clang =
+        Program::checker(&Toolbox::find(source.permit())).await.ok_or(NoCompiler::NoCppCompiler)?;
     let verdict = match clang.build(source, limits.time).await {
         Ok(compiled) => compiled.verdict,
         Err(error) => Verdict {
@@ -63,7 +70,11 @@ async fn takes_cpp(
     limits: Limits,
 ) -> bool {
     let standard = source.options().standard.clone();
-    let probe = offline::probe(CPP_PROBE, &BuildOptions { standard, ..BuildOptions::default() });
+    let probe = crate::probe(
+        source.permit(),
+        CPP_PROBE,
+        &BuildOptions { standard, ..BuildOptions::default() },
+    );
     session.build(target, &probe, limits).await.outcome == Outcome::Passed
 }
 

@@ -15,20 +15,20 @@ const MAX_COMPARED: usize = 8;
 
 impl AnalysisCache {
     /// `None` while it is undecided whether the file is seen through a kernel.
-    pub(crate) fn includer(&self) -> Option<Option<PathBuf>> {
+    pub fn includer(&self) -> Option<Option<PathBuf>> {
         self.includer.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    pub(crate) fn set_includer(&self, includer: Option<PathBuf>) {
+    pub fn set_includer(&self, includer: Option<PathBuf>) {
         *self.includer.lock().unwrap_or_else(PoisonError::into_inner) = Some(includer);
     }
 
-    pub(crate) fn stands_alone(&self) -> bool {
+    pub fn stands_alone(&self) -> bool {
         self.includer() == Some(None)
     }
 
     /// Whether the file was to be seen through a kernel that no longer reaches it.
-    pub(crate) fn has_lost_includer(&self, unit: &Unit) -> bool {
+    pub fn has_lost_includer(&self, unit: &Unit) -> bool {
         self.includer().flatten().is_some() && !unit.is_included()
     }
 }
@@ -36,7 +36,7 @@ impl AnalysisCache {
 impl Unit {
     /// The kernel through which the unit's file makes most sense, unless it does alone. It depends on the texts and
     /// not on how this unit sees the file, and it may search the whole workspace folder.
-    pub(crate) fn best_includer(&self, choice: &Choice, snapshot: &Snapshot) -> Option<PathBuf> {
+    pub fn best_includer(&self, choice: &Choice, snapshot: &Snapshot) -> Option<PathBuf> {
         let alone = self.is_included().then(|| {
             Unit::analyze(self.file.clone(), choice, snapshot, |it| Analyzer::default().analyze(it))
         });
@@ -60,7 +60,7 @@ fn find(alone: &Unit, choice: &Choice, snapshot: &Snapshot) -> Option<PathBuf> {
     let folder = workspace.folder_of(file.path()).map_or(file.directory(), |it| &it.path);
     let mut candidates = workspace.includes.includers(file.path(), folder, &snapshot.files);
     if alone.error_count() > 0 || !project::is_opencl_path(file.path()) {
-        candidates.extend(kernels_with_prelude(alone));
+        candidates.extend(kernels_with_prelude(alone, snapshot));
     }
     let reaching = candidates.into_iter().take(MAX_TRIED).filter_map(|kernel| {
         let unit =
@@ -81,7 +81,7 @@ fn find(alone: &Unit, choice: &Choice, snapshot: &Snapshot) -> Option<PathBuf> {
 }
 
 /// The kernels that have the unit's file as a prelude unless another configuration is chosen.
-fn kernels_with_prelude(unit: &Unit) -> Vec<PathBuf> {
+fn kernels_with_prelude(unit: &Unit, snapshot: &Snapshot) -> Vec<PathBuf> {
     let Some(manifest) = unit.context.manifest.as_ref().and_then(|it| it.manifest.as_ref()) else {
         return Vec::new();
     };
@@ -92,7 +92,7 @@ fn kernels_with_prelude(unit: &Unit) -> Vec<PathBuf> {
     if !(0..configurations.len()).any(|it| has_it(&it)) {
         return Vec::new();
     }
-    project::files_where(manifest.directory(), |path| {
+    snapshot.files.find(manifest.directory(), |path| {
         project::is_opencl_path(path)
             && path != unit.file.path()
             && manifest.configurations_of(path).first().is_some_and(has_it)

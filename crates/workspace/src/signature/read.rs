@@ -3,14 +3,14 @@
 use arrays::{Field, Record, Scalar, Type};
 use project::FileRange;
 use reference::{BuiltIn, Image, Opaque, Scope, WorkItemQuery};
-use runs::{Kind, Member, Parameter, Pixels, Signature};
 use rustc_hash::FxHashSet;
 use sema::{
     Access, AddressSpace, Analysis, Body, Function, Length, Model, SymbolId, TypeKind, Value,
 };
 use syntax::tree::{ExprKind, Node};
 
-use crate::unit::Unit;
+use super::{Kind, Member, Parameter, Pixels, Signature};
+use crate::Unit;
 
 /// The host keeps a name and an offset for each number of an element.
 const MAX_ELEMENT_SIZE: u64 = 1 << 20;
@@ -18,7 +18,7 @@ const MAX_NESTING: usize = 32;
 const MAX_CALLS: usize = 10_000;
 
 /// The kernels that the unit's own file defines, with the places where their definitions start.
-pub(crate) fn kernels_in_focus(unit: &Unit) -> Vec<(String, FileRange)> {
+pub fn kernels_in_focus(unit: &Unit) -> Vec<(String, FileRange)> {
     let (model, source) = (unit.analysis.model(), unit.analysis.source());
     let named = |kernel: &Function| {
         let tokens = [model.tree()[kernel.declaration].range.first, kernel.name_token];
@@ -30,7 +30,7 @@ pub(crate) fn kernels_in_focus(unit: &Unit) -> Vec<(String, FileRange)> {
     kernels(model).filter_map(named).collect()
 }
 
-pub(crate) fn signature(unit: &Unit, name: &str) -> Option<Signature> {
+pub fn signature(unit: &Unit, name: &str) -> Option<Signature> {
     let model = unit.analysis.model();
     let kernel = kernels(model).find(|it| model.name(it.symbol) == name)?;
     let site = model.sites().find(|it| it.symbol == kernel.symbol && it.is_definition)?;
@@ -56,7 +56,12 @@ pub(crate) fn signature(unit: &Unit, name: &str) -> Option<Signature> {
     })
 }
 
-pub(super) fn kernels(model: &Model) -> impl Iterator<Item = &Function> {
+pub fn kernel_names(unit: &Unit) -> impl Iterator<Item = &str> {
+    let model = unit.analysis.model();
+    kernels(model).map(|it| model.name(it.symbol))
+}
+
+pub fn kernels(model: &Model) -> impl Iterator<Item = &Function> {
     model.functions().filter(|it| it.is_kernel && it.body.is_some())
 }
 

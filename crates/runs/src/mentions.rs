@@ -4,14 +4,13 @@ use project::{
     FileRange,
     manifest::{Manifest, Text},
 };
-use runs::Entry;
 use sema::{Model, SymbolId, Type, TypeKind};
+use workspace::{Snapshot, signature::kernels};
 
-use super::{signature::kernels, source};
-use crate::unit::Snapshot;
+use crate::{Entry, source};
 
 /// The places that say `name` and mean something whose declaration is among `renamed`.
-pub(crate) fn mentions(
+pub fn mentions(
     manifest: &Manifest,
     name: &str,
     renamed: &[FileRange],

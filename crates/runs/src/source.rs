@@ -3,12 +3,14 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use project::{Choice, Diagnostic, FileRange, Inputs, Severity};
-use runs::{Entry, Source};
 use sema::FileId;
 use syntax::TokenId;
+use workspace::{
+    Snapshot, Unit,
+    signature::{kernel_names, signature},
+};
 
-use super::signature::{kernels, signature};
-use crate::unit::{Snapshot, Unit};
+use crate::{Entry, Source};
 
 /// The entry's file, with these options after its own. For host source it is the string that has the kernel.
 pub(super) fn unit(
@@ -35,19 +37,15 @@ pub(super) fn unit(
     }
 }
 
-pub(super) fn kernel_names(unit: &Unit) -> impl Iterator<Item = &str> {
-    let model = unit.analysis.model();
-    kernels(model).map(|it| model.name(it.symbol))
-}
-
 /// Adds the files that it is made of to `inputs`.
 pub(super) fn source(
+    permit: base::Permit,
     entry: Entry<'_>,
     unit: &Unit,
     snapshot: &Snapshot,
     inputs: &mut Inputs,
 ) -> Result<Source, Vec<Diagnostic>> {
-    let (text, read) = unit.flatten(&snapshot.files);
+    let (text, read) = driver::flatten_unit(permit, unit, &snapshot.files);
     inputs.add(unit.kernel.clone());
     inputs.extend(&read);
     inputs.extend(&unit.inputs);

@@ -2,88 +2,69 @@
 //!
 //! A file is read, perhaps analysed, and dropped: only the names that it declares stay in memory.
 
+mod builds;
+
 use std::{
-    num::NonZero,
     path::{Path, PathBuf},
-    sync::{
-        Arc, Mutex, OnceLock, PoisonError,
-        atomic::{AtomicUsize, Ordering},
-    },
-    thread,
-    time::SystemTime,
+    sync::{Arc, OnceLock},
 };
 
-use ide::{Build, Document, Location, Workspace as _, workspace_symbols::Symbol};
-use project::{Choice, FileRange, Position, SourceFile, manifest::Manifest};
+use base::Stamp;
+use ide::{Build, Document, Workspace as _, workspace_symbols::Symbol};
+use project::{Choice, Position, SourceFile, manifest::Manifest};
 use rustc_hash::{FxHashMap, FxHashSet};
-use sema::{Analysis, Analyzer, FileId};
+use sema::{Analysis, FileId};
 
-use super::{AnalysisCache, Snapshot, Unit, builds, front_end, strings};
-use crate::runtime;
+use crate::{
+    AnalysisCache, Snapshot, Unit,
+    unit::{Loader, code},
+};
 
-/// Each holds one analysis, which for hashcat is some twenty megabytes.
-const MAX_THREADS: usize = 4;
+/// The caller's threads, and its say on whether to go on.
+pub trait Workers: Sync {
+    /// Calls `work` for each path, in any order and on any thread.
+    fn for_each(&self, paths: &[PathBuf], work: &(dyn Fn(&Path) + Sync));
+    /// Whether the answer is no longer wanted.
+    fn is_cancelled(&self) -> bool;
+}
 
-pub(crate) struct WorkspaceIndex<'a> {
+pub struct WorkspaceIndex<'a> {
     snapshot: &'a Snapshot,
     /// They count wherever they are.
     open: Vec<Arc<SourceFile>>,
     /// For a file outside the workspace, its own folder.
     extra_folder: Option<&'a Path>,
-    is_cancelled: &'a (dyn Fn() -> bool + Sync),
+    workers: &'a dyn Workers,
     files: OnceLock<FxHashMap<PathBuf, Listed>>,
 }
 
 struct Listed {
     is_included: bool,
-    stamp: Stamp,
+    stamp: Option<Stamp>,
 }
 
-type Stamp = Option<(SystemTime, u64)>;
-
-/// The symbols of each file. Clones share it.
-#[derive(Clone, Default)]
-pub(crate) struct SymbolIndex(Arc<Mutex<FxHashMap<PathBuf, Indexed>>>);
-
-struct Indexed {
-    stamp: Stamp,
-    symbols: Box<[Symbol]>,
-    /// Where each starts.
-    positions: Box<[Position]>,
-}
-
-pub(crate) struct FoundSymbol {
-    pub(crate) symbol: Symbol,
-    pub(crate) path: PathBuf,
-    pub(crate) position: Position,
+pub struct FoundSymbol {
+    pub symbol: Symbol,
+    pub path: PathBuf,
+    pub position: Position,
 }
 
 impl<'a> WorkspaceIndex<'a> {
-    pub(crate) fn new(
+    pub fn new(
         snapshot: &'a Snapshot,
         open: Vec<Arc<SourceFile>>,
         origin: Option<&'a SourceFile>,
-        is_cancelled: &'a (dyn Fn() -> bool + Sync),
+        workers: &'a dyn Workers,
     ) -> WorkspaceIndex<'a> {
         let outsider = origin.filter(|it| snapshot.project.folder_of(it.path()).is_none());
-        let extra_folder = outsider.filter(|it| it.path().exists()).map(SourceFile::directory);
-        WorkspaceIndex { snapshot, open, extra_folder, is_cancelled, files: OnceLock::new() }
-    }
-
-    /// `locations` are sorted, so that each file is read once. `None` if one is gone.
-    pub(crate) fn places(&self, locations: &[Location]) -> Option<Vec<FileRange>> {
-        let mut places = Vec::new();
-        for group in locations.chunk_by(|a, b| a.path == b.path) {
-            let file = self.snapshot.files.read_once(&group[0].path).ok()?;
-            places.extend(
-                group.iter().map(|it| FileRange { file: file.clone(), range: it.range.clone() }),
-            );
-        }
-        Some(places)
+        let extra_folder = outsider
+            .filter(|it| snapshot.files.file_system().metadata(it.path()).is_ok())
+            .map(SourceFile::directory);
+        WorkspaceIndex { snapshot, open, extra_folder, workers, files: OnceLock::new() }
     }
 
     /// The `opencl.json` files that govern the kernels.
-    pub(crate) fn manifests(&self) -> Vec<Arc<Manifest>> {
+    pub fn manifests(&self) -> Vec<Arc<Manifest>> {
         let folders: FxHashSet<&Path> = self.listed().keys().filter_map(|it| it.parent()).collect();
         let reader = self.snapshot.files.reader();
         let found = folders
@@ -94,7 +75,7 @@ impl<'a> WorkspaceIndex<'a> {
     }
 
     /// The source files of host programs.
-    pub(crate) fn host_files(&self) -> Vec<Arc<SourceFile>> {
+    pub fn host_files(&self) -> Vec<Arc<SourceFile>> {
         let folders = self
             .snapshot
             .project
@@ -102,45 +83,33 @@ impl<'a> WorkspaceIndex<'a> {
             .iter()
             .map(|it| it.path.as_path())
             .chain(self.extra_folder);
-        let paths = folders
-            .flat_map(|it| project::files_where(it, |it| host::Language::from_path(it).is_some()));
+        let paths = folders.flat_map(|it| {
+            self.snapshot.files.find(it, |it| host::Language::from_path(it).is_some())
+        });
         paths.filter_map(|it| self.snapshot.files.read_once(&it).ok()).collect()
     }
 
-    pub(crate) fn symbols(&self, query: &str, limit: usize) -> Vec<FoundSymbol> {
-        let lock = || self.snapshot.symbols.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let (listed, mut stale) = (self.listed(), self.files());
-        {
-            let mut index = lock();
-            index.retain(|path, it| {
-                it.stamp.is_some() && listed.get(path).is_some_and(|now| now.stamp == it.stamp)
-            });
-            stale.retain(|it| !index.contains_key(it));
-        }
-        let buffers = Mutex::new(Vec::new());
-        self.for_each(&stale, &|path| {
-            let Ok(file) = self.snapshot.files.read_once(path) else { return };
-            let symbols: Box<[Symbol]> =
-                ide::workspace_symbols::symbols(&strings::code(&file)).into();
-            let positions =
-                symbols.iter().map(|it| file.position(it.range.start as usize)).collect();
-            let indexed = Indexed { stamp: listed[path].stamp, symbols, positions };
-            match indexed.stamp {
-                Some(_) => drop(lock().insert(path.to_owned(), indexed)),
-                None => buffers
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .push((path.to_owned(), indexed)),
-            }
+    pub fn symbols(&self, query: &str, limit: usize) -> Vec<FoundSymbol> {
+        let (listed, mut paths) = (self.listed(), self.files());
+        paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        self.snapshot.symbols.retain(|path, _| listed.contains_key(path));
+        let symbols_of = |path: &Path| {
+            self.snapshot.symbols.get_or_make(path, listed[path].stamp, || {
+                let Ok(file) = self.snapshot.files.read_once(path) else { return Arc::default() };
+                let symbols = ide::workspace_symbols::symbols(&code(&file)).into_iter();
+                symbols.map(|symbol| (file.position(symbol.range.start as usize), symbol)).collect()
+            })
+        };
+        // This fills the cache on all threads.
+        self.for_each(&paths, &|path| _ = listed[path].stamp.map(|_| symbols_of(path)));
+        let files: Vec<_> = paths
+            .iter()
+            .take_while(|_| !self.workers.is_cancelled())
+            .map(|path| (path, symbols_of(path)))
+            .collect();
+        let all = files.iter().flat_map(|(path, symbols)| {
+            symbols.iter().map(move |(position, symbol)| ((*path, *position), symbol))
         });
-        let (index, buffers) =
-            (lock(), buffers.into_inner().unwrap_or_else(PoisonError::into_inner));
-        let mut files: Vec<(&PathBuf, &Indexed)> =
-            index.iter().chain(buffers.iter().map(|it| (&it.0, &it.1))).collect();
-        files.sort_unstable_by_key(|it| it.0.as_os_str());
-        let all = files
-            .into_iter()
-            .flat_map(|(path, it)| it.positions.iter().map(move |it| (path, *it)).zip(&it.symbols));
         let found = ide::workspace_symbols::search(all, query, limit).into_iter();
         found
             .map(|((path, position), it)| FoundSymbol {
@@ -186,14 +155,6 @@ impl<'a> WorkspaceIndex<'a> {
     }
 }
 
-impl Drop for WorkspaceIndex<'_> {
-    fn drop(&mut self) {
-        if self.files.get().is_some() {
-            runtime::return_memory();
-        }
-    }
-}
-
 impl ide::Workspace for WorkspaceIndex<'_> {
     fn files(&self) -> Vec<PathBuf> {
         self.listed().keys().cloned().collect()
@@ -204,16 +165,14 @@ impl ide::Workspace for WorkspaceIndex<'_> {
     }
 
     fn text(&self, path: &Path) -> Option<Arc<str>> {
-        Some(strings::code(&*self.snapshot.files.read_once(path).ok()?))
+        Some(code(&*self.snapshot.files.read_once(path).ok()?))
     }
 
     fn analyze(&self, path: &Path) -> Option<Document> {
         let (file, choice) = (self.snapshot.files.read_once(path).ok()?, &Choice::default());
         let unit = match self.is_included(path) {
             true => Unit::in_context(file, choice, self.snapshot, &AnalysisCache::default()),
-            false => Unit::without_diagnostics(file, choice, self.snapshot, |it| {
-                Analyzer::default().analyze(it)
-            }),
+            false => Unit::for_search(file, choice, self.snapshot),
         };
         Some(unit.document())
     }
@@ -229,10 +188,7 @@ impl ide::Workspace for WorkspaceIndex<'_> {
             false => file,
         };
         for way in builds::ways(&kernel, name, self.snapshot) {
-            let unit =
-                Unit::without_diagnostics(kernel.clone(), &way.choice, self.snapshot, |it| {
-                    Analyzer::default().analyze(it)
-                });
+            let unit = Unit::for_search(kernel.clone(), &way.choice, self.snapshot);
             visit(Build { document: unit.document(), options: way.options });
         }
     }
@@ -244,7 +200,7 @@ impl ide::Workspace for WorkspaceIndex<'_> {
         paths.sort_by_cached_key(|it| (self.is_included(it), it.clone()));
         let mut seen_preludes = FxHashSet::default();
         paths.retain(|path| {
-            let file = Arc::new(SourceFile::new(path.clone(), ""));
+            let file = self.snapshot.files.with_text(path.clone(), "");
             let ways = builds::ways(&file, name, self.snapshot);
             // One kernel shows how a list of preludes ties its names together.
             let is_telling = |way: &builds::Way| {
@@ -264,32 +220,18 @@ impl ide::Workspace for WorkspaceIndex<'_> {
 
     fn with_branch(&self, analysis: &Analysis, file: FileId, offset: u32) -> Option<Analysis> {
         let reader = self.snapshot.files.reader();
-        (!(self.is_cancelled)())
-            .then(|| analysis.with_branch(&front_end::Loader(&reader), file, offset))
+        (!self.workers.is_cancelled()).then(|| analysis.with_branch(&Loader(&reader), file, offset))
     }
 
     fn identity(&self, path: &Path) -> PathBuf {
-        path.canonicalize().unwrap_or_else(|_| path.to_owned())
+        self.snapshot.files.identity(path)
     }
 
     fn for_each(&self, paths: &[PathBuf], work: &(dyn Fn(&Path) + Sync)) {
-        let next = AtomicUsize::new(0);
-        let take_turns = || {
-            while let Some(path) = paths.get(next.fetch_add(1, Ordering::Relaxed))
-                && !(self.is_cancelled)()
-            {
-                work(path);
+        self.workers.for_each(paths, &|path| {
+            if !self.workers.is_cancelled() {
+                work(path)
             }
-        };
-        let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        thread::scope(|scope| {
-            for _ in 1..cores.min(MAX_THREADS).min(paths.len()) {
-                // Without the thread, this one does its share.
-                _ = thread::Builder::new()
-                    .stack_size(runtime::STACK_SIZE)
-                    .spawn_scoped(scope, take_turns);
-            }
-            take_turns();
         });
     }
 }

@@ -1,38 +1,32 @@
 //! Runs of `opencl.json`, for the editor and the command line alike.
 
-mod entries;
-mod mentions;
-mod signature;
-mod source;
-
 use std::{cell::RefCell, path::Path, pin::pin, sync::Arc};
 
 use anyhow::{Context, bail};
-use driver::{Limits, devices::Target};
-pub(crate) use entries::check_entry;
-pub(crate) use mentions::mentions;
+use base::Permit;
+use driver::{Limits, Session, devices::Target, flatten_unit};
 use project::{
-    Diagnostic, Inputs, Severity, SourceFile,
+    Inputs,
     manifest::{FILE_NAME, Manifest},
 };
 use protocol::runs::Mode;
-use runs::{Entry, Job, Results};
-pub(crate) use signature::{kernels_in_focus, signature};
+use workspace::Snapshot;
 
-use crate::{runtime, unit::Snapshot};
+use crate::{Entry, Job, Results, source};
 
-/// The caller sees to it that the workspace is trusted.
-pub(crate) struct Order {
-    pub(crate) snapshot: Snapshot,
-    pub(crate) mode: Mode,
+/// All that is needed to perform any entry.
+pub struct Order {
+    pub permit: Permit,
+    pub snapshot: Snapshot,
+    pub mode: Mode,
     /// The device, or why there is none.
-    pub(crate) target: Result<Target, String>,
-    pub(crate) build_limits: Limits,
+    pub target: Result<Target, String>,
+    pub build_limits: Limits,
 }
 
 impl Order {
     /// Also gives the files that the results are about.
-    pub(crate) async fn perform(
+    pub async fn perform(
         &self,
         entry: Entry<'_>,
         progress: &dyn Fn(&str, Option<f64>),
@@ -40,17 +34,16 @@ impl Order {
     ) -> (Results, Inputs) {
         // Oclgrind has predefined macros of its own, which are nearer to those assumed of no device.
         let device = self.target.as_ref().ok().filter(|_| self.mode != Mode::Sanitize);
-        let snapshot =
-            Snapshot { files: self.snapshot.files.frozen(), ..self.snapshot.for_device(device) };
+        let snapshot = self.snapshot.for_device(device.map(|it| &it.info)).frozen();
         let inputs = RefCell::new(Inputs::default());
         inputs.borrow_mut().add(entry.manifest.file.clone());
-        let mut session = runtime::driver_session();
+        let mut session = Session::of_this_program();
         let program = session.program().to_owned();
         let mut stop = pin!(stop);
         let learn = async {
             if let Some((target, unit)) = device.zip(source::unit(entry, &[], &snapshot).ok()) {
-                let source = unit.flatten(&snapshot.files).0;
-                snapshot.device.learn(&mut session, target, &source, self.build_limits).await;
+                let source = flatten_unit(self.permit, &unit, &snapshot.files).0;
+                session.learn_macros(target, &unit, &source, &snapshot, self.build_limits).await;
             }
         };
         let is_stopped = tokio::select! {
@@ -66,7 +59,7 @@ impl Order {
             build_limits: self.build_limits,
             source: &|options| {
                 let unit = source::unit(entry, options, &snapshot).map_err(|it| vec![it])?;
-                source::source(entry, &unit, &snapshot, &mut inputs.borrow_mut())
+                source::source(self.permit, entry, &unit, &snapshot, &mut inputs.borrow_mut())
             },
             precious: &|path| precious(path, entry.manifest, &snapshot, &inputs.borrow()),
             progress,
@@ -76,31 +69,19 @@ impl Order {
                 stop.await
             }
         };
-        (runs::perform(&job, stop).await, inputs.take())
-    }
-}
-
-/// The nearest `opencl.json` as it is now. Unlike a check, a run never uses an earlier revision.
-pub(crate) fn manifest(
-    snapshot: &Snapshot,
-    folder: &Path,
-) -> anyhow::Result<Option<Arc<Manifest>>> {
-    let Some(found) = snapshot.project.manifests.find(folder, &snapshot.files.reader()) else {
-        return Ok(None);
-    };
-    match found.problems.iter().find(|it| it.severity == Severity::Error) {
-        Some(Diagnostic { span: place, message, .. }) => bail!("{place}: {message}"),
-        None => Ok(found.manifest),
+        (crate::perform(&job, stop).await, inputs.take())
     }
 }
 
 /// The manifest that governs a folder, and the index of a run in it.
-pub(crate) fn find(
+pub fn find(
     snapshot: &Snapshot,
     folder: &Path,
     name: &str,
 ) -> anyhow::Result<(Arc<Manifest>, usize)> {
-    let manifest = manifest(snapshot, folder)?
+    let manifest = snapshot
+        .manifest(folder)
+        .map_err(anyhow::Error::msg)?
         .with_context(|| format!("There is no {FILE_NAME} in {} or above it.", folder.display()))?;
     let Some(index) = manifest.find_run(name) else {
         let names: Vec<_> =
@@ -113,10 +94,10 @@ pub(crate) fn find(
 
 /// What an existing file is, if a run must not save over it. `inputs` are the run's own sources.
 fn precious(path: &Path, own: &Manifest, snapshot: &Snapshot, inputs: &Inputs) -> Option<String> {
-    let file = SourceFile::new(path.to_owned(), "");
-    let is_it = |other: &Path| SourceFile::new(other.to_owned(), "").identity() == file.identity();
+    let file = snapshot.files.with_text(path.to_owned(), "");
+    let is_it = |other: &Path| snapshot.files.identity(other) == file.identity();
     // The file may lie in another project.
-    let nearest = manifest(snapshot, file.identity().parent()?).ok().flatten();
+    let nearest = snapshot.manifest(file.identity().parent()?).ok().flatten();
     for manifest in [own].into_iter().chain(nearest.as_deref()) {
         let is_named = |name: &str| is_it(&manifest.resolve(name));
         let preludes = manifest.contents.configurations.iter().flat_map(|it| &it.prelude);

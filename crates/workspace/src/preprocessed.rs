@@ -7,7 +7,7 @@ use std::{fmt::Write, ops::Range};
 
 use syntax::{FileId, Preprocessed, Severity, Span, Token, TokenId, lexer, preprocess::Pragma};
 
-pub(crate) fn render(source: &Preprocessed) -> String {
+pub fn render(source: &Preprocessed) -> String {
     let mut printer = Printer { source, text: String::new(), line: None, previous: None };
     // What is missing below, such as a header that was not found, must not look like the result.
     for error in source.diagnostics().iter().filter(|it| it.severity == Severity::Error) {

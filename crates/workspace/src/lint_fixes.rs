@@ -4,7 +4,7 @@ use lints::Rule;
 use project::{Diagnostic, FileRange, Fix};
 
 /// The fixes of all the lints that can be applied unseen, as one. `None` if there are none.
-pub(super) fn fix_all(diagnostics: &[Diagnostic]) -> Option<Fix> {
+pub fn fix_all(diagnostics: &[Diagnostic]) -> Option<Fix> {
     let fixable = diagnostics.iter().filter(|it| it.rule().is_some_and(Rule::has_fix_all));
     let mut edits: Vec<_> =
         fixable.filter_map(|it| it.fixes.first()).flat_map(|it| it.edits.clone()).collect();
@@ -14,7 +14,7 @@ pub(super) fn fix_all(diagnostics: &[Diagnostic]) -> Option<Fix> {
     (!edits.is_empty()).then_some(Fix { title, edits })
 }
 
-pub(super) fn more_fixes(diagnostic: &Diagnostic, all: Option<&Fix>) -> Vec<Fix> {
+pub fn more_fixes(diagnostic: &Diagnostic, all: Option<&Fix>) -> Vec<Fix> {
     let Some(rule) = diagnostic.rule() else { return Vec::new() };
     let FileRange { file, range } = &diagnostic.span;
     let (offset, comment) = lints::silencer(file.text(), range.start, rule);

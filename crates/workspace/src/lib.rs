@@ -1,0 +1,24 @@
+//! A file together with everything that decides what it means: its options, its headers and the selected device.
+//!
+//! The editor, the command line and the runs all start here. Take a [`Snapshot`], and make a [`Unit`] of a file in it.
+//! Files come through [`base::FileSystem`], and no thread is started, so this builds for WebAssembly.
+
+mod device;
+mod diagnostics;
+mod index;
+pub mod lint_fixes;
+mod manifest_edit;
+mod option_fixes;
+pub mod preprocessed;
+pub mod signature;
+mod snapshot;
+mod unit;
+
+pub use device::Device;
+pub use diagnostics::{BuildOutcome, at_include};
+pub use index::{FoundSymbol, Workers, WorkspaceIndex};
+pub use manifest_edit::ManifestEdit;
+pub use option_fixes::{OptionFix, option_fixes};
+pub use sema::Define;
+pub use snapshot::Snapshot;
+pub use unit::{AnalysisCache, Cursor, HostFile, Unit};

@@ -1,0 +1,141 @@
+//! Quick fixes that add a build option to `opencl.json`: `-D` for an unknown name, `-I` for a missing header.
+
+use std::{path::PathBuf, sync::Arc};
+
+use base::Code;
+use project::{
+    Diagnostic, FileRange, SourceFile,
+    manifest::{self, Manifest},
+};
+
+use crate::{ManifestEdit, Snapshot, Unit};
+
+/// Where a header of the missing name is in many folders, more offers would only be noise.
+const MAX_FOLDERS: usize = 5;
+
+pub struct OptionFix {
+    pub title: String,
+    pub edit: ManifestEdit,
+    /// The value that was guessed, in the text after the edit. The user will want to type over it.
+    pub guess: Option<FileRange>,
+}
+
+pub fn option_fixes(unit: &Unit, diagnostic: &Diagnostic, snapshot: &Snapshot) -> Vec<OptionFix> {
+    let Some((subject, target)) = diagnostic.subject.as_ref().zip(Target::of(unit, snapshot))
+    else {
+        return Vec::new();
+    };
+    match diagnostic.code {
+        Code::UnknownName | Code::UnknownType if may_be_defined_by_host(diagnostic, subject) => {
+            let value = if diagnostic.code == Code::UnknownType { "float" } else { "1" };
+            let option = format!("-D{subject}={value}");
+            let fix = |(scope, text): (String, String)| {
+                target.fix(format!("Define {subject}{scope}..."), &text, Some((&option, value)))
+            };
+            target.scopes(snapshot, &option).into_iter().map(fix).collect()
+        }
+        Code::MissingInclude => {
+            let name = subject.trim_matches(['"', '<', '>']);
+            let folders =
+                snapshot.files.folders_holding(snapshot.project.root_of(&unit.file), name.as_ref());
+            let fix = |folder: &PathBuf| {
+                let folder = project::relative_path(target.file.directory(), folder);
+                let option = if folder.contains([' ', '\'']) {
+                    format!("-I \"{folder}\"")
+                } else {
+                    format!("-I{folder}")
+                };
+                let text =
+                    manifest::edit::add_option(target.file.text(), target.configuration, &option)?;
+                Some(target.fix(format!("Add this include folder: {folder}"), &text, None))
+            };
+            folders.iter().take(MAX_FOLDERS).filter_map(fix).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// False for a function, and for a name that is a slip away from a known one. Macros come in families, though, such
+/// as `TILE_M` and `TILE_N`, and `N` is seldom a mistyped `n`.
+fn may_be_defined_by_host(diagnostic: &Diagnostic, name: &str) -> bool {
+    let FileRange { file, range } = &diagnostic.span;
+    let is_called = file.text()[range.end..].starts_with('(');
+    let is_sibling = |known: &str| {
+        let stem = |it: &str| {
+            it.trim_end_matches(|it: char| it.is_ascii_digit())
+                .rsplit_once('_')
+                .filter(|it| it.1.len() <= 1)
+                .map(|it| it.0.to_owned())
+        };
+        name == name.to_uppercase()
+            && (name.len() <= 2 || stem(name).is_some_and(|it| Some(it) == stem(known)))
+    };
+    !is_called
+        && diagnostic.fixes.iter().flat_map(|it| &it.edits).all(|edit| is_sibling(&edit.text))
+}
+
+/// The `opencl.json` and the configuration that a kernel's new option belongs in.
+struct Target {
+    file: Arc<SourceFile>,
+    /// `None` if the file is yet to be made.
+    manifest: Option<Arc<Manifest>>,
+    configuration: Option<usize>,
+    /// The kernel's path from the file's folder.
+    kernel: String,
+}
+
+impl Target {
+    /// `None` while the file has an error, as its configurations may not be those in force.
+    fn of(unit: &Unit, snapshot: &Snapshot) -> Option<Target> {
+        let configuration = unit.context.configuration.as_ref().map(|(index, _)| *index);
+        let (file, manifest) = match &unit.context.manifest {
+            Some(found) => {
+                let file = snapshot.files.read(&found.path).ok().filter(|it| it.is_exact())?;
+                let manifest = found.manifest.clone().filter(|it| it.file == file)?;
+                (file, Some(manifest))
+            }
+            None => (snapshot.new_manifest(unit.kernel.path()), None),
+        };
+        let kernel = project::relative_path(file.directory(), unit.kernel.path());
+        Some(Target { file, manifest, configuration, kernel })
+    }
+
+    /// The ways to add an option, the narrowest first: the words for each, and the file's new text.
+    fn scopes(&self, snapshot: &Snapshot, option: &str) -> Vec<(String, String)> {
+        let (manifest, index) = (self.manifest.as_deref(), self.configuration);
+        let shared = manifest::edit::add_option(self.file.text(), index, option);
+        let own = manifest::edit::add_option_for_file(manifest, index, &self.kernel, option);
+        let scopes = match manifest.zip(index) {
+            None => [(String::new(), own), (" for all files".to_owned(), shared)],
+            Some((manifest, index))
+                if manifest.contents.configurations[index].is_only_for(&self.kernel) =>
+            {
+                [(String::new(), shared), (String::new(), None)]
+            }
+            Some((manifest, index)) => {
+                let name = manifest.configuration_name(index);
+                // A configuration that the user has chosen would outrank a new one.
+                let own =
+                    own.filter(|_| !snapshot.project.preferred_configurations.contains(&name));
+                [
+                    (String::new(), own),
+                    (format!(" for all files of the configuration {name}"), shared),
+                ]
+            }
+        };
+        scopes.into_iter().filter_map(|(words, text)| Some((words, text?))).collect()
+    }
+
+    /// `text` is the file's new text. `guess` is the new option, and the value at its end.
+    fn fix(&self, title: String, text: &str, guess: Option<(&str, &str)>) -> OptionFix {
+        let edit = ManifestEdit::from_first_change(&self.file, text, self.manifest.is_none());
+        let guess = guess.and_then(|(option, value)| {
+            let end = edit.edit.span.range.start + edit.edit.text.find(option)? + option.len();
+            Some(FileRange {
+                file: Arc::new(self.file.with_text(text)),
+                range: end - value.len()..end,
+            })
+        });
+        OptionFix { title, edit, guess }
+    }
+}

@@ -1,0 +1,75 @@
+//! The files, the settings and the device at one moment.
+
+use std::{path::Path, sync::Arc};
+
+use base::DeviceInfo;
+use project::{
+    Diagnostic, Files, Position, Project, SourceFile, StampCache,
+    manifest::{FILE_NAME, Manifest},
+};
+
+use crate::Device;
+
+/// Cheap to clone. Clones share their caches.
+#[derive(Clone)]
+pub struct Snapshot {
+    pub files: Files,
+    pub project: Arc<Project>,
+    pub device: Arc<Device>,
+    /// What each file declares, and where.
+    pub(crate) symbols: StampCache<Arc<[(Position, ide::workspace_symbols::Symbol)]>>,
+}
+
+impl Snapshot {
+    pub fn new(files: Files, project: Project) -> Snapshot {
+        Snapshot {
+            files,
+            project: Arc::new(project),
+            device: Arc::default(),
+            symbols: StampCache::default(),
+        }
+    }
+
+    /// The same with this device's predefined macros and limits. With none, a capable one is assumed.
+    pub fn for_device(&self, device: Option<&DeviceInfo>) -> Snapshot {
+        Snapshot { device: Arc::new(device.map(Device::new).unwrap_or_default()), ..self.clone() }
+    }
+
+    /// The same, but each file stays as it is when first read, whatever is saved later.
+    pub fn frozen(&self) -> Snapshot {
+        Snapshot { files: self.files.frozen(), ..self.clone() }
+    }
+
+    /// The nearest `opencl.json` as it is now. Unlike a [`Unit`](crate::Unit), this never falls back on an earlier
+    /// revision that had no error.
+    pub fn manifest(&self, folder: &Path) -> Result<Option<Arc<Manifest>>, String> {
+        let Some(found) = self.project.manifests.find(folder, &self.files.reader()) else {
+            return Ok(None);
+        };
+        match found.problems.iter().find(|it| it.is_error()) {
+            Some(Diagnostic { span, message, .. }) => Err(format!("{span}: {message}")),
+            None => Ok(found.manifest),
+        }
+    }
+
+    /// `locations` are sorted, so that each file is read once. `None` if one is gone.
+    pub fn file_ranges(&self, locations: &[ide::Location]) -> Option<Vec<project::FileRange>> {
+        let mut ranges = Vec::new();
+        for group in locations.chunk_by(|a, b| a.path == b.path) {
+            let file = self.files.read_once(&group[0].path).ok()?;
+            ranges.extend(
+                group
+                    .iter()
+                    .map(|it| project::FileRange { file: file.clone(), range: it.range.clone() }),
+            );
+        }
+        Some(ranges)
+    }
+
+    /// An empty `opencl.json` where one belongs for a kernel that has none: in its workspace folder.
+    pub fn new_manifest(&self, kernel: &Path) -> Arc<SourceFile> {
+        let folder =
+            self.project.folder_of(kernel).map_or(kernel.parent().unwrap_or(kernel), |it| &it.path);
+        self.files.with_text(folder.join(FILE_NAME), "")
+    }
+}

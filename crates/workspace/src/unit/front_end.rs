@@ -1,0 +1,60 @@
+//! Between the project's files, options and devices, and the front end that knows none of them.
+
+use std::path::Path;
+
+use project::{Diagnostic, Edit, FileRange, Fix, Note, ReadError, Reader};
+use sema::LoadError;
+
+use super::{Unit, strings};
+
+pub(crate) struct Loader<'a>(pub(crate) &'a Reader<'a>);
+
+impl sema::Loader for Loader<'_> {
+    fn load(&self, path: &Path) -> Result<sema::Source, LoadError> {
+        match self.0.read(path) {
+            Ok(file) => Ok(sema::Source { text: strings::code(&file), revision: file.revision() }),
+            Err(ReadError::NotFound) => Err(LoadError::NotFound),
+            Err(error) => Err(LoadError::Unreadable(error.to_string())),
+        }
+    }
+}
+
+/// Moves a diagnostic from the spans of the translation unit to the user's files.
+pub(super) fn locate(unit: &Unit, diagnostic: &sema::Diagnostic) -> Diagnostic {
+    let sema::Diagnostic { severity, code, span, message, .. } = diagnostic;
+    let top = || FileRange::top(&unit.file);
+    let located = match unit.place(*span) {
+        Some(range) => Diagnostic::new(*severity, range, message),
+        None => Diagnostic::new(*severity, top(), format!("{message} (in the build options)")),
+    };
+    let included_at = (span.file.is_real() && span.file != unit.focus).then(|| {
+        // A prelude has no line that includes it.
+        let include = Some(unit.analysis.place_in_main(*span)).filter(|it| it.end > 0);
+        include.and_then(|it| unit.place(it)).unwrap_or_else(top)
+    });
+    let note = |note: &sema::Note| {
+        Some(Note { span: unit.place(note.span)?, message: note.message.clone() })
+    };
+    Diagnostic {
+        code: *code,
+        source: diagnostic.source.clone(),
+        subject: diagnostic.subject.clone(),
+        included_at,
+        notes: diagnostic.notes.iter().filter_map(note).collect(),
+        fixes: diagnostic.fixes.iter().filter_map(|it| locate_fix(unit, it)).collect(),
+        ..located
+    }
+}
+
+/// `None` if any of its edits cannot be made safely.
+fn locate_fix(unit: &Unit, fix: &sema::Fix) -> Option<Fix> {
+    let edit = |sema::Edit { span, text }: &sema::Edit| {
+        let range =
+            unit.place(*span).filter(|it| it.file.is_exact() && unit.can_edit(*span, text))?;
+        Some(Edit { span: range, text: text.clone() })
+    };
+    Some(Fix {
+        title: fix.title.clone(),
+        edits: fix.edits.iter().map(edit).collect::<Option<_>>()?,
+    })
+}
