@@ -4,7 +4,7 @@ use crate::Severity;
 
 macro_rules! rules {
     ($(#[doc = $summary:literal] $rule:ident = $name:literal,)*) => {
-        crate::spelled! { Rule { $(#[doc = $summary] $rule = $name,)* } }
+        crate::spelled! { pub Rule { $(#[doc = $summary] $rule = $name,)* } }
 
         impl Rule {
             /// One sentence on what the rule finds.

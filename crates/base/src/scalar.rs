@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 crate::spelled! {
     /// In the order of C's arithmetic conversions: of two operands, the later type wins.
-    Scalar {
+    pub Scalar {
         Bool = "bool",
         Char = "char",
         UChar = "uchar",
@@ -22,7 +22,7 @@ crate::spelled! {
 
 crate::spelled! {
     #[derive(serde::Serialize, serde::Deserialize)]
-    AddressSpace {
+    pub AddressSpace {
         Private = "private",
         Global = "global",
         Local = "local",
@@ -33,7 +33,7 @@ crate::spelled! {
 
 crate::spelled! {
     /// The access qualifier of an image or a pipe.
-    Access {
+    pub Access {
         ReadOnly = "read_only",
         WriteOnly = "write_only",
         ReadWrite = "read_write",

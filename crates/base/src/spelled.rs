@@ -3,19 +3,19 @@
 /// Defines an enumeration with `ALL`, `name` and `from_name`.
 #[macro_export]
 macro_rules! spelled {
-    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)* }) => {
+    ($(#[$doc:meta])* $visibility:vis $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $text:literal,)* }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub enum $name { $($(#[$variant_doc])* $variant,)* }
+        $visibility enum $name { $($(#[$variant_doc])* $variant,)* }
 
         impl $name {
-            pub const ALL: [$name; [$($text),*].len()] = [$($name::$variant,)*];
+            $visibility const ALL: [$name; [$($text),*].len()] = [$($name::$variant,)*];
 
-            pub fn name(self) -> &'static str {
+            $visibility fn name(self) -> &'static str {
                 match self { $($name::$variant => $text,)* }
             }
 
-            pub fn from_name(name: &str) -> Option<$name> {
+            $visibility fn from_name(name: &str) -> Option<$name> {
                 match name { $($text => Some($name::$variant),)* _ => None }
             }
         }

@@ -17,15 +17,6 @@ impl Document {
         &self.source().file(self.file).text
     }
 
-    /// The whole lines that the preprocessor skipped, without the last one's ending.
-    pub fn inactive_ranges(&self) -> Vec<Span> {
-        let trimmed = |span: Span| {
-            let length = self.text()[span.range()].trim_end_matches(['\r', '\n']).len();
-            (length > 0).then_some(Span { end: span.start + length as u32, ..span })
-        };
-        self.source().inactive_ranges(self.file).into_iter().filter_map(trimmed).collect()
-    }
-
     pub fn is_inactive(&self, offset: usize) -> bool {
         self.analysis.is_inactive(self.file, self.clamp(offset) as u32)
     }

@@ -29,7 +29,7 @@ pub fn links(document: &Document) -> Vec<Link> {
 
 /// The names in the directives of inactive branches, which nothing has looked for.
 pub fn inactive_includes(document: &Document) -> Vec<Range<usize>> {
-    let (text, inactive) = (document.text(), document.inactive_ranges());
+    let (text, inactive) = (document.text(), document.source().inactive_ranges(document.file));
     let is_inactive = |offset: usize| inactive.iter().any(|it| it.range().contains(&offset));
     let includes =
         trivia::directives(text).filter(|it| it.name == "include" && is_inactive(it.hash));

@@ -87,7 +87,7 @@ fn macros(document: &Document) -> impl Iterator<Item = Item> {
 }
 
 fn inactive_items(document: &Document) -> Vec<Item> {
-    let (text, inactive) = (document.text(), document.inactive_ranges());
+    let (text, inactive) = (document.text(), document.source().inactive_ranges(document.file));
     if inactive.is_empty() {
         return Vec::new();
     }

@@ -3,10 +3,10 @@
 //! A body in a large header is not parsed for this: the names that it calls are enough.
 
 use reference::BuiltIn;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sema::{Analysis, Body, Function, Model, SymbolId};
 use syntax::tree::FunctionBody;
-use syntax::{Name, TokenId, TokenKind, TokenRange};
+use syntax::{Name, TokenKind, TokenRange};
 
 use crate::built_in;
 use crate::survey::Survey;
@@ -52,6 +52,10 @@ pub(crate) struct Functions<'a> {
     headers: &'a mut HeaderFacts,
     /// Of the functions that were met in this pass.
     pub(crate) others: FxHashMap<SymbolId, Effects>,
+    /// The functions that some other function calls.
+    pub(crate) called: FxHashSet<SymbolId>,
+    /// The functions whose bodies a trace read, or would have read if they were smaller or had no error.
+    pub(crate) inlined: FxHashSet<SymbolId>,
     depth: usize,
     /// The function at hand calls one that the main file may define, so its effects can change with the next edit.
     has_left_headers: bool,
@@ -72,6 +76,8 @@ impl<'a> Functions<'a> {
             analysis,
             headers,
             others: FxHashMap::default(),
+            called: FxHashSet::default(),
+            inlined: FxHashSet::default(),
             depth: 0,
             has_left_headers: false,
         }
@@ -87,15 +93,8 @@ impl<'a> Functions<'a> {
         effects
     }
 
-    /// Whether each function that was met so far is defined before the token, so that no later code has a say.
-    pub(crate) fn are_all_before(&self, end: TokenId) -> bool {
-        self.others.iter().all(|(symbol, effects)| {
-            let function = self.analysis.model().function(*symbol);
-            !effects.contains(Effects::OPAQUE) && function.is_some_and(|it| it.name_token < end)
-        })
-    }
-
     fn of_callee(&mut self, symbol: SymbolId) -> Effects {
+        self.called.insert(symbol);
         let effects = self.effects(symbol);
         self.has_left_headers |= !self.headers.effects.contains_key(&symbol);
         effects

@@ -33,7 +33,7 @@ use crate::effects::{Effects, Functions};
 
 /// The steps that a function may take: some for each of its tokens, and a share of what the whole file has to spare.
 const FUEL_PER_TOKEN: usize = 16;
-const MAX_SHARE: usize = 40_000;
+pub(crate) const MAX_SHARE: usize = 40_000;
 pub(crate) const SPARE_FUEL: usize = 10 * MAX_SHARE;
 /// Statements and expressions inside each other, through all calls.
 const MAX_DEPTH: usize = 300;

@@ -1,6 +1,6 @@
 //! Finds the mistakes in kernels that compilers accept. Like `sema`, it knows no file system, LSP or OpenCL.
 //!
-//! Keep a [`Linter`] beside each [`sema::Analyzer`], and give it each analysis.
+//! Keep a [`Linter`] for each open file, and give it each analysis and each [`sema::BodyEdit`].
 //!
 //! Every function of the file is walked once (`survey`), which serves the rules that look at one expression or one
 //! variable. Only a function with a barrier, local memory or an update of global memory is also followed work-item by
@@ -20,9 +20,8 @@ mod rules;
 mod silence;
 mod survey;
 
-use base::{DeviceInfo, Severity};
-
 pub use base::Rule;
+use base::{DeviceInfo, Severity};
 pub use linter::Linter;
 pub use silence::silencer;
 

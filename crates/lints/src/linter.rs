@@ -1,40 +1,59 @@
 //! Takes each function through the rules, and keeps from one edit to the next what cannot have changed.
 
-use base::{DeviceInfo, Diagnostic, Severity};
-use rustc_hash::FxHashMap;
-use sema::{Analysis, Body, FileId, Function, Settled, SymbolId};
-use syntax::TokenKind;
+use base::{DeviceInfo, Diagnostic};
+mod body_edit;
+
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use sema::{Analysis, Body, FileId, Function, SymbolId};
 use syntax::tree::ExprKind;
+use syntax::{TokenId, TokenKind};
 
 use crate::effects::{self, Effects, Functions, HeaderFacts};
 use crate::report::Report;
 use crate::rules::*;
+use crate::silence::Silenced;
 use crate::survey::{Survey, Visit};
-use crate::{Rule, Settings, flow, health};
+use crate::{Settings, flow, health};
 
-/// Remembers what the functions of a kernel's headers do, and the lints of those above the one being edited.
+/// Remembers what the functions of a kernel's headers do, and the lints of each function of the last analysis.
 #[derive(Default)]
 pub struct Linter {
     headers: HeaderFacts,
     saved: Option<Saved>,
 }
 
-/// A [`Pass`] as it was at the end of the settled code.
+/// A finished [`Pass`] over a main file.
 struct Saved {
-    key: Key,
+    analysis: u64,
+    device: Option<DeviceInfo>,
+    /// Before any is silenced or dropped.
     lints: Vec<Diagnostic>,
+    functions: Vec<Linted>,
+    /// As in [`Functions`].
     effects: FxHashMap<SymbolId, Effects>,
-    spare_fuel: usize,
-    usage: unused::Usage,
+    called: FxHashSet<SymbolId>,
+    inlined: FxHashSet<SymbolId>,
+    statics: unused::Statics,
+    silenced: Silenced,
 }
 
-type Key = (Settled, Vec<(Rule, Option<Severity>)>, Option<DeviceInfo>);
+/// What linting one function gave.
+struct Linted {
+    name_token: TokenId,
+    /// Indices into the pass's lints.
+    lints: Range<usize>,
+    effects: Effects,
+    /// Before it, and after it.
+    spare_fuel: Range<usize>,
+    usage: unused::Usage,
+}
 
 struct Pass<'a> {
     report: Report<'a>,
     functions: Functions<'a>,
     spare_fuel: usize,
-    unused: unused::Finder,
 }
 
 impl Linter {
@@ -48,42 +67,58 @@ impl Linter {
         if analysis.model().dialect().is_cpp {
             return Vec::new();
         }
-        let mut pass = Pass {
-            report: Report::new(analysis, file, settings),
-            functions: Functions::new(analysis, &mut self.headers),
-            spare_fuel: flow::SPARE_FUEL,
-            unused: unused::Finder::default(),
-        };
-        let definitions = definitions(analysis, file);
-        let mut rest = &definitions[..];
-        if let Some(settled) = analysis.settled().filter(|_| file == FileId::MAIN) {
-            let key = (settled, settings.severities.to_vec(), settings.device.cloned());
-            let above;
-            (above, rest) = rest.split_at(rest.partition_point(|it| it.name_token < settled.end));
-            // A mistake at the very next token casts doubt on the last function, and a second definition hides one.
-            let is_disturbed = analysis.diagnostics().iter().any(|it| it.position == settled.end)
-                || above.iter().any(|it| body_of(analysis, it).is_none());
-            match self.saved.as_ref().filter(|it| it.key == key && !is_disturbed) {
-                Some(saved) => pass.restore(saved),
-                None => {
-                    above.iter().for_each(|it| pass.check(it));
-                    let is_closed = !is_disturbed && pass.functions.are_all_before(settled.end);
-                    self.saved = is_closed.then(|| pass.save(key));
-                }
-            }
-        }
-        rest.iter().for_each(|it| pass.check(it));
+        let mut pass = Pass::new(analysis, file, settings, &mut self.headers);
+        let functions: Vec<Linted> =
+            definitions(analysis, file).into_iter().filter_map(|it| pass.check(it)).collect();
         device_limit::check_constants(&mut pass.report);
-        pass.unused.check_file(&mut pass.report);
-        pass.report.finish()
+        let statics = unused::Statics::find(&mut pass.report, functions.iter().map(|it| &it.usage));
+        let lints = pass.report.lints.clone();
+        // Code with an error may be a call that is half typed.
+        if functions.iter().all(|it| it.usage.is_sound) && analysis.diagnostics().is_empty() {
+            pass.report.lints.extend_from_slice(&statics.uncalled);
+        }
+        let silenced = Silenced::of(&analysis.source().file(file).text);
+        let shown = pass.report.finish(&silenced);
+        let (Functions { others: effects, called, inlined, .. }, device) =
+            (pass.functions, settings.device.cloned());
+        let saved = Saved {
+            analysis: analysis.id(),
+            device,
+            lints,
+            functions,
+            effects,
+            called,
+            inlined,
+            statics,
+            silenced,
+        };
+        self.saved = (file == FileId::MAIN).then_some(saved);
+        shown
     }
 }
 
-impl Pass<'_> {
-    fn check(&mut self, function: &Function) {
-        let Pass { report, functions, spare_fuel, unused } = self;
+impl<'a> Pass<'a> {
+    fn new(
+        analysis: &'a Analysis,
+        file: FileId,
+        settings: &'a Settings<'a>,
+        headers: &'a mut HeaderFacts,
+    ) -> Pass<'a> {
+        Pass {
+            report: Report::new(analysis, file, settings),
+            functions: Functions::new(analysis, headers),
+            spare_fuel: flow::SPARE_FUEL,
+        }
+    }
+
+    /// `None` for a definition that another of the same function hides.
+    fn check(&mut self, function: &Function) -> Option<Linted> {
+        let Pass { report, functions, spare_fuel } = self;
         let (analysis, file) = (report.analysis, report.file);
-        let Some(body) = body_of(analysis, function) else { return };
+        let (first_lint, fuel_before) = (report.lints.len(), *spare_fuel);
+        let body = analysis
+            .body(function.symbol)
+            .filter(|it| it.function.name_token == function.name_token)?;
         let is_here = analysis.source().display(function.name_token).file == file;
         let survey = Survey::of(body, |visit| check_expression(report, body, visit));
         let effects = functions.learn(body, &survey);
@@ -92,9 +127,9 @@ impl Pass<'_> {
             !is_damaged && !survey.has_unknown_names && !health::has_error(analysis, body);
         if is_here {
             device_limit::check_kernel(report, body, &survey);
-            unused.check_function(report, body, &survey, is_sound);
         }
         if is_here && is_sound {
+            unused::check_variables(report, body, &survey);
             uninitialized::check(report, body, &survey);
         }
         let may_race =
@@ -111,29 +146,14 @@ impl Pass<'_> {
                 racy_update::check(report, &mut trace);
             }
         }
+        Some(Linted {
+            name_token: function.name_token,
+            lints: first_lint..report.lints.len(),
+            effects,
+            spare_fuel: fuel_before..*spare_fuel,
+            usage: unused::Usage::of(body, &survey, is_sound),
+        })
     }
-
-    fn save(&self, key: Key) -> Saved {
-        Saved {
-            key,
-            lints: self.report.lints.clone(),
-            effects: self.functions.others.clone(),
-            spare_fuel: self.spare_fuel,
-            usage: self.unused.usage.clone(),
-        }
-    }
-
-    fn restore(&mut self, saved: &Saved) {
-        self.report.lints = saved.lints.clone();
-        self.functions.others = saved.effects.clone();
-        self.spare_fuel = saved.spare_fuel;
-        self.unused.usage = saved.usage.clone();
-    }
-}
-
-/// `None` for a definition that another of the same function hides.
-fn body_of<'a>(analysis: &'a Analysis, function: &Function) -> Option<Body<'a>> {
-    analysis.body(function.symbol).filter(|it| it.function.name_token == function.name_token)
 }
 
 /// The functions of the file, and for a header also the kernels that may call them.

@@ -17,6 +17,7 @@ pub(crate) struct Report<'a> {
     pub(crate) file: FileId,
     settings: &'a Settings<'a>,
     pub(crate) lints: Vec<Diagnostic>,
+    inactive_ranges: std::cell::OnceCell<Vec<Span>>,
 }
 
 impl<'a> Report<'a> {
@@ -25,7 +26,11 @@ impl<'a> Report<'a> {
         file: FileId,
         settings: &'a Settings<'a>,
     ) -> Report<'a> {
-        Report { analysis, file, settings, lints: Vec::new() }
+        Report { analysis, file, settings, lints: Vec::new(), inactive_ranges: Default::default() }
+    }
+
+    pub(crate) fn inactive_ranges(&self) -> &[Span] {
+        self.inactive_ranges.get_or_init(|| self.source().inactive_ranges(self.file))
     }
 
     pub(crate) fn source(&self) -> &'a Preprocessed {
@@ -66,9 +71,12 @@ impl<'a> Report<'a> {
         span: Span,
         message: impl Into<String>,
     ) -> &mut Diagnostic {
-        let severity = self.settings.severity(rule).unwrap_or(Severity::Hint);
         let (code, source) = (Code::Lint(rule), DiagnosticSource::FrontEnd);
-        self.lints.push(Diagnostic { code, source, ..Diagnostic::new(severity, span, message) });
+        self.lints.push(Diagnostic {
+            code,
+            source,
+            ..Diagnostic::new(rule.default_severity(), span, message)
+        });
         let last = self.lints.len() - 1;
         &mut self.lints[last]
     }
@@ -94,14 +102,13 @@ impl<'a> Report<'a> {
         lint
     }
 
-    pub(crate) fn finish(self) -> Vec<Diagnostic> {
-        let Report { analysis, file, mut lints, settings } = self;
-        lints.retain(|it| {
-            it.rule().and_then(|rule| settings.severity(rule)).is_some() && it.span.file == file
+    pub(crate) fn finish(self, silenced: &silence::Silenced) -> Vec<Diagnostic> {
+        let Report { analysis, file, mut lints, settings, .. } = self;
+        lints.retain_mut(|lint| {
+            let severity = lint.rule().and_then(|rule| settings.severity(rule));
+            severity.inspect(|severity| lint.severity = *severity).is_some()
+                && lint.span.file == file
         });
-        if lints.is_empty() {
-            return lints;
-        }
         lints.sort_by_key(|it| (it.span, it.rule()));
         lints.dedup_by_key(|it| (it.span, it.rule()));
         let text = &analysis.source().file(file).text;
@@ -112,7 +119,7 @@ impl<'a> Report<'a> {
             .filter(|it| it.severity == Severity::Error && it.span.file == file);
         let broken: Vec<_> =
             errors.map(|it| silence::line_around(text, it.span.start as usize)).collect();
-        let comments = silence::Comments::of(text);
+
         let mut counts = [0; Rule::ALL.len()];
         lints.retain_mut(|lint| {
             let (start, Some(rule)) = (lint.span.start as usize, lint.rule()) else { return false };
@@ -120,7 +127,7 @@ impl<'a> Report<'a> {
             let count = &mut counts[rule as usize];
             let is_shown = *count < MAX_LINTS
                 && !broken.iter().any(|it| it.contains(&start))
-                && !comments.silence(rule, start);
+                && !silenced.contains(rule, start);
             *count += usize::from(is_shown);
             is_shown
         });

@@ -9,11 +9,12 @@ use crate::Rule;
 const MARK: &str = "opencl-ignore";
 
 /// The stretches of text in which each rule is silenced, in order.
-pub(crate) struct Comments([Vec<Range<usize>>; Rule::ALL.len()]);
+#[derive(Clone)]
+pub(crate) struct Silenced([Vec<Range<usize>>; Rule::ALL.len()]);
 
-impl Comments {
-    pub(crate) fn of(text: &str) -> Comments {
-        let mut silenced = Comments(Default::default());
+impl Silenced {
+    pub(crate) fn of(text: &str) -> Silenced {
+        let mut silenced = Silenced(Default::default());
         if !text.contains(MARK) {
             return silenced;
         }
@@ -46,7 +47,28 @@ impl Comments {
         silenced
     }
 
-    pub(crate) fn silence(&self, rule: Rule, offset: usize) -> bool {
+    /// The same for the text after an edit.
+    pub(crate) fn after(&self, edit: &sema::BodyEdit) -> Silenced {
+        let [old, new] =
+            [&edit.whole, &edit.partial].map(|it| &*it.source().file(sema::FileId::MAIN).text);
+        let body = edit.old_body.range();
+        let is_on_body = |lines: &Range<usize>| {
+            *lines != (0..old.len()) && lines.start < body.end && body.start < lines.end
+        };
+        if self.0.iter().flatten().any(is_on_body)
+            || old[body.clone()].contains(MARK)
+            || new[edit.new_body.range()].contains(MARK)
+        {
+            return Silenced::of(new);
+        }
+        let mut moved = self.clone();
+        for lines in moved.0.iter_mut().flatten() {
+            *lines = edit.moved(sema::Span::new(sema::FileId::MAIN, lines.clone())).range();
+        }
+        moved
+    }
+
+    pub(crate) fn contains(&self, rule: Rule, offset: usize) -> bool {
         let ranges = &self.0[rule as usize];
         ranges
             .get(ranges.partition_point(|it| it.end <= offset))

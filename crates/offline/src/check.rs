@@ -26,7 +26,7 @@ pub enum NoCompiler {
 
 impl Built {
     /// The diagnostics of the unit that was built, merged with the compiler's.
-    pub fn diagnostics(&self, unit: &workspace::Unit) -> Vec<Diagnostic> {
+    pub fn diagnostics(&self, unit: &workspace::Summary) -> Vec<Diagnostic> {
         unit.merged_with(&self.device, &self.verdict.problems, self.verdict.outcome)
     }
 }

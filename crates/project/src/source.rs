@@ -1,5 +1,7 @@
 //! One revision of a file's text, and the positions in it.
 
+mod lines;
+
 use std::{
     borrow::Cow,
     fmt,
@@ -8,7 +10,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use line_index::{LineIndex, TextSize};
+use self::lines::Lines;
 
 pub struct SourceFile {
     path: PathBuf,
@@ -16,7 +18,7 @@ pub struct SourceFile {
     text: Arc<str>,
     revision: u64,
     is_exact: bool,
-    lines: OnceLock<LineIndex>,
+    lines: OnceLock<Lines>,
 }
 
 /// A place as editors count it: from 0, and the column in UTF-16 units.
@@ -47,6 +49,24 @@ impl SourceFile {
     /// The same file after an edit.
     pub fn with_text(&self, text: &str) -> SourceFile {
         SourceFile::with_identity(self.identity.clone(), self.path.clone(), text)
+    }
+
+    /// The same file after `range` is replaced with `new`.
+    pub fn edited(&self, range: Range<usize>, new: &str) -> SourceFile {
+        let (before, after) = (&self.text[..range.start], &self.text[range.end..]);
+        let text = [before, new, after].concat();
+        // Only these edits can make a lone CR or a byte order mark.
+        if before.is_empty() || before.ends_with('\r') || replace_lone_returns(new) != new {
+            return self.with_text(&text);
+        }
+        SourceFile {
+            path: self.path.clone(),
+            identity: self.identity.clone(),
+            revision: xxhash_rust::xxh3::xxh3_64(text.as_bytes()),
+            text: text.into(),
+            is_exact: true,
+            lines: self.lines().edited(range, new).into(),
+        }
     }
 
     pub(crate) fn with_identity(identity: PathBuf, path: PathBuf, text: &str) -> SourceFile {
@@ -87,37 +107,26 @@ impl SourceFile {
 
     /// The bytes of a line without its ending; empty and at the end for a line past the last.
     pub fn line_range(&self, line: u32) -> Range<usize> {
-        let Some(range) = self.lines().line(line) else {
-            return self.text.len()..self.text.len();
-        };
-        let start = usize::from(range.start());
-        start..start + self.text[range].trim_end_matches(['\r', '\n']).len()
+        let [start, next] =
+            [0, 1].map(|it| self.lines().start(line as usize + it).unwrap_or(self.text.len()));
+        start..start + self.text[start..next].trim_end_matches(['\r', '\n']).len()
     }
 
     /// An offset past the end, or inside a character, counts as the nearest one before it.
     pub fn position(&self, offset: usize) -> Position {
         let offset = self.text.floor_char_boundary(offset);
-        let place = self.lines().line_col(TextSize::new(offset as u32));
-        let before = &self.text[offset - place.col as usize..offset];
-        let units = if before.is_ascii() { before.len() } else { before.encode_utf16().count() };
-        Position { line: place.line, column: units as u32 }
+        let line = self.lines().line_of(offset);
+        let column = self.lines().units(&self.text, self.line_range(line as u32).start..offset);
+        Position { line: line as u32, column: column as u32 }
     }
 
     /// A position past the end of its line, or of the file, counts as that end.
     pub fn offset(&self, position: Position) -> usize {
-        let line = self.line_range(position.line);
-        let mut units = 0;
-        for (index, character) in self.text[line.clone()].char_indices() {
-            units += character.len_utf16() as u32;
-            if units > position.column {
-                return line.start + index;
-            }
-        }
-        line.end
+        self.lines().offset(&self.text, self.line_range(position.line), position.column as usize)
     }
 
-    fn lines(&self) -> &LineIndex {
-        self.lines.get_or_init(|| LineIndex::new(&self.text))
+    fn lines(&self) -> &Lines {
+        self.lines.get_or_init(|| Lines::new(&self.text))
     }
 }
 
@@ -148,6 +157,24 @@ fn replace_lone_returns(text: &str) -> Cow<'_, str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    proptest::proptest! {
+        #[test]
+        fn an_edit_gives_what_the_whole_text_does(old in "(a{90}|é{70}|😀{40}|\r\n|\n|x){0,30}", new in "(é|\r|\n|\u{feff}|b){0,4}", from: usize, to: usize) {
+            let old = file(&old);
+            let [from, to] = [from, to].map(|it| old.text.floor_char_boundary(it % (old.text.len() + 1)));
+            let range = from.min(to)..from.max(to);
+            let edited = old.edited(range.clone(), &new);
+            let whole = file(&[&old.text[..range.start], &new, &old.text[range.end..]].concat());
+            assert_eq!((&edited.text, edited.revision), (&whole.text, whole.revision));
+            for (offset, _) in whole.text.char_indices().filter(|(offset, _)| !whole.text[..*offset].ends_with('\r')) {
+                let before = &whole.text[..offset];
+                let column = before.rsplit('\n').next().unwrap().encode_utf16().count() as u32;
+                let position = Position { line: before.matches('\n').count() as u32, column };
+                assert_eq!((edited.position(offset), edited.offset(position)), (position, offset));
+            }
+        }
+    }
 
     fn file(text: &str) -> SourceFile {
         SourceFile::new(PathBuf::from("/nowhere/k.cl"), text)

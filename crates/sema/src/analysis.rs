@@ -1,6 +1,7 @@
 //! Running the passes, and keeping from one edit to the next what the edit cannot have changed.
 
-mod checkpoint;
+mod analyzer;
+mod body_edit;
 mod prefix;
 mod stage;
 
@@ -15,11 +16,11 @@ use syntax::preprocess::{self, Config};
 use syntax::tree::{FunctionBody, StmtId};
 use syntax::{Code, Diagnostic, FileId, Loader, Preprocessed, Span, TokenId};
 
-use self::checkpoint::Checkpoints;
-pub use self::checkpoint::Settled;
+pub use self::analyzer::Analyzer;
+pub use self::body_edit::BodyEdit;
 pub(crate) use self::prefix::Deferred;
 use self::prefix::Prefix;
-use self::stage::Stage;
+use self::stage::{Extent, Stage};
 use crate::{Dialect, Function, Model, Options, SymbolId};
 
 #[derive(Clone)]
@@ -36,47 +37,16 @@ pub fn analyze(request: &Request<'_>) -> Analysis {
     analyze_whole(request, None)
 }
 
-fn analyze_whole(request: &Request<'_>, forced_branch: Option<(&Path, u32)>) -> Analysis {
+/// A place whose enclosing branches are taken, whatever their conditions.
+type ForcedBranch<'a> = Option<(&'a Path, u32)>;
+
+fn analyze_whole(request: &Request<'_>, forced_branch: ForcedBranch<'_>) -> Analysis {
     let (start, source) = Stage::start(request, forced_branch, None);
     Analysis::new(
-        start.advance(source, Bodies::All, false),
+        start.advance(source, Bodies::All, Extent::Complete),
         Arc::new(request.options.clone()),
         None,
-        None,
     )
-}
-
-/// Analyses one file again and again. It holds the states after the leading includes and before the function that
-/// was edited last, and nothing that grows.
-#[derive(Clone, Default)]
-pub struct Analyzer {
-    prefix: Option<Arc<Prefix>>,
-    checkpoints: Checkpoints,
-}
-
-impl Analyzer {
-    pub fn analyze(&mut self, request: &Request<'_>) -> Analysis {
-        let prefix = self.prefix_for(request);
-        prefix.finish(request, None, Bodies::All, self.checkpoints.follow(&prefix, request))
-    }
-
-    /// A quicker analysis for completion and signature help at `offset` of the main file. It knows the declarations and
-    /// macros before that place, and the function around it. It may lack the file's other bodies and all that follows, so
-    /// do not publish its diagnostics or search it for references.
-    pub fn analyze_around(&mut self, request: &Request<'_>, offset: u32) -> Analysis {
-        let prefix = self.prefix_for(request);
-        let checkpoint = self.checkpoints.before(request, offset as usize);
-        prefix.finish(request, None, Bodies::Around(offset), checkpoint.map(Arc::as_ref))
-    }
-
-    fn prefix_for(&mut self, request: &Request<'_>) -> Arc<Prefix> {
-        let end = preprocess::prefix_end(&request.text);
-        // The old one goes first, so that two are never in memory on its account.
-        if self.prefix.as_ref().is_some_and(|prefix| !prefix.fits(request, end)) {
-            *self = Analyzer::default();
-        }
-        self.prefix.get_or_insert_with(|| Arc::new(Prefix::new(request, end, None))).clone()
-    }
 }
 
 fn next_id() -> u64 {
@@ -87,7 +57,7 @@ fn next_id() -> u64 {
 fn config<'a>(
     request: &Request<'a>,
     dialect: &Dialect,
-    forced_branch: Option<(&'a Path, u32)>,
+    forced_branch: ForcedBranch<'a>,
 ) -> Config<'a> {
     let (loader, include_folders) = (request.loader, &request.options.include_folders);
     Config {
@@ -103,11 +73,11 @@ fn config<'a>(
 pub struct Analysis(Arc<Finished>);
 
 struct Finished {
-    model: Model,
+    id: u64,
+    stage: Stage,
     diagnostics: Vec<Diagnostic>,
     options: Arc<Options>,
     prefix: Option<Arc<Prefix>>,
-    settled: Option<Settled>,
 }
 
 /// A function's typed tree.
@@ -120,44 +90,26 @@ pub struct Body<'a> {
 }
 
 impl Analysis {
-    fn new(
-        stage: Stage,
-        options: Arc<Options>,
-        prefix: Option<Arc<Prefix>>,
-        settled: Option<Settled>,
-    ) -> Analysis {
-        let all =
-            stage.model.source.diagnostics().iter().cloned().chain(stage.diagnostics).collect();
-        Analysis(Arc::new(Finished {
-            diagnostics: tidy(all, &stage.model),
-            model: stage.model,
-            options,
-            prefix,
-            settled,
-        }))
+    fn new(stage: Stage, options: Arc<Options>, prefix: Option<Arc<Prefix>>) -> Analysis {
+        let diagnostics = tidy(
+            stage.diagnostics().concat(),
+            &stage.model.dialect,
+            stage.model.source.incomplete_from(),
+        );
+        Analysis(Arc::new(Finished { id: next_id(), stage, diagnostics, options, prefix }))
     }
 
     /// Analyses the same text with the branches around a place taken, whatever their conditions. It is for navigating
     /// and completing in inactive code; do not publish its diagnostics. Its file ids may differ, so go by path.
     pub fn with_branch(&self, loader: &dyn Loader, file: FileId, offset: u32) -> Analysis {
-        let (main, forced_branch) =
-            (self.source().file(FileId::MAIN), Some((&*self.source().file(file).path, offset)));
+        let (main, place) =
+            (self.source().file(FileId::MAIN), (&*self.source().file(file).path, offset));
         let request =
             Request { path: &main.path, text: main.text.clone(), options: &self.0.options, loader };
-        let end = preprocess::prefix_end(&main.text);
-        let directives =
-            syntax::trivia::directives(&main.text).take_while(|directive| directive.hash < end);
-        let open: i32 = directives
-            .map(|it| i32::from(it.name.starts_with("if")) - i32::from(it.name == "endif"))
-            .sum();
-        let is_below_prefix = file == FileId::MAIN && offset as usize > end && open == 0;
-        let prefix = self.0.prefix.clone().filter(|_| is_below_prefix);
-        prefix.unwrap_or_else(|| Arc::new(Prefix::new(&request, end, forced_branch))).finish(
-            &request,
-            forced_branch,
-            Bodies::All,
-            None,
-        )
+        let mut prefixes = std::iter::successors(self.0.prefix.as_ref(), |it| it.parent.as_ref());
+        let base = prefixes.find(|prefix| !prefix.is_changed_by(&main.path, &main.text, place));
+        let includes = preprocess::leading_includes(&main.text);
+        Prefix::build(&request, &includes, Some(place), base.cloned()).finish(&request, Some(place))
     }
 
     /// The same for all analyses that share their leading includes' state, and so the ids of what those declare. It is a
@@ -166,9 +118,9 @@ impl Analysis {
         self.0.prefix.as_ref().map(|prefix| prefix.id)
     }
 
-    /// A key for caching facts about the main file's functions that come before the one being edited.
-    pub fn settled(&self) -> Option<Settled> {
-        self.0.settled
+    /// The same for clones only.
+    pub fn id(&self) -> u64 {
+        self.0.id
     }
 
     pub fn options(&self) -> &Options {
@@ -176,11 +128,11 @@ impl Analysis {
     }
 
     pub fn model(&self) -> &Model {
-        &self.0.model
+        &self.0.stage.model
     }
 
     pub fn source(&self) -> &Preprocessed {
-        &self.0.model.source
+        &self.0.stage.model.source
     }
 
     /// The problems of every file, in the order of reading, except those inside the function bodies of large headers.
@@ -193,16 +145,15 @@ impl Analysis {
     /// the leading includes stay the same.
     pub fn all_diagnostics(&self) -> Vec<Diagnostic> {
         let deferred = self.0.prefix.iter().flat_map(|prefix| {
-            let check_all = || {
-                prefix
-                    .deferred
-                    .iter()
-                    .flat_map(|body| prefix.check_body(body).0.diagnostics)
-                    .collect()
-            };
+            let check_all =
+                || prefix.deferred.iter().flat_map(|body| prefix.check_body(body).2).collect();
             prefix.deferred_diagnostics.get_or_init(check_all)
         });
-        tidy(self.0.diagnostics.iter().chain(deferred).cloned().collect(), self.model())
+        tidy(
+            self.0.diagnostics.iter().chain(deferred).cloned().collect(),
+            self.model().dialect(),
+            self.source().incomplete_from(),
+        )
     }
 
     /// Where the main file should show something that is at `span`: there, at the `#include` that leads there, or else
@@ -231,11 +182,16 @@ impl Analysis {
             .map_or(self.model(), |(model, _)| model)
     }
 
-    pub(crate) fn deferred(&self) -> &[Deferred] {
+    fn deferred(&self) -> &[Deferred] {
         self.0.prefix.as_ref().map_or(&[], |prefix| &prefix.deferred)
     }
 
-    fn deferred_around(&self, token: TokenId) -> Option<&Deferred> {
+    /// Whether the token is in a header's function body that is checked only on first use.
+    pub fn is_deferred(&self, token: TokenId) -> bool {
+        self.deferred_around(token).is_some()
+    }
+
+    pub(crate) fn deferred_around(&self, token: TokenId) -> Option<&Deferred> {
         let index = self.deferred().partition_point(|body| body.braces.last < token);
         self.deferred().get(index).filter(|body| body.braces.contains(token))
     }
@@ -243,8 +199,8 @@ impl Analysis {
     fn checked<'a>(&'a self, body: &'a Deferred) -> Option<&'a (Model, StmtId)> {
         let prefix = self.0.prefix.as_ref()?;
         Some(body.checked.get_or_init(|| {
-            let (stage, root) = prefix.check_body(body);
-            Box::new((stage.model, root))
+            let (model, root, _) = prefix.check_body(body);
+            Box::new((model, root))
         }))
     }
 
@@ -252,14 +208,18 @@ impl Analysis {
     pub(crate) fn with_deferred_model(&self, body: &Deferred, mut visit: impl FnMut(&Model)) {
         match (body.checked.get(), &self.0.prefix) {
             (Some(checked), _) => visit(&checked.0),
-            (None, Some(prefix)) => visit(&prefix.check_body(body).0.model),
+            (None, Some(prefix)) => visit(&prefix.check_body(body).0),
             (None, None) => {}
         }
     }
 }
 
 /// Puts problems in order, and drops those that follow from an earlier one.
-fn tidy(mut diagnostics: Vec<Diagnostic>, model: &Model) -> Vec<Diagnostic> {
+fn tidy(
+    mut diagnostics: Vec<Diagnostic>,
+    dialect: &Dialect,
+    incomplete_from: Option<TokenId>,
+) -> Vec<Diagnostic> {
     diagnostics.sort_by_key(|diagnostic| diagnostic.position);
     let limit = diagnostics.iter().find(|diagnostic| diagnostic.code == Code::Limit).cloned();
     let (mut subjects, mut places) = (FxHashSet::default(), FxHashSet::default());
@@ -270,8 +230,8 @@ fn tidy(mut diagnostics: Vec<Diagnostic>, model: &Model) -> Vec<Diagnostic> {
             Code::Syntax | Code::UnknownName | Code::UnknownType | Code::Declaration
         );
         let is_doubtful = is_after(limit.as_ref().map(|limit| limit.position))
-            || needs_every_name && is_after(model.source.incomplete_from());
-        !model.dialect.is_cpp
+            || needs_every_name && is_after(incomplete_from);
+        !dialect.is_cpp
             && !is_doubtful
             && it
                 .once_key()

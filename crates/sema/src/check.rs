@@ -16,45 +16,80 @@ mod member;
 mod operator;
 mod overload;
 mod pragma;
+mod repeats;
 mod scope;
 mod statement;
 mod tag;
 mod type_name;
 mod unknown;
 
+use std::ops::Range;
+
 pub(crate) use built_in::BuiltIns;
 pub use member::swizzle_components;
-use rustc_hash::{FxHashMap, FxHashSet};
+pub(crate) use repeats::Repeats;
+use rustc_hash::FxHashMap;
 pub(crate) use scope::Scopes;
-use syntax::tree::{ExprId, StmtId, Tree};
-use syntax::{Code, Diagnostic, FileId, Name, Preprocessed, TokenId, TokenRange, limits};
+use syntax::tree::{DeclId, ExprId, StmtId, Tree};
+use syntax::{Code, Diagnostic, Preprocessed, TokenId, TokenRange, limits};
 
-use crate::model::Facts;
+use crate::model::{Facts, ModelLengths};
 use crate::{Dialect, Function, Model, Type, TypeKind};
 
-/// Checks the declarations at file scope from the one at index `first` on. A silent check spends no time on messages.
-pub(crate) fn check_items(
-    model: &mut Model,
-    scopes: &mut Scopes,
-    first: usize,
-    is_silent: bool,
-) -> Vec<Diagnostic> {
-    Checker::run(model, scopes, |checker| {
-        checker.is_silent = is_silent;
-        for (_, &item) in checker.tree.items.iter_from(first) {
-            checker.declaration(item);
-        }
-    })
+/// What the checker carries from one declaration at file scope to the next, besides the model.
+#[derive(Clone, Default)]
+pub(crate) struct State {
+    pub(crate) scopes: Scopes,
+    pub(crate) repeats: Repeats,
+    /// The last declaration that changed the symbol of an earlier one, as `kernel` does after a plain prototype.
+    pub(crate) last_amendment: Option<TokenId>,
 }
 
-/// Checks a body that waited. `scopes` is the state after all the headers.
+/// A function's definition that the checker can check again by itself.
+#[derive(Clone, Debug)]
+pub(crate) struct Definition {
+    pub(crate) declaration: DeclId,
+    /// Of the model before it.
+    pub(crate) model_lengths: ModelLengths,
+    /// As [`Scopes::bindings`], before it.
+    pub(crate) bindings: usize,
+    /// Its own, as indices into those that [`check_items`] returns.
+    pub(crate) diagnostics: Range<usize>,
+}
+
+/// Checks the declarations at file scope from the one at index `first` on.
+pub(crate) fn check_items(
+    model: &mut Model,
+    state: &mut State,
+    first: usize,
+) -> (Vec<Diagnostic>, Vec<Definition>) {
+    let mut definitions = Vec::new();
+    let diagnostics = Checker::run(model, state, |checker| {
+        for (_, &declaration) in checker.tree.items.iter_from(first) {
+            let (model_lengths, bindings) = (checker.model.lengths(), checker.scopes.bindings());
+            let reported = checker.diagnostics.len();
+            checker.item = (checker.tree[declaration].range, model_lengths.symbols);
+            checker.declaration(declaration);
+            // A prototype inside a body is visible to the linker, and so to the code after it.
+            let declares_only_itself = checker.model.functions.len() == model_lengths.functions + 1;
+            if checker.tree[declaration].body.is_some() && declares_only_itself {
+                let diagnostics = reported..checker.diagnostics.len();
+                definitions.push(Definition { declaration, model_lengths, bindings, diagnostics });
+            }
+        }
+    });
+    (diagnostics, definitions)
+}
+
+/// Checks a deferred body. `state` is the one after all the headers.
 pub(crate) fn check_body(
     model: &mut Model,
-    scopes: &mut Scopes,
+    state: &mut State,
     function: &Function,
     body: StmtId,
 ) -> Vec<Diagnostic> {
-    Checker::run(model, scopes, |checker| {
+    Checker::run(model, state, |checker| {
+        checker.item.0 = checker.tree[body].range;
         checker.horizon = Some(checker.tree[body].range.last);
         checker.function_body(function, body);
     })
@@ -66,6 +101,10 @@ struct Checker<'a> {
     dialect: Dialect,
     model: &'a mut Model,
     scopes: &'a mut Scopes,
+    repeats: &'a mut Repeats,
+    last_amendment: &'a mut Option<TokenId>,
+    /// The declaration at file scope that is being checked, and the number of symbols before it.
+    item: (TokenRange, usize),
     /// Symbols that are declared after this token are not visible yet.
     horizon: Option<TokenId>,
     function: Option<statement::FunctionState>,
@@ -75,15 +114,14 @@ struct Checker<'a> {
     /// The arguments of the calls that are being checked.
     arguments: Vec<Facts>,
     overload_cache: FxHashMap<overload::CallKey, Type>,
-    reported_names: FxHashSet<(Name, FileId)>,
-    is_silent: bool,
+
     diagnostics: Vec<Diagnostic>,
 }
 
 impl<'a> Checker<'a> {
     fn run(
         model: &mut Model,
-        scopes: &mut Scopes,
+        State { scopes, repeats, last_amendment }: &mut State,
         work: impl FnOnce(&mut Checker<'_>),
     ) -> Vec<Diagnostic> {
         let (source, tree) = (model.source.clone(), model.tree.clone());
@@ -96,14 +134,16 @@ impl<'a> Checker<'a> {
             dialect: model.dialect,
             model,
             scopes,
+            repeats,
+            last_amendment,
+            item: (TokenId::new(0).into(), 0),
             horizon: None,
             function: None,
             pragmas: pragma::Pragmas::new(&source),
             spine: Vec::new(),
             arguments: Vec::new(),
             overload_cache: FxHashMap::default(),
-            reported_names: FxHashSet::default(),
-            is_silent: false,
+
             diagnostics: Vec::new(),
         };
         work(&mut checker);
@@ -170,16 +210,23 @@ impl<'a> Checker<'a> {
     #[cold]
     fn report(&mut self, diagnostic: Diagnostic) {
         let is_sure = matches!(diagnostic.code, Code::UnknownName | Code::UnknownType);
-        let is_repeat = diagnostic.once_key().is_some_and(|key| {
-            self.diagnostics.iter().any(|earlier| earlier.once_key() == Some(key))
+        if self.is_full() || !is_sure && self.is_damaged(diagnostic.position) {
+            return;
+        }
+        let is_repeat = diagnostic.once_key().is_some_and(|(file, subject)| {
+            self.repeats.is_repeat(
+                file,
+                repeats::Subject::Reported(subject.into()),
+                diagnostic.position,
+            )
         });
-        if !self.is_full() && !is_repeat && (is_sure || !self.is_damaged(diagnostic.position)) {
+        if !is_repeat {
             self.diagnostics.push(diagnostic);
         }
     }
 
     fn is_full(&self) -> bool {
-        self.is_silent || self.diagnostics.len() >= limits::DIAGNOSTICS_IN_PASS
+        self.diagnostics.len() >= limits::DIAGNOSTICS_IN_PASS
     }
 
     /// Beyond the first errors, all is taken to be damaged.

@@ -2,11 +2,10 @@
 //!
 //! # Getting an analysis
 //!
-//! Keep one [`Analyzer`] for each open kernel, and give it a [`Request`] after each edit. It keeps what it learned from
-//! the file's leading includes, and from the code above the edit, for as long as that holds.
-//! [`analyze`] does it all once and keeps nothing.
+//! Give an [`Analyzer`] a [`Request`]. It keeps what it learned from leading includes, for that file and for others
+//! that begin with the same text. [`analyze`] does it all once and keeps nothing.
 //!
-//! [`Analyzer::analyze_around`] does only what completion at one place needs.
+//! After an edit, try [`Analysis::edit_body`] on the last analysis first: it analyses only the function that changed.
 //!
 //! An [`Analysis`] is immutable, `Send + Sync` and cheap to clone. It has the [`diagnostics`](Analysis::diagnostics) with
 //! their fixes, the preprocessor's [`source`](Analysis::source), and a [`Model`].
@@ -52,7 +51,7 @@ mod query;
 mod symbol;
 mod types;
 
-pub use analysis::{Analysis, Analyzer, Body, Request, Settled, analyze};
+pub use analysis::{Analysis, Analyzer, Body, BodyEdit, Request, analyze};
 pub use check::swizzle_components;
 pub use model::{Callee, Model, Value};
 pub use options::{Define, Dialect, Language, Options, Target};

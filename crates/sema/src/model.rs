@@ -1,11 +1,11 @@
 //! The typed tree: the syntax tree, and tables beside it that say what its nodes mean.
 
-use std::ops::{Index, Range};
+use std::ops::Index;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use syntax::tree::{ExprId, ExprKind, Tree};
-use syntax::{Layered, List, Name, Preprocessed, TokenId};
+use syntax::{Layered, List, Name, Preprocessed, TokenId, TokenRange};
 
 use crate::types::Types;
 use crate::{
@@ -24,7 +24,9 @@ pub struct Model {
     pub(crate) functions: Layered<Function>,
     pub(crate) records: Layered<Record>,
     /// For a function, its definition or else its first prototype in `functions`; for a struct, its place in `records`.
-    pub(crate) details: FxHashMap<SymbolId, u32>,
+    details: FxHashMap<SymbolId, u32>,
+    /// Every change to `details`, with the earlier value.
+    details_undo_log: Layered<(SymbolId, Option<u32>)>,
     pub(crate) exprs: Layered<Facts>,
     pub(crate) resolutions: Resolutions,
     /// Each `.` and `->`, and the type whose members may follow it.
@@ -97,33 +99,52 @@ impl Facts {
 /// The symbol of each token that names one.
 #[derive(Clone, Default)]
 pub(crate) struct Resolutions {
-    outer: Option<Arc<Resolutions>>,
-    first: usize,
-    own: Vec<Option<SymbolId>>,
+    by_token: Layered<Option<SymbolId>>,
+    /// In the model of a deferred body: the index of its first token, and the symbols from there on.
+    deferred: (usize, Vec<Option<SymbolId>>),
 }
 
 impl Resolutions {
-    /// Makes room for tokens, which follow any that are covered since the last freeze.
-    pub(crate) fn cover(&mut self, tokens: Range<usize>) {
-        if self.own.is_empty() {
-            self.first = tokens.start;
-        }
-        self.own.resize(tokens.end - self.first, None);
+    /// Makes room for the tokens up to `end`.
+    pub(crate) fn extend_to(&mut self, end: usize) {
+        self.by_token.push_list(std::iter::repeat_n(None, end - self.by_token.len()));
+    }
+
+    /// Makes room for a deferred body, whose tokens are among the shared ones.
+    pub(crate) fn cover_deferred(&mut self, braces: TokenRange) {
+        self.deferred =
+            (braces.first.index(), vec![None; braces.last.index() + 1 - braces.first.index()]);
     }
 
     #[inline]
     pub(crate) fn set(&mut self, token: TokenId, symbol: SymbolId) {
-        if let Some(slot) = self.own.get_mut(token.index().wrapping_sub(self.first)) {
+        let (first, deferred) = &mut self.deferred;
+        let slot = self
+            .by_token
+            .get_mut(token.index())
+            .or_else(|| deferred.get_mut(token.index().wrapping_sub(*first)));
+        if let Some(slot) = slot {
             *slot = Some(symbol);
         }
     }
 
     fn get(&self, token: TokenId) -> Option<SymbolId> {
-        match self.own.get(token.index().wrapping_sub(self.first)) {
+        match self.deferred.1.get(token.index().wrapping_sub(self.deferred.0)) {
             Some(&symbol) => symbol,
-            None => self.outer.as_ref()?.get(token),
+            None => (token.index() < self.by_token.len()).then(|| self.by_token[token.index()])?,
         }
     }
+}
+
+/// The length of each arena that the checker fills, at some moment.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ModelLengths {
+    pub(crate) symbols: usize,
+    sites: usize,
+    pub(crate) functions: usize,
+    records: usize,
+    details: usize,
+    member_bases: usize,
 }
 
 impl Model {
@@ -138,6 +159,7 @@ impl Model {
             functions: Layered::default(),
             records: Layered::default(),
             details: FxHashMap::default(),
+            details_undo_log: Layered::default(),
             exprs: Layered::default(),
             resolutions: Resolutions::default(),
             member_bases: Layered::default(),
@@ -152,7 +174,68 @@ impl Model {
         self.records.freeze();
         self.exprs.freeze();
         self.member_bases.freeze();
-        self.resolutions.outer = Some(Arc::new(std::mem::take(&mut self.resolutions)));
+        self.details_undo_log.freeze();
+        self.resolutions.by_token.freeze();
+    }
+
+    /// As [`Layered::share`], for each arena.
+    pub(crate) fn share(&mut self) {
+        self.types.freeze();
+        self.symbols.share();
+        self.sites.share();
+        self.functions.share();
+        self.records.share();
+        self.exprs.share();
+        self.member_bases.share();
+        self.details_undo_log.share();
+        self.resolutions.by_token.share();
+    }
+
+    pub(crate) fn lengths(&self) -> ModelLengths {
+        ModelLengths {
+            symbols: self.symbols.len(),
+            sites: self.sites.len(),
+            functions: self.functions.len(),
+            records: self.records.len(),
+            details: self.details_undo_log.len(),
+            member_bases: self.member_bases.len(),
+        }
+    }
+
+    /// This shared model as it was before the token `first`, when it had these lengths and this tree. Types that were made
+    /// later stay, as nothing refers to them.
+    pub(crate) fn truncated(&self, lengths: &ModelLengths, tree: Tree, first: TokenId) -> Model {
+        let mut details = self.details.clone();
+        for (_, &(symbol, previous)) in self.details_undo_log.iter_from(lengths.details).rev() {
+            match previous {
+                Some(index) => details.insert(symbol, index),
+                None => details.remove(&symbol),
+            };
+        }
+        Model {
+            source: self.source.clone(),
+            dialect: self.dialect,
+            types: self.types.clone(),
+            symbols: self.symbols.truncated(lengths.symbols),
+            sites: self.sites.truncated(lengths.sites),
+            functions: self.functions.truncated(lengths.functions),
+            records: self.records.truncated(lengths.records),
+            details,
+            details_undo_log: self.details_undo_log.truncated(lengths.details),
+            exprs: self.exprs.truncated(tree.exprs.len()),
+            resolutions: Resolutions {
+                by_token: self.resolutions.by_token.truncated(first.index()),
+                ..Resolutions::default()
+            },
+            member_bases: self.member_bases.truncated(lengths.member_bases),
+            tree: Arc::new(tree),
+        }
+    }
+
+    /// Ties a function or a struct to its place in `functions` or `records`.
+    pub(crate) fn set_details(&mut self, symbol: SymbolId, index: usize) {
+        let previous = self.details.insert(symbol, index as u32);
+        self.details_undo_log.push((symbol, previous));
     }
 
     /// For the model of a header's function this ends with the leading includes.
@@ -263,26 +346,6 @@ impl Model {
     pub fn signature(&self, ty: Type) -> Option<FunctionType> {
         let function = if let TypeKind::Block(function) = self.kind(ty) { function } else { ty };
         if let TypeKind::Function(signature) = self.kind(function) { Some(signature) } else { None }
-    }
-
-    /// The tokens that name `symbol` in this model, apart from those in the frozen headers unless `with_frozen`.
-    pub(crate) fn uses(
-        &self,
-        is_wanted: impl Fn(SymbolId) -> bool,
-        with_frozen: bool,
-    ) -> Vec<TokenId> {
-        let layers = self
-            .resolutions
-            .outer
-            .as_deref()
-            .filter(|_| with_frozen)
-            .into_iter()
-            .chain([&self.resolutions]);
-        let slots = layers.flat_map(|layer| (layer.first..).zip(&layer.own));
-        slots
-            .filter(|(_, symbol)| symbol.is_some_and(&is_wanted))
-            .map(|(index, _)| TokenId::new(index))
-            .collect()
     }
 
     pub(crate) fn add_symbol(&mut self, symbol: Symbol) -> SymbolId {

@@ -89,24 +89,31 @@ impl Analysis {
     /// Every token that declares or uses the symbol, in every file, in order. Several may share one spelling.
     pub fn references(&self, target: SymbolRef<'_>) -> Vec<TokenId> {
         let (source, name) = (self.source(), target.symbol().name);
-        let uses = |model: &Model, with_frozen| {
-            model
-                .uses(|id| model[id].name == name && SymbolRef { model, id } == target, with_frozen)
+        let names_target = |model: &Model, token| {
+            model.resolve(token).is_some_and(|id| SymbolRef { model, id } == target)
         };
-        let mut tokens = uses(self.model(), true);
+        let candidates: Vec<TokenId> = source.tokens_named(name).collect();
+        let is_deferred_in_same_body = |a: &TokenId, b: &TokenId| {
+            self.deferred_around(*a).map(|it| it.braces)
+                == self.deferred_around(*b).map(|it| it.braces)
+        };
         let first = target.symbol().name_token.unwrap_or(TokenId::new(0));
         let last = target.symbol().scope_end.unwrap_or(TokenId::new(source.token_count()));
         let is_label = target.symbol().kind == SymbolKind::Label;
-        for body in self
-            .deferred()
-            .iter()
-            .filter(|body| body.braces.last >= first && (body.braces.first <= last || is_label))
-        {
-            if source.tokens(body.braces).iter().any(|token| token.name == name) {
-                self.with_deferred_model(body, |model| tokens.extend(uses(model, false)));
+        let mut tokens = Vec::new();
+        for group in candidates.chunk_by(is_deferred_in_same_body) {
+            let mut collect =
+                |model: &Model| tokens.extend(group.iter().filter(|it| names_target(model, **it)));
+            match self.deferred_around(group[0]) {
+                None => collect(self.model()),
+                Some(body)
+                    if body.braces.last >= first && (body.braces.first <= last || is_label) =>
+                {
+                    self.with_deferred_model(body, collect)
+                }
+                Some(_) => {}
             }
         }
-        tokens.sort_unstable();
         tokens
     }
 

@@ -11,7 +11,7 @@ base::define_id! {
     SymbolId
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Symbol {
     /// `Name::EMPTY` if it has none.
     pub name: Name,

@@ -4,17 +4,19 @@ use std::marker::PhantomData;
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
-/// A vector that only grows. After [`freeze`](Self::freeze), clones share all the items so far.
+/// A vector that only grows, and whose older items are shared between clones.
 #[derive(Debug)]
 pub struct Layered<T> {
-    frozen: Option<Arc<Layered<T>>>,
+    /// Holds the items before `start`, and after a [`truncated`](Self::truncated) some more that are not ours.
+    shared: Option<Arc<Layered<T>>>,
     start: usize,
+    frozen_len: usize,
     own: Vec<T>,
 }
 
 impl<T: Clone> Clone for Layered<T> {
     fn clone(&self) -> Self {
-        Self { frozen: self.frozen.clone(), start: self.start, own: clone_to_grow(&self.own) }
+        Self { shared: self.shared.clone(), own: clone_to_grow(&self.own), ..*self }
     }
 }
 
@@ -27,7 +29,7 @@ pub(crate) fn clone_to_grow<T: Clone>(items: &[T]) -> Vec<T> {
 
 impl<T> Default for Layered<T> {
     fn default() -> Self {
-        Self { frozen: None, start: 0, own: Vec::new() }
+        Self { shared: None, start: 0, frozen_len: 0, own: Vec::new() }
     }
 }
 
@@ -41,8 +43,13 @@ impl<T> Layered<T> {
         self.len() == 0
     }
 
-    /// The number of frozen items.
+    /// The number of items at the last [`freeze`](Self::freeze): those of a file's leading includes.
     pub fn frozen_len(&self) -> usize {
+        self.frozen_len
+    }
+
+    /// The index of the first item that is not shared.
+    pub fn own_start(&self) -> usize {
         self.start
     }
 
@@ -63,26 +70,60 @@ impl<T> Layered<T> {
         List::new(start..self.len())
     }
 
-    /// Returns `None` for a frozen item.
+    /// Returns `None` for a shared item.
     #[inline]
     pub fn get_mut(&mut self, index: usize) -> Option<&mut T> {
         self.own.get_mut(index.wrapping_sub(self.start))
     }
 
-    /// The items that are not frozen.
+    /// The items that are not shared.
     pub fn own_mut(&mut self) -> &mut Vec<T> {
         &mut self.own
     }
 
-    pub fn freeze(&mut self) {
+    /// Makes the items so far read-only, so that clones share them.
+    pub fn share(&mut self) {
         if !self.own.is_empty() {
             self.own.shrink_to_fit();
-            let start = self.len();
-            *self = Self { frozen: Some(Arc::new(std::mem::take(self))), start, own: Vec::new() };
+            let (start, frozen_len) = (self.len(), self.frozen_len);
+            *self = Self {
+                shared: Some(Arc::new(std::mem::take(self))),
+                start,
+                frozen_len,
+                own: Vec::new(),
+            };
         }
     }
 
-    /// The items of `range`, which were pushed with no `freeze` between them.
+    /// Shares the items so far, and remembers their number.
+    pub fn freeze(&mut self) {
+        self.share();
+        self.frozen_len = self.start;
+    }
+
+    /// The first `len` items, which must be shared. Nothing is copied.
+    pub fn truncated(&self, len: usize) -> Self {
+        assert!(len <= self.start, "only shared items can be kept");
+        Self {
+            shared: self.shared.clone(),
+            start: len,
+            frozen_len: self.frozen_len.min(len),
+            own: Vec::new(),
+        }
+    }
+
+    /// As [`slice::partition_point`].
+    pub fn partition_point(&self, is_before: impl Fn(&T) -> bool) -> usize {
+        let mut range = 0..self.len();
+        while !range.is_empty() {
+            let middle = range.start.midpoint(range.end);
+            range =
+                if is_before(&self[middle]) { middle + 1..range.end } else { range.start..middle };
+        }
+        range.start
+    }
+
+    /// The items of `range`, which were pushed with no `share` or `freeze` between them.
     #[inline]
     pub fn slice(&self, range: Range<usize>) -> &[T] {
         if range.is_empty() {
@@ -98,21 +139,25 @@ impl<T> Layered<T> {
 
     /// The items from index `first` on, with their indices.
     pub fn iter_from(&self, first: usize) -> impl DoubleEndedIterator<Item = (usize, &T)> {
-        let layers: Vec<&Self> =
-            std::iter::successors(Some(self), |layer| layer.frozen.as_deref()).collect();
-        layers.into_iter().rev().flat_map(move |layer| {
-            let skipped = first.saturating_sub(layer.start).min(layer.own.len());
-            (layer.start + skipped..layer.len()).zip(&layer.own[skipped..])
-        })
+        let mut slices = Vec::new();
+        let (mut next, mut end) = (Some(self), self.len());
+        while let Some(layer) = next.filter(|_| end > first) {
+            let start = layer.start.max(first);
+            if start < end {
+                slices.push((start..end).zip(&layer.own[start - layer.start..end - layer.start]));
+            }
+            (next, end) = (layer.shared.as_deref(), end.min(layer.start));
+        }
+        slices.into_iter().rev().flatten()
     }
 
     #[inline]
     fn layer_of(&self, index: usize) -> &Self {
         let mut layer = self;
         while index < layer.start
-            && let Some(frozen) = &layer.frozen
+            && let Some(shared) = &layer.shared
         {
-            layer = frozen;
+            layer = shared;
         }
         layer
     }
@@ -133,7 +178,7 @@ impl<T> Index<List<T>> for Layered<T> {
 
     #[inline]
     fn index(&self, list: List<T>) -> &[T] {
-        self.slice(list.start as usize..(list.start + list.len) as usize)
+        self.slice(list.indices())
     }
 }
 
@@ -150,6 +195,10 @@ impl<T> List<T> {
 
     pub fn new(range: Range<usize>) -> Self {
         Self { start: range.start as u32, len: range.len() as u32, item: PhantomData }
+    }
+
+    pub fn indices(self) -> Range<usize> {
+        self.start as usize..(self.start + self.len) as usize
     }
 
     pub fn len(self) -> usize {

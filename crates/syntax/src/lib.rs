@@ -11,8 +11,9 @@
 //!   [`editable`](Preprocessed::editable) and [`tokens_spelled_at`](Preprocessed::tokens_spelled_at).
 //! - [`tree::Tree`] holds declarations, statements and expressions in arenas. Every node knows its tokens.
 //!
-//! Both results can be frozen after a file's leading includes and continued cheaply; `sema` does that, and is the crate
-//! to start from. Files come through [`Loader`] alone. Offsets count bytes.
+//! Both results can be frozen after a file's leading includes and continued cheaply, or cut back to the start of a
+//! function to read its body again. `sema` does both, and is the crate to start from.
+//! Files come through [`Loader`] alone. Offsets count bytes.
 
 mod layered;
 pub mod lexer;

@@ -13,8 +13,10 @@ mod statement;
 #[cfg(test)]
 mod tests;
 
-use crate::tree::{DeclId, Derivation, ExprId, StmtId, Tree};
-use crate::{Diagnostic, Name, Preprocessed, Token, TokenId, TokenKind, TokenRange};
+use std::ops::Range;
+
+use crate::tree::{DeclId, Derivation, ExprId, FunctionBody, StmtId, Tree, TreeLengths};
+use crate::{Diagnostic, Layered, Name, Preprocessed, Token, TokenId, TokenKind, TokenRange};
 
 /// What the parser needs to know of a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,14 +29,32 @@ pub enum NameClass {
 
 /// The class of each name at file scope.
 #[derive(Clone, Debug, Default)]
-pub struct NameTable(Vec<NameClass>);
+pub struct NameTable {
+    classes: Vec<NameClass>,
+    /// Each declaration at file scope, with the class that its name had before.
+    undo_log: Layered<(Name, NameClass)>,
+}
 
 impl NameTable {
     pub fn set(&mut self, name: Name, class: NameClass) {
-        if self.0.len() <= name.index() {
-            self.0.resize(name.index() + 1, NameClass::Undeclared);
+        if self.classes.len() <= name.index() {
+            self.classes.resize(name.index() + 1, NameClass::Undeclared);
         }
-        self.0[name.index()] = class;
+        self.classes[name.index()] = class;
+    }
+
+    /// Makes the log cheap to clone.
+    pub fn share(&mut self) {
+        self.undo_log.share();
+    }
+
+    /// This shared table as it was before a function's definition.
+    pub fn before(&self, definition: &Definition) -> NameTable {
+        let mut classes = self.classes.clone();
+        for (_, &(name, class)) in self.undo_log.iter_from(definition.names_declared).rev() {
+            classes[name.index()] = class;
+        }
+        NameTable { classes, undo_log: self.undo_log.truncated(definition.names_declared) }
     }
 }
 
@@ -43,8 +63,19 @@ impl NameTable {
 pub enum Bodies {
     All,
     OfMainFile,
-    /// Only the one around this offset of the main file.
-    Around(u32),
+}
+
+/// A function's definition that the parser can read again by itself: it ended at its closing brace, and no error
+/// before it made the parser guess where it starts.
+#[derive(Clone, Debug)]
+pub struct Definition {
+    pub declaration: DeclId,
+    pub braces: TokenRange,
+    /// Of the tree before it.
+    pub tree_lengths: TreeLengths,
+    names_declared: usize,
+    /// Its own, as indices into [`Parsed::diagnostics`].
+    pub diagnostics: Range<usize>,
 }
 
 pub struct Parsed {
@@ -53,6 +84,7 @@ pub struct Parsed {
     pub diagnostics: Vec<Diagnostic>,
     /// Whether the last declaration was whole, so that parsing could go on from here with more tokens.
     pub ends_cleanly: bool,
+    pub definitions: Vec<Definition>,
 }
 
 /// Adds to `tree` the declarations from token `first` on.
@@ -71,13 +103,28 @@ pub fn parse(
         names,
     );
     parser.bodies = bodies;
-    let mut ends_cleanly = true;
+    let (mut ends_cleanly, mut is_between_items, mut definitions) = (true, true, Vec::new());
     while !parser.at(TokenKind::End) {
-        let mistakes = parser.mistakes;
-        parser.item();
+        let (mistakes, reported) = (parser.mistakes, parser.diagnostics.len());
+        let (tree_lengths, names_declared) = (parser.tree.lengths(), parser.names.undo_log.len());
+        let closed = parser
+            .item()
+            .and_then(|declaration| Some((declaration, parser.closed_body(declaration)?)));
+        parser.names.undo_log.push_list(parser.hidden.drain(..));
+        if let Some((declaration, braces)) = closed.filter(|_| is_between_items) {
+            let diagnostics = reported..parser.diagnostics.len();
+            definitions.push(Definition {
+                declaration,
+                braces,
+                tree_lengths,
+                names_declared,
+                diagnostics,
+            });
+        }
         ends_cleanly = parser.mistakes == mistakes;
+        is_between_items = ends_cleanly || closed.is_some();
     }
-    parser.finish(ends_cleanly)
+    Parsed { definitions, ..parser.finish(ends_cleanly) }
 }
 
 /// Adds to `tree` the [deferred](crate::tree::FunctionBody::Deferred) body of `function`, which has these braces.
@@ -138,7 +185,7 @@ impl<'a> Parser<'a> {
         mut tree: Tree,
         mut names: NameTable,
     ) -> Self {
-        names.0.resize(source.names().count(), NameClass::Undeclared);
+        names.classes.resize(source.names().count(), NameClass::Undeclared);
         tree.exprs.reserve(tokens.len().min(1 << 16) * 5 / 8);
         Parser {
             source,
@@ -168,7 +215,21 @@ impl<'a> Parser<'a> {
     }
 
     fn finish(self, ends_cleanly: bool) -> Parsed {
-        Parsed { tree: self.tree, names: self.names, diagnostics: self.diagnostics, ends_cleanly }
+        Parsed {
+            tree: self.tree,
+            names: self.names,
+            diagnostics: self.diagnostics,
+            ends_cleanly,
+            definitions: Vec::new(),
+        }
+    }
+
+    /// The braces of the function that was just parsed, if the parser stopped right after the closing one.
+    fn closed_body(&self, declaration: DeclId) -> Option<TokenRange> {
+        let Some(FunctionBody::Parsed(body)) = self.tree[declaration].body else { return None };
+        Some(self.tree[body].range).filter(|braces| {
+            braces.last == self.previous() && !self.is_unwinding && !self.is_halted
+        })
     }
 
     #[inline]
@@ -237,7 +298,7 @@ impl<'a> Parser<'a> {
             .tokens
             .get(self.index + ahead)
             .filter(|token| token.kind == TokenKind::Identifier)?;
-        Some(self.names.0[token.name.index()])
+        Some(self.names.classes[token.name.index()])
     }
 
     #[inline]
@@ -252,7 +313,7 @@ impl<'a> Parser<'a> {
 
     fn declare(&mut self, name: TokenId, class: NameClass) {
         let name = self.source[name].name;
-        let hidden = std::mem::replace(&mut self.names.0[name.index()], class);
+        let hidden = std::mem::replace(&mut self.names.classes[name.index()], class);
         self.hidden.push((name, hidden));
     }
 
@@ -260,7 +321,7 @@ impl<'a> Parser<'a> {
         let outer = self.hidden.len();
         let result = rule(self);
         for (name, class) in self.hidden.drain(outer..).rev() {
-            self.names.0[name.index()] = class;
+            self.names.classes[name.index()] = class;
         }
         result
     }

@@ -4,8 +4,9 @@
 //! followed by a marker that enables the macro again, and is scanned from there (`expand`).
 //!
 //! A run can stop after the main file's leading includes. [`Preprocessed::freeze`] then makes the result cheap to
-//! clone, and each edit below that point resumes a clone. It can [`advance`] and stop again after a function.
+//! clone, and each edit below that point resumes a clone. An edit inside a function needs only [`redo_body`].
 
+mod body;
 mod clang;
 mod condition;
 mod define;
@@ -21,6 +22,8 @@ pub(crate) mod tests;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use body::redo_body;
+pub use directive::branches_to;
 pub use output::{
     Expansion, ExpansionId, Include, Macro, MacroId, MacroMention, Pragma, PragmaKind, Preprocessed,
 };
@@ -42,6 +45,7 @@ pub struct Config<'a> {
 }
 
 /// The text that a translation unit starts from.
+#[derive(Clone)]
 pub struct Input<'a> {
     pub path: &'a Path,
     pub text: Arc<str>,
@@ -65,42 +69,25 @@ pub fn preprocess(input: Input<'_>, config: &Config<'_>, stop: Option<usize>) ->
     preprocessor.out
 }
 
-/// Finishes a run that stopped. `text` is the main file, which [`Preprocessed::is_current`] has accepted.
-/// It is read as if it ended at `end`.
+/// Continues a run that stopped, to the end or to another `stop`. `text` is the main file, which
+/// [`Preprocessed::is_current`] has accepted.
 pub fn resume(
-    prefix: &Preprocessed,
+    stopped: Preprocessed,
+    path: &Path,
     text: Arc<str>,
-    end: usize,
     config: &Config<'_>,
+    stop: Option<usize>,
 ) -> Preprocessed {
-    let mut preprocessor = Preprocessor::new(prefix.clone().with_main_text(text), config);
-    preprocessor.run_to(end);
+    let (end, mut source) = (text.len(), stopped.with_main_text(text));
+    source.files[FileId::MAIN.index()].path = crate::normalize_path(path).into();
+    let mut preprocessor = Preprocessor::new(source, config);
+    preprocessor.run_to(end, stop);
     preprocessor.out
 }
 
-/// Takes a run that stopped on to `end`, and stops it again. `None` unless `end` is between a `}` of the code and the end
-/// of its line, and the text up to it has no mistake: only then does it mean the same whatever follows.
-pub fn advance(
-    prefix: &Preprocessed,
-    text: Arc<str>,
-    end: usize,
-    config: &Config<'_>,
-) -> Option<Preprocessed> {
-    text.as_bytes().get(end).filter(|it| matches!(it, b'\n' | b'\r'))?;
-    let mut preprocessor = Preprocessor::new(prefix.clone().with_main_text(text), config);
-    preprocessor.stops_at_end = true;
-    preprocessor.run_to(end);
-    let out = preprocessor.out;
-    let last = out[TokenId::new(out.token_count().checked_sub(1)?)];
-    let is_at_brace = last.kind == TokenKind::CloseBrace
-        && (last.file, last.offset as usize + 1, last.expansion) == (FileId::MAIN, end, None);
-    (is_at_brace && out.diagnostics.len() == prefix.diagnostics.len() && out.can_resume())
-        .then_some(out)
-}
-
-/// Where the leading includes of a file end: the last `#include` between declarations and before any function body.
-pub fn prefix_end(text: &str) -> usize {
-    let (mut end, mut offset, mut depth) = (0, 0, 0usize);
+/// The end of each leading include: an `#include` that is between declarations and before any function body.
+pub fn leading_includes(text: &str) -> Vec<usize> {
+    let (mut ends, mut offset, mut depth) = (Vec::new(), 0, 0usize);
     let (mut previous, mut spacing) = (TokenKind::Semicolon, flags::LINE_START);
     let last_include = memchr::memmem::find_iter(text.as_bytes(), b"include").last().unwrap_or(0);
     while offset < last_include {
@@ -114,7 +101,7 @@ pub fn prefix_end(text: &str) -> usize {
                     && depth == 0
                     && previous == TokenKind::Semicolon
                 {
-                    end = offset;
+                    ends.push(offset);
                 }
                 continue;
             }
@@ -125,7 +112,7 @@ pub fn prefix_end(text: &str) -> usize {
         }
         previous = token.kind;
     }
-    end
+    ends
 }
 
 struct Preprocessor<'a> {
@@ -144,8 +131,7 @@ struct Preprocessor<'a> {
     argument_depth: usize,
     is_in_condition: bool,
     is_halted: bool,
-    /// Whether the end of the main file's frame is only a place to stop at.
-    stops_at_end: bool,
+
     /// The outermost macro call that is being expanded, and the number of tokens before it.
     outermost_call: Option<(Token, usize)>,
 }
@@ -153,13 +139,29 @@ struct Preprocessor<'a> {
 /// A file that is being read.
 struct Frame {
     file: FileId,
-    text: Arc<str>,
+    text: Text,
     offset: usize,
     /// How many conditionals were open when the file was entered.
     outer_conditionals: usize,
     /// The `#` of each directive whose condition is overruled, and the value that it gets.
     forced: Vec<(usize, bool)>,
     lines: special::LineCounter,
+}
+
+/// A file's text up to `end`, without a copy.
+#[derive(Clone)]
+struct Text {
+    whole: Arc<str>,
+    end: usize,
+}
+
+impl std::ops::Deref for Text {
+    type Target = str;
+
+    #[inline(always)]
+    fn deref(&self) -> &str {
+        &self.whole[..self.end]
+    }
 }
 
 impl<'a> Preprocessor<'a> {
@@ -180,20 +182,17 @@ impl<'a> Preprocessor<'a> {
             argument_depth: 0,
             is_in_condition: false,
             is_halted: false,
-            stops_at_end: false,
+
             outermost_call: None,
         }
     }
 
     /// Reads the main file as if it ended at `end`.
-    fn run_to(&mut self, end: usize) {
+    fn run_to(&mut self, end: usize, stop: Option<usize>) {
         if self.check_main_size() {
-            let frame = &mut self.frame;
-            if (frame.offset..frame.text.len()).contains(&end) {
-                frame.text = frame.text[..end].into();
-            }
-            self.out.tokens.reserve((frame.text.len() - frame.offset) / 3);
-            self.run(None);
+            self.frame.text.end = end;
+            self.out.tokens.reserve(stop.unwrap_or(end).saturating_sub(self.frame.offset) / 3);
+            self.run(stop);
         }
     }
 
@@ -203,7 +202,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn run(&mut self, stop: Option<usize>) {
-        let first = self.out.tokens.frozen_len();
+        let first = self.out.tokens.own_start();
         let mut tokens = std::mem::take(self.out.tokens.own_mut());
         while !self.is_halted {
             let token = if self.pending.is_empty() {
@@ -219,10 +218,6 @@ impl<'a> Preprocessor<'a> {
                 );
             }
             match token.kind {
-                TokenKind::End if self.stops_at_end && self.includers.is_empty() => {
-                    self.stop_here();
-                    break;
-                }
                 TokenKind::End => {
                     if !self.leave() {
                         break;
@@ -247,7 +242,7 @@ impl<'a> Preprocessor<'a> {
 
     /// The hot loop: copies the file's tokens up to a directive, a macro or the end, and returns that.
     fn copy_plain_tokens(&mut self, tokens: &mut Vec<Token>) -> Token {
-        let first = self.out.tokens.frozen_len();
+        let first = self.out.tokens.own_start();
         let room = limits::TOKENS.saturating_sub(first);
         loop {
             self.out.position = first + tokens.len();
@@ -362,7 +357,7 @@ impl Frame {
             .unwrap_or_default();
         Frame {
             file,
-            text: source.text.clone(),
+            text: Text { whole: source.text.clone(), end: source.text.len() },
             offset: 0,
             outer_conditionals,
             forced,

@@ -45,13 +45,49 @@ pub struct Tree {
 
 macro_rules! arenas {
     (ids { $($id:ident $node:ident $arena:ident,)* } lists { $($item:ident $pool:ident,)* }) => {
+        /// The length of each arena of a [`Tree`] at some moment.
+        #[derive(Clone, Copy, Debug)]
+        pub struct TreeLengths {
+            items: usize,
+            damaged: usize,
+            $($arena: usize,)*
+            $($pool: usize,)*
+        }
+
         impl Tree {
-            /// Makes clones cheap.
+            /// As [`Layered::freeze`], for each arena.
             pub fn freeze(&mut self) {
                 self.items.freeze();
                 self.damaged.freeze();
                 $(self.$arena.freeze();)*
                 $(self.$pool.freeze();)*
+            }
+
+            /// As [`Layered::share`], for each arena.
+            pub fn share(&mut self) {
+                self.items.share();
+                self.damaged.share();
+                $(self.$arena.share();)*
+                $(self.$pool.share();)*
+            }
+
+            pub(crate) fn lengths(&self) -> TreeLengths {
+                TreeLengths {
+                    items: self.items.len(),
+                    damaged: self.damaged.len(),
+                    $($arena: self.$arena.len(),)*
+                    $($pool: self.$pool.len(),)*
+                }
+            }
+
+            /// This shared tree as it was when it had these lengths.
+            pub fn truncated(&self, lengths: &TreeLengths) -> Tree {
+                Tree {
+                    items: self.items.truncated(lengths.items),
+                    damaged: self.damaged.truncated(lengths.damaged),
+                    $($arena: self.$arena.truncated(lengths.$arena),)*
+                    $($pool: self.$pool.truncated(lengths.$pool),)*
+                }
             }
         }
 

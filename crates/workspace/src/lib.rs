@@ -1,8 +1,11 @@
 //! A file together with everything that decides what it means: its options, its headers and the selected device.
 //!
-//! The editor, the command line and the runs all start here. Take a [`Snapshot`], and make a [`Unit`] of a file in it.
+//! The editor, the command line and the runs all start here. Take a [`Snapshot`], and make a [`Unit`] of a file in it. For an
+//! open file make a [`Revision`] after each edit, which analyses no more than is needed.
+//!
 //! Files come through [`base::FileSystem`], and no thread is started, so this builds for WebAssembly.
 
+mod cache;
 mod device;
 mod diagnostics;
 mod index;
@@ -10,15 +13,20 @@ pub mod lint_fixes;
 mod manifest_edit;
 mod option_fixes;
 pub mod preprocessed;
+mod revision;
 pub mod signature;
 mod snapshot;
+mod summary;
 mod unit;
 
+pub use cache::AnalysisCache;
 pub use device::Device;
 pub use diagnostics::{BuildOutcome, at_include};
 pub use index::{FoundSymbol, Workers, WorkspaceIndex};
 pub use manifest_edit::ManifestEdit;
 pub use option_fixes::{OptionFix, option_fixes};
+pub use revision::Revision;
 pub use sema::Define;
 pub use snapshot::Snapshot;
-pub use unit::{AnalysisCache, Cursor, HostFile, Unit};
+pub use summary::Summary;
+pub use unit::{Cursor, HostFile, Unit};

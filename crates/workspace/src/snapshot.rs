@@ -16,6 +16,8 @@ pub struct Snapshot {
     pub files: Files,
     pub project: Arc<Project>,
     pub device: Arc<Device>,
+    pub(crate) analyzer: sema::Analyzer,
+    pub(crate) recent_files: crate::cache::RecentFiles,
     /// What each file declares, and where.
     pub(crate) symbols: StampCache<Arc<[(Position, ide::workspace_symbols::Symbol)]>>,
 }
@@ -26,6 +28,8 @@ impl Snapshot {
             files,
             project: Arc::new(project),
             device: Arc::default(),
+            analyzer: sema::Analyzer::default(),
+            recent_files: Default::default(),
             symbols: StampCache::default(),
         }
     }
@@ -33,6 +37,11 @@ impl Snapshot {
     /// The same with this device's predefined macros and limits. With none, a capable one is assumed.
     pub fn for_device(&self, device: Option<&DeviceInfo>) -> Snapshot {
         Snapshot { device: Arc::new(device.map(Device::new).unwrap_or_default()), ..self.clone() }
+    }
+
+    /// Frees what a search has left in the caches.
+    pub fn trim(&self) {
+        self.analyzer.trim();
     }
 
     /// The same, but each file stays as it is when first read, whatever is saved later.

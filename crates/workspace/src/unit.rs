@@ -2,26 +2,24 @@
 //!
 //! The editor and the command line both come through here.
 
+mod body_edit;
 mod cursor;
-mod draft;
 mod front_end;
 mod includer;
 
 mod lint;
 mod strings;
 
-use std::{
-    path::{Path, PathBuf},
-    sync::{Arc, Mutex},
-};
+use std::{path::Path, sync::Arc};
 
 use project::{BuildContext, Choice, Diagnostic, FileRange, Inputs, Severity, SourceFile};
-use sema::{Analysis, Analyzer, FileId, Request, Span};
+use sema::{Analysis, FileId, Request, Span};
 
 pub use self::{cursor::Cursor, strings::HostFile};
 pub(crate) use self::{front_end::Loader, strings::code};
-use crate::{BuildOutcome, Snapshot, diagnostics};
+use crate::{AnalysisCache, Snapshot, Summary};
 
+#[derive(Clone)]
 pub struct Unit {
     /// The file that was asked about.
     pub file: Arc<SourceFile>,
@@ -33,18 +31,11 @@ pub struct Unit {
     embedding: Option<strings::Embedding>,
     pub context: BuildContext,
     pub analysis: Analysis,
+    /// If `analysis` ends with the function that was edited.
+    edit: Option<sema::BodyEdit>,
     /// What is known without a driver.
     pub diagnostics: Vec<Diagnostic>,
     pub inputs: Inputs,
-}
-
-/// What is kept of a file from one edit to the next.
-#[derive(Default)]
-pub struct AnalysisCache {
-    analyzer: Mutex<Analyzer>,
-    linter: Mutex<lints::Linter>,
-    /// The kernel through which the file is seen, once that is decided.
-    includer: Mutex<Option<Option<PathBuf>>>,
 }
 
 impl Unit {
@@ -60,7 +51,7 @@ impl Unit {
         snapshot: &Snapshot,
         cache: &AnalysisCache,
     ) -> Unit {
-        let quickly = |request: &Request<'_>| cache.analyze(request);
+        let quickly = |request: &Request<'_>| snapshot.analyzer.analyze(request);
         let alone = || Unit::analyze(file.clone(), choice, snapshot, quickly);
         let included = |kernel: &Path| Unit::included(&file, kernel, choice, snapshot, quickly);
         if let Some(includer) = cache.includer() {
@@ -97,7 +88,7 @@ impl Unit {
     /// Analyses a kernel for a search, which needs no diagnostics and no function body of a large header.
     pub(crate) fn for_search(file: Arc<SourceFile>, choice: &Choice, snapshot: &Snapshot) -> Unit {
         Unit::without_diagnostics(file, choice, snapshot, |request| {
-            Analyzer::default().analyze(request)
+            snapshot.analyzer.analyze(request)
         })
     }
 
@@ -145,7 +136,17 @@ impl Unit {
         });
         let (file, inputs) = (kernel.clone(), reader.into_inputs());
         let (focus, diagnostics) = (FileId::MAIN, Vec::new());
-        Unit { file, focus, kernel, embedding: None, context, analysis, diagnostics, inputs }
+        Unit {
+            file,
+            focus,
+            kernel,
+            embedding: None,
+            context,
+            analysis,
+            edit: None,
+            diagnostics,
+            inputs,
+        }
     }
 
     fn to_diagnostics(&self, diagnostics: &[sema::Diagnostic]) -> Vec<Diagnostic> {
@@ -155,7 +156,7 @@ impl Unit {
         let ours = (diagnostics.iter().enumerate())
             .filter_map(|(index, it)| is_certain(index).then_some(it))
             .filter(|it| !self.is_included() || it.span.file == self.focus);
-        project.chain(ours.map(|it| front_end::locate(self, it))).collect()
+        project.chain(ours.map(|it| front_end::locate(self, it.clone()))).collect()
     }
 
     /// The diagnostics, with those in the function bodies of large headers, which an edit does not wait for.
@@ -201,24 +202,29 @@ impl Unit {
         )
     }
 
-    /// The diagnostics, merged with those that a compiler gave for the same text.
-    pub fn merged_with(
-        &self,
-        compiler: &str,
-        theirs: &[Diagnostic],
-        outcome: BuildOutcome,
-    ) -> Vec<Diagnostic> {
-        // A header is not blamed for the mistakes of the kernel that it is seen through.
-        let concerning = |problem: &Diagnostic| match self.is_included() {
-            false => Some(problem.clone()),
-            true if outcome == BuildOutcome::Faulted => {
-                Some(Diagnostic::error(FileRange::top(&self.file), &problem.message))
-            }
-            true => (problem.span.file == self.file)
-                .then(|| Diagnostic { included_at: None, ..problem.clone() }),
+    pub fn summary(&self) -> Summary {
+        self.summary_with(
+            self.diagnostics.clone(),
+            self.analysis.source().inactive_ranges(self.focus),
+        )
+    }
+
+    fn summary_with(&self, diagnostics: Vec<Diagnostic>, inactive_ranges: Vec<Span>) -> Summary {
+        let without_last_ending = |mut lines: FileRange| {
+            lines.range.end = lines.range.start + lines.text().trim_end_matches(['\r', '\n']).len();
+            (!lines.range.is_empty()).then_some(lines)
         };
-        let theirs = theirs.iter().filter_map(concerning);
-        diagnostics::merge(&self.diagnostics, theirs, compiler, outcome)
+        Summary {
+            file: self.file.clone(),
+            includer: self.is_included().then(|| self.kernel.clone()),
+            context: self.context.clone(),
+            diagnostics,
+            inputs: self.inputs.clone(),
+            inactive_ranges: inactive_ranges
+                .into_iter()
+                .filter_map(|it| without_last_ending(self.place(it)?))
+                .collect(),
+        }
     }
 
     /// A lint is no sign that the file is seen wrongly, whatever its level.

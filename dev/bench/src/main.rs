@@ -16,7 +16,7 @@ struct Arguments {
     /// Of the corpus's files, `definitions` takes every Nth
     #[arg(long, value_name = "N", default_value_t = 12, value_parser = clap::value_parser!(u16).range(1..))]
     stride: u16,
-    #[arg(value_enum, default_values = ["typing", "verdict", "scale"])]
+    #[arg(value_enum, default_values = ["typing", "verdict", "scale", "workspace"])]
     parts: Vec<Part>,
 }
 
@@ -28,8 +28,10 @@ enum Part {
     Verdict,
     /// The time that `run` reports, beside a plain host program's
     Launches,
-    /// Ten times the file, all of hashcat, 10,000 edits
+    /// Typing in a file of ten times the size, beside clangd
     Scale,
+    /// Searches across hashcat, 100 open kernels, and 10,000 edits
+    Workspace,
     /// Whether go to definition agrees with clangd's; fails below 99%
     Definitions,
 }
@@ -43,6 +45,7 @@ fn main() -> anyhow::Result<()> {
             Part::Verdict => verdict::run(&server)?,
             Part::Launches => launches::run(&server)?,
             Part::Scale => scale::run(&server)?,
+            Part::Workspace => scale::run_workspace(&server)?,
             Part::Definitions => definitions::run(&server, arguments.stride.into())?,
         }
         println!();

@@ -1,6 +1,6 @@
 //! Large files, large workspaces and long sessions.
 
-use std::{collections::HashSet, path::Path, time::Instant};
+use std::{collections::HashSet, fs, path::Path, time::Instant};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
@@ -12,19 +12,46 @@ use crate::{
 };
 
 const EDITS: usize = 10_000;
+const OPEN_FILES: usize = 100;
 /// As LSP numbers the kinds of symbols.
 const ENUMERATOR: u8 = 22;
 
 pub fn run(ours: &Path) -> Result<()> {
-    let [_, basic, hashcat] = Workload::all()?;
-    large_file(ours, basic)?;
+    let [_, basic, _] = Workload::all()?;
+    large_file(ours, basic)
+}
+
+pub fn run_workspace(ours: &Path) -> Result<()> {
+    let [_, _, hashcat] = Workload::all()?;
     large_workspace(ours, &hashcat)?;
+    many_open_files(ours, &hashcat)?;
     long_session(ours, &hashcat)
+}
+
+/// Opens kernels from all over hashcat, and asks for the colours of each as an editor would.
+fn many_open_files(ours: &Path, workload: &Workload) -> Result<()> {
+    let mut server =
+        Server::start(Program::Ours(ours), workload.root(), json!({ "trusted": false }))?;
+    let mut paths: Vec<_> =
+        fs::read_dir(workload.root())?.flatten().map(|entry| entry.path()).collect();
+    paths.retain(|path| {
+        path.file_name().is_some_and(|name| name.to_string_lossy().starts_with('m'))
+    });
+    paths.sort();
+    for path in paths.iter().step_by(paths.len() / OPEN_FILES).take(OPEN_FILES) {
+        server.open(path, &String::from_utf8_lossy(&fs::read(path)?))?;
+        server.request(
+            "textDocument/semanticTokens/full",
+            json!({ "textDocument": { "uri": uri(path) } }),
+        )?;
+    }
+    println!("\n{OPEN_FILES} open kernels take at most {:.0} MB.", server.memory("VmHWM"));
+    Ok(())
 }
 
 fn large_file(ours: &Path, mut workload: Workload) -> Result<()> {
     println!(
-        "| Lines | Edit to its error | Edit to a completion list | Launch | Peak memory |\n|--:|--:|--:|--:|--:|"
+        "| Lines | Edit to its error | clangd | Ratio | Edit to a completion list | clangd | Ratio | Peak memory |\n|--:|--:|--:|--:|--:|--:|--:|--:|"
     );
     let mut server =
         Server::start(Program::Ours(ours), workload.root(), json!({ "trusted": false }))?;
@@ -54,14 +81,16 @@ fn large_file(ours: &Path, mut workload: Workload) -> Result<()> {
         let errors: Vec<&Value> = problems.filter(|it| it["severity"] == 1).collect();
         ensure!(errors.len() == 1, "the copies have mistakes: {errors:#?}");
 
-        let [figures] = typing::measure([Program::Ours(ours)], &workload, 30)?;
+        let [us, them] = typing::measure([Program::Ours(ours), Program::Clangd], &workload, 30, 1)?;
+        let beside = |ours: f64, theirs: f64| {
+            format!("{ours:.2} ms | {theirs:.0} ms | {:.0}", theirs / ours)
+        };
         println!(
-            "| {} | {:.2} ms | {:.2} ms | {:.0} ms | {:.0} MB |",
+            "| {} | {} | {} | {:.0} MB |",
             text.lines().count() * copies,
-            figures.error.median(),
-            figures.completion.median(),
-            figures.launch.median(),
-            figures.memory
+            beside(us.error.median(), them.error.median()),
+            beside(us.completion.median(), them.completion.median()),
+            us.memory
         );
     }
     Ok(())

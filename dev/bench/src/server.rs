@@ -29,6 +29,8 @@ pub(crate) struct Server {
     messages: Receiver<(Instant, Value)>,
     next_id: u64,
     pub(crate) version: u64,
+    /// When the first byte of the last edit was sent, so that our own serialising is not counted.
+    pub(crate) last_change: Instant,
 }
 
 impl Server {
@@ -49,7 +51,14 @@ impl Server {
         let (sender, messages) = mpsc::channel();
         thread::spawn(move || while read(&mut output).is_some_and(|it| sender.send(it).is_ok()) {});
 
-        let mut server = Server { process, input, messages, next_id: 0, version: 0 };
+        let mut server = Server {
+            process,
+            input,
+            messages,
+            next_id: 0,
+            version: 0,
+            last_change: Instant::now(),
+        };
         let options = json!({ "configuration": settings });
         server.request(
             "initialize",
@@ -73,14 +82,25 @@ impl Server {
         text: &str,
         wants_diagnostics: bool,
     ) -> Result<()> {
-        self.version += 1;
         let range = json!({ "start": { "line": line, "character": 0 }, "end": { "line": line + 1, "character": 0 } });
-        let params = json!({
-            "textDocument": { "uri": uri(path), "version": self.version },
-            "contentChanges": [{ "range": range, "text": format!("{text}\n") }],
+        self.change(path, json!({ "range": range, "text": format!("{text}\n") }), wants_diagnostics)
+    }
+
+    /// Sends the whole text, as a client without incremental sync does.
+    pub(crate) fn set_text(&mut self, path: &Path, text: String) -> Result<()> {
+        self.change(path, json!({ "text": text }), false)
+    }
+
+    fn change(&mut self, path: &Path, change: Value, wants_diagnostics: bool) -> Result<()> {
+        self.version += 1;
+        let params = json!({ "textDocument": { "uri": uri(path), "version": self.version }, "contentChanges": [change],
             "wantDiagnostics": wants_diagnostics,
         });
-        self.notify("textDocument/didChange", params)
+        let body =
+            json!({ "jsonrpc": "2.0", "method": "textDocument/didChange", "params": params })
+                .to_string();
+        self.last_change = Instant::now();
+        Ok(protocol::framing::write(&mut self.input, body.as_bytes())?)
     }
 
     pub(crate) fn request(&mut self, method: &str, params: Value) -> Result<(Instant, Value)> {

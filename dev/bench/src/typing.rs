@@ -27,11 +27,13 @@ pub fn run(ours: &Path, edits: usize) -> Result<()> {
     println!("| File | Measure | Ours | clangd | Ratio | Ours, 99th | clangd, 99th |");
     println!("|---|---|--:|--:|--:|--:|--:|");
     for workload in Workload::all()? {
-        let [us, them] = measure([Program::Ours(ours), Program::Clangd], &workload, edits)?;
+        let [us, them] =
+            measure([Program::Ours(ours), Program::Clangd], &workload, edits, LAUNCHES)?;
         let name = workload.name();
         for (what, ours, theirs) in [
             ("Edit to its error", &us.error, &them.error),
             ("Edit to a completion list", &us.completion, &them.completion),
+            ("The same, sending the whole text", &us.whole_text, &them.whole_text),
             ("Launch to the first error", &us.launch, &them.launch),
         ] {
             let (a, b) = (ours.median(), theirs.median());
@@ -52,6 +54,7 @@ pub fn run(ours: &Path, edits: usize) -> Result<()> {
 pub(crate) struct Figures {
     pub(crate) error: Samples,
     pub(crate) completion: Samples,
+    whole_text: Samples,
     pub(crate) launch: Samples,
     pub(crate) memory: f64,
     workers_memory: f64,
@@ -62,10 +65,11 @@ pub(crate) fn measure<const N: usize>(
     programs: [Program<'_>; N],
     workload: &Workload,
     edits: usize,
+    launches: usize,
 ) -> Result<[Figures; N]> {
     let mut all = programs.map(|_| Figures::default());
     let mut typists = Vec::new();
-    for _ in 0..LAUNCHES {
+    for _ in 0..launches {
         typists.clear();
         for (program, figures) in programs.into_iter().zip(&mut all) {
             thread::sleep(BETWEEN_BURSTS);
@@ -78,7 +82,16 @@ pub(crate) fn measure<const N: usize>(
         let burst = first..edits.min(first + BURST);
         for (typist, figures) in typists.iter_mut().zip(&mut all) {
             typist.burst(burst.clone(), Typist::make_mistake, &mut figures.error)?;
-            typist.burst(burst.clone(), Typist::complete, &mut figures.completion)?;
+            typist.burst(
+                burst.clone(),
+                |it, edit| it.complete(edit, false),
+                &mut figures.completion,
+            )?;
+            typist.burst(
+                burst.clone(),
+                |it, edit| it.complete(edit, true),
+                &mut figures.whole_text,
+            )?;
             typist.wait_for_rest(figures)?;
         }
     }
@@ -112,8 +125,8 @@ impl<'a> Typist<'a> {
         thread::sleep(BETWEEN_BURSTS - BETWEEN_KEYS);
         for edit in edits {
             thread::sleep(BETWEEN_KEYS);
-            let start = Instant::now();
-            times.add(start, keystroke(self, edit)?);
+            let end = keystroke(self, edit)?;
+            times.add(self.server.last_change, end);
         }
         Ok(())
     }
@@ -126,12 +139,15 @@ impl<'a> Typist<'a> {
     }
 
     /// When the list came.
-    fn complete(&mut self, edit: usize) -> Result<Instant> {
+    fn complete(&mut self, edit: usize, sends_whole_text: bool) -> Result<Instant> {
         let Workload { path, line, .. } = self.workload;
         // Both servers know the new variable only if they have analysed this edit.
         let name = format!("{}_{edit}", ["in", "st", "get"][edit % 3]);
         let text = format!("int {name} = 1; int other = {}", &name[..2]);
-        self.server.set_line(path, *line, &text, false)?;
+        match sends_whole_text {
+            true => self.server.set_text(path, self.workload.text_with(&text))?,
+            false => self.server.set_line(path, *line, &text, false)?,
+        }
         let place = at(path, *line, text.len());
         let (end, list) = self.server.request("textDocument/completion", place)?;
         ensure!(list.to_string().contains(&name), "the list lacks {name}");

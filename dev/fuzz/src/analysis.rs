@@ -2,7 +2,7 @@
 
 use base::DeviceInfo;
 use lints::{Linter, Settings};
-use sema::{Analysis, FileId, MemoryLoader};
+use sema::{Analysis, FileId, MemoryLoader, Request};
 use syntax::{TokenId, tree::Node};
 
 /// Every span must cut the text at characters, and no query may panic.
@@ -54,15 +54,20 @@ fn summary(analysis: &Analysis) -> Vec<String> {
     let mut lines: Vec<String> =
         analysis.all_diagnostics().iter().map(|diagnostic| format!("{diagnostic:?}")).collect();
     lines.push(format!("{:?}", source.inactive_ranges(FileId::MAIN)));
-    for (id, token) in source.tokens_from(TokenId::new(0)) {
+    lines.extend(meanings(analysis));
+    lines
+}
+
+fn meanings(analysis: &Analysis) -> impl Iterator<Item = String> {
+    let source = analysis.source();
+    source.tokens_from(TokenId::new(0)).map(|(id, token)| {
         let mut line = format!("{} {:?}", source.text(token), source.display(id));
         if let Some(symbol) = analysis.symbol_of(id) {
             let ty = symbol.model.type_text(symbol.symbol().ty);
             line += &format!(" {:?} {ty}", symbol.symbol().name_token);
         }
-        lines.push(line);
-    }
-    lines
+        line
+    })
 }
 
 #[track_caller]
@@ -74,16 +79,8 @@ pub fn assert_same(cached: &Analysis, fresh: &Analysis, case: &str) {
 
 /// The lints of the main file, whose spans must cut the text at characters.
 pub fn lint(linter: &mut Linter, analysis: &Analysis) -> Vec<base::Diagnostic> {
-    let device = DeviceInfo {
-        name: "device".to_owned(),
-        local_memory_bytes: 1 << 15,
-        max_constant_buffer_bytes: 1 << 16,
-        max_work_group_size: 256,
-        max_work_item_sizes: [256; 3],
-        ..DeviceInfo::default()
-    };
-    let settings = Settings { severities: &[], device: Some(&device) };
-    let lints = linter.lint(analysis, FileId::MAIN, &settings);
+    let lints =
+        linter.lint(analysis, FileId::MAIN, &Settings { severities: &[], device: Some(&device()) });
     for lint in &lints {
         let edits = lint.fixes.iter().flat_map(|it| &it.edits).map(|it| it.span);
         for span in edits.chain(lint.notes.iter().map(|it| it.span)).chain([lint.span]) {
@@ -91,4 +88,46 @@ pub fn lint(linter: &mut Linter, analysis: &Analysis) -> Vec<base::Diagnostic> {
         }
     }
     lints
+}
+
+/// How far an edit got without the whole file being analysed again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reuse {
+    Nothing,
+    Analysis,
+    AnalysisAndLints,
+}
+
+/// Asserts that analysing only the edited body gives what a fresh start does. `linter` has last seen `earlier`.
+#[track_caller]
+pub fn assert_edit_is_exact(
+    earlier: &Analysis,
+    linter: &mut Linter,
+    request: &Request<'_>,
+    case: &str,
+) -> Reuse {
+    let Some(edit) = earlier.edit_body(request) else { return Reuse::Nothing };
+    let fresh = sema::Analyzer::default().analyze(request);
+    assert_eq!(edit.partial.diagnostics(), fresh.diagnostics(), "{case}");
+    assert_eq!(edit.inactive_ranges(), fresh.source().inactive_ranges(FileId::MAIN), "{case}");
+    meanings(&edit.partial)
+        .zip(meanings(&fresh))
+        .for_each(|(partial, fresh)| assert_eq!(partial, fresh, "{case}"));
+    let Some(lints) =
+        linter.lint_edit(&edit, &Settings { severities: &[], device: Some(&device()) })
+    else {
+        return Reuse::Analysis;
+    };
+    assert_eq!(lints, lint(&mut Linter::default(), &fresh), "{case}");
+    Reuse::AnalysisAndLints
+}
+
+fn device() -> DeviceInfo {
+    DeviceInfo {
+        local_memory_bytes: 1 << 15,
+        max_constant_buffer_bytes: 1 << 16,
+        max_work_group_size: 256,
+        max_work_item_sizes: [256; 3],
+        ..DeviceInfo::default()
+    }
 }

@@ -66,15 +66,21 @@ pub(crate) fn syntax(input: &str) {
 
 pub(crate) fn front_end(input: &str) {
     let kernel = Kernel::new(input);
-    let (mut analyzer, request, offsets) =
-        (Analyzer::default(), kernel.request(), kernel.offsets());
-    // The text is typed piece by piece, so that all which is kept between edits comes into play.
+    let (analyzer, request, offsets) = (Analyzer::default(), kernel.request(), kernel.offsets());
+    // The text's middle is typed last, so that all which is kept between edits comes into play.
     let mut linter = Linter::default();
-    for end in &offsets[1..] {
-        let text = kernel.text[..*end as usize].into();
-        lint(&mut linter, &analyzer.analyze(&Request { text, ..kernel.request() }));
+    let middle = offsets[1] as usize;
+    for length in [1, 8] {
+        let text = [
+            &kernel.text[..middle],
+            &kernel.text[kernel.text.ceil_char_boundary(middle + length)..],
+        ]
+        .concat()
+        .into();
+        let earlier = analyzer.analyze(&Request { text, ..kernel.request() });
+        lint(&mut linter, &earlier);
+        analysis::assert_edit_is_exact(&earlier, &mut linter, &request, "edited, and fresh");
     }
-    analyzer.analyze_around(&request, offsets[2]);
     let (resumed, whole) = (analyzer.analyze(&request), sema::analyze(&request));
     analysis::exercise(&resumed, &kernel.loader, &offsets);
     // C++ goes by names, and a whole analysis also matches a header's against those that follow it.

@@ -46,7 +46,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
 
     let (source, _) = driver::flatten_unit(common::permit(), &unit, &snapshot.files);
     let built = runtime.block_on(offline::build(&mut session, target, &source, limits))?;
-    let diagnostics = built.diagnostics(&unit);
+    let diagnostics = built.diagnostics(&unit.summary());
     let verdict = built.verdict;
     if arguments.json {
         let diagnostics = lsp::diagnostics_of(&unit.file, &diagnostics, arguments.error_limit);

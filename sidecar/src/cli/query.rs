@@ -73,7 +73,7 @@ pub(super) fn navigate(
 /// No driver is asked, so a capable device is assumed.
 fn answer(
     arguments: &Arguments,
-    print: impl FnOnce(&Cursor<'_>) -> anyhow::Result<()>,
+    print: impl FnOnce(&Cursor) -> anyhow::Result<()>,
 ) -> anyhow::Result<Exit> {
     let snapshot = arguments.build.snapshot()?;
     let file = common::read(&snapshot.files, &arguments.kernel)?;
@@ -92,7 +92,7 @@ fn answer(
         &snapshot,
         &AnalysisCache::default(),
     );
-    print(&Cursor::new(&unit, offset, &snapshot))?;
+    print(&Cursor::new(unit.into(), offset, &snapshot))?;
     Ok(Exit::Fine)
 }
 

@@ -131,7 +131,7 @@ impl Server {
             let detail = "The workspace is not trusted, so the driver builds nothing.";
             self.send_status(&check, BuildState::Skipped, detail.to_owned());
         } else {
-            self.tell_of_withheld(&check.units()[0].context.withheld);
+            self.tell_of_withheld(&check.summaries()[0].context.withheld);
             self.send_status(&check, BuildState::Building, "The driver is building.".to_owned());
             self.builds.queue.push((Instant::now() + delay, check));
         }
@@ -293,16 +293,16 @@ async fn build_units(
 ) -> Result<Vec<Option<Built>>, NotBuilt> {
     let (has_device, shared) = (target.is_some(), check.clone());
     let flatten = move || {
-        if !has_device && !shared.units().iter().any(|it| it.context.options.is_cpp()) {
+        if !has_device && !shared.summaries().iter().any(|it| it.context.options.is_cpp()) {
             return Err(NotBuilt::NoCompiler(NoCompiler::NoDevice));
         }
         let mut inputs = Inputs::default();
-        let flatten = |unit: &Unit| {
-            let (source, read) = driver::flatten_unit(permit, unit, &shared.workspace.files);
+        let flatten = |unit: Arc<Unit>| {
+            let (source, read) = driver::flatten_unit(permit, &unit, &shared.workspace.files);
             inputs.extend(&read);
-            (source, unit.is_fragment())
+            (source, unit.is_fragment(), unit)
         };
-        let sources: Vec<_> = shared.units().iter().map(flatten).collect();
+        let sources: Vec<_> = shared.units().into_iter().map(flatten).collect();
         _ = shared.build_inputs.set(inputs);
         Ok(sources)
     };
@@ -310,9 +310,9 @@ async fn build_units(
     rayon::spawn(move || _ = sender.send(super::dispatch::catch_panic("the build", flatten)));
     let sources = flattened.await.ok().and_then(Result::ok).ok_or(NotBuilt::Panicked)??;
     let mut built = Vec::new();
-    for (unit, (source, is_fragment)) in check.units().iter().zip(sources) {
+    for (source, is_fragment, unit) in sources {
         if let Some(target) = target
-            && session.learn_macros(target, unit, &source, &check.workspace, limits).await
+            && session.learn_macros(target, &unit, &source, &check.workspace, limits).await
         {
             return Err(NotBuilt::Outdated);
         }

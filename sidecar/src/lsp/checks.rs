@@ -13,10 +13,10 @@ use std::{
 
 use gen_lsp_types::Uri;
 use offline::Built;
-use project::{Choice, Diagnostic, FileRange, Files, Inputs, SourceFile};
+use project::{Diagnostic, FileRange, Files, Inputs, SourceFile};
 use protocol::status::{BuildContext, BuildContextParams};
 use rustc_hash::{FxHashMap, FxHashSet};
-use workspace::{AnalysisCache, HostFile, Snapshot, Unit};
+use workspace::{AnalysisCache, HostFile, Revision, Snapshot, Summary, Unit};
 
 use super::{
     client::Result,
@@ -43,9 +43,9 @@ pub(super) struct Check {
     /// From when the driver may build it.
     build_due: Instant,
     cache: Arc<AnalysisCache>,
-    /// Whether the version before it was a kernel that is not seen through another.
-    stood_alone: bool,
-    unit: OnceLock<Unit>,
+    pub(super) revision: Revision,
+    /// For a host file, one for each of its units.
+    host_summaries: OnceLock<Vec<Summary>>,
     /// What the driver's texts were made of, once they are made.
     pub(super) build_inputs: OnceLock<Inputs>,
     /// For each of [`Check::units`], unless it is a fragment.
@@ -77,35 +77,39 @@ pub(super) enum Event {
 }
 
 impl Check {
-    /// Made by the first thread that needs it.
-    pub(super) fn unit(&self) -> &Unit {
-        self.unit.get_or_init(|| {
-            Unit::in_context(self.file.clone(), &Choice::default(), &self.workspace, &self.cache)
-                .linted(&self.workspace, &self.cache)
-        })
+    pub(super) fn unit(&self) -> Arc<Unit> {
+        self.revision.unit()
     }
 
     /// Those of a host file's strings, or else the file's own.
-    pub(super) fn units(&self) -> &[Unit] {
-        self.host.as_ref().map_or_else(|| std::slice::from_ref(self.unit()), HostFile::units)
+    pub(super) fn units(&self) -> Vec<Arc<Unit>> {
+        self.host.as_ref().map_or_else(|| vec![self.unit()], |host| host.units().to_vec())
     }
 
-    /// What completion can use while the full analysis is still under way.
-    pub(super) fn draft(&self, offset: usize) -> Option<Unit> {
-        let is_wanted = self.stood_alone && self.unit.get().is_none();
-        is_wanted.then(|| Unit::for_completion(&self.file, offset, &self.workspace, &self.cache))?
+    /// One for each of [`Check::units`], made by the first thread that needs them.
+    pub(super) fn summaries(&self) -> &[Summary] {
+        match &self.host {
+            Some(host) => self
+                .host_summaries
+                .get_or_init(|| host.units().iter().map(|it| it.summary()).collect()),
+            None => std::slice::from_ref(self.revision.summary()),
+        }
     }
 
-    fn stands_alone(&self) -> bool {
-        self.is_kernel && self.unit.get().map_or(self.stood_alone, |it| !it.is_included())
+    fn is_included(&self) -> bool {
+        self.host.is_none() && self.revision.summary().includer.is_some()
     }
 
     pub(super) fn is_ours(&self) -> bool {
-        self.is_kernel || self.host.is_none() && self.unit().is_included()
+        self.is_kernel || self.is_included()
     }
 
     pub(super) fn inputs(&self) -> impl Iterator<Item = &Inputs> {
-        let own = self.unit.get().map(|it| &it.inputs).or_else(|| self.host.as_ref()?.inputs());
+        let own = self
+            .revision
+            .finished_summary()
+            .map(|it| &it.inputs)
+            .or_else(|| self.host.as_ref()?.inputs());
         own.into_iter().chain(self.build_inputs.get())
     }
 
@@ -114,7 +118,7 @@ impl Check {
     }
 
     pub(super) fn diagnostics(&self) -> Vec<Diagnostic> {
-        let diagnostics = |(index, unit): (usize, &Unit)| match self
+        let diagnostics = |(index, unit): (usize, &Summary)| match self
             .built
             .get()
             .and_then(|it| it[index].as_ref())
@@ -122,7 +126,7 @@ impl Check {
             Some(built) => built.diagnostics(unit),
             None => unit.diagnostics.clone(),
         };
-        self.units().iter().enumerate().flat_map(diagnostics).collect()
+        self.summaries().iter().enumerate().flat_map(diagnostics).collect()
     }
 }
 
@@ -167,9 +171,9 @@ impl Server {
             is_kernel: document.is_kernel,
             host,
             build_due: Instant::now() + delay,
+            revision: Revision::new(document.file.clone(), self.workspace.clone(), cache.clone()),
             cache,
-            stood_alone: self.checks.current.get(uri).is_some_and(|it| it.stands_alone()),
-            unit: OnceLock::new(),
+            host_summaries: OnceLock::new(),
             build_inputs: OnceLock::new(),
             built: OnceLock::new(),
         });
@@ -263,7 +267,7 @@ impl Server {
         if self.checks.analyzing.insert(check.uri.clone()) {
             self.in_background(move || {
                 drop(old);
-                let result = catch_panic("the check of this file", || _ = check.diagnostics());
+                let result = catch_panic("the check of this file", || _ = check.summaries());
                 Event::Analyzed(check, result)
             });
         }
@@ -281,8 +285,8 @@ impl Server {
                 if is_first
                     && result.is_ok()
                     && newer.version == check.version
-                    && check.stands_alone()
-                    && check.host.is_none()
+                    && check.is_kernel
+                    && !check.is_included()
                 {
                     self.publish(&check.uri, check.diagnostics());
                 }
@@ -295,7 +299,9 @@ impl Server {
                     check.build_due.saturating_duration_since(Instant::now()),
                 );
             }
-            (Some(_), Ok(())) if check.cache.has_lost_includer(check.unit()) => {
+            (Some(_), Ok(()))
+                if check.cache.includer().flatten().is_some() && !check.is_included() =>
+            {
                 self.choose_includer_again(&check.uri);
             }
             (Some(_), Ok(())) if !check.is_ours() => {
@@ -320,7 +326,7 @@ impl Server {
     }
 
     fn send_context(&mut self, check: &Check) {
-        let params = to_proto::build_context(&check.uri, check.unit());
+        let params = to_proto::build_context(&check.uri, check.revision.summary());
         if self.checks.contexts.get(&check.uri) != Some(&params) {
             self.client.notify_ours::<BuildContext>(&params);
             self.checks.contexts.insert(check.uri.clone(), params);

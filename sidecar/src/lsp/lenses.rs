@@ -49,8 +49,9 @@ pub(super) fn code_lens(server: &mut Server, id: Value, params: lsp::CodeLensPar
 }
 
 fn lenses(check: &Check, figures: Option<(String, Arc<[Kernel]>)>) -> Vec<Value> {
-    let runnable = check.units().iter().filter(|it| it.template_error().is_none());
-    let kernels: Vec<_> = runnable.flat_map(workspace::signature::kernels_in_focus).collect();
+    let runnable = check.units().into_iter().filter(|it| it.template_error().is_none());
+    let kernels: Vec<_> =
+        runnable.flat_map(|unit| workspace::signature::kernels_in_focus(&unit)).collect();
     let mut lenses = Vec::new();
     for on_line in kernels.chunk_by(|a, b| a.1.start().line == b.1.start().line) {
         for (name, place) in on_line {

@@ -50,12 +50,12 @@ impl ServerSnapshot {
     }
 
     /// The unit of a whole document.
-    pub(super) fn unit(&self, uri: &Uri) -> Option<&Unit> {
+    pub(super) fn unit(&self, uri: &Uri) -> Option<Arc<Unit>> {
         Some(self.check(uri)?.unit())
     }
 
     /// The unit at a position, and the offset in the text that it analysed.
-    pub(super) fn cursor(&self, at: &TextDocumentPositionParams) -> Option<Cursor<'_>> {
+    pub(super) fn cursor(&self, at: &TextDocumentPositionParams) -> Option<Cursor> {
         let check = self.check_or_host(&at.text_document.uri)?;
         let offset = from_proto::offset(&check.file, at.position);
         let (unit, offset) = match &check.host {
@@ -65,11 +65,11 @@ impl ServerSnapshot {
         Some(Cursor::new(unit, offset, &self.workspace))
     }
 
-    /// A partial unit that is enough for completion at a position, if the whole one is not ready.
-    pub(super) fn draft(&self, at: &TextDocumentPositionParams) -> Option<(Unit, usize)> {
-        let check = self.checks.get(&at.text_document.uri)?;
+    /// Like [`ServerSnapshot::cursor`], but its unit may know only the function around it and what precedes that.
+    pub(super) fn cursor_for_completion(&self, at: &TextDocumentPositionParams) -> Option<Cursor> {
+        let Some(check) = self.check(&at.text_document.uri) else { return self.cursor(at) };
         let offset = from_proto::offset(&check.file, at.position);
-        Some((check.draft(offset)?, offset))
+        Some(Cursor::new(check.revision.unit_for_completion(offset), offset, &self.workspace))
     }
 
     /// Lets `search` look at the workspace's files. `origin` is the file that it starts from.
@@ -80,6 +80,7 @@ impl ServerSnapshot {
     ) -> T {
         let open = self.checks.values().filter(|it| it.is_kernel).map(|it| it.file.clone());
         let result = search(&WorkspaceIndex::new(&self.workspace, open.collect(), origin, self));
+        self.workspace.trim();
         runtime::return_memory();
         result
     }

@@ -41,14 +41,17 @@ pub(super) fn location(documents: &Documents, place: &FileRange) -> lsp::Locatio
     }
 }
 
-pub(super) fn build_context(document: &lsp::Uri, unit: &Unit) -> BuildContextParams {
-    let context = &unit.context;
+pub(super) fn build_context(
+    document: &lsp::Uri,
+    summary: &workspace::Summary,
+) -> BuildContextParams {
+    let context = &summary.context;
     BuildContextParams {
         uri: document.0.clone(),
         manifest: context.manifest.as_ref().map(|it| uri(&it.path).0),
         configurations: context.configurations.clone(),
         configuration: context.configuration.as_ref().map(|(_, name)| name.clone()),
-        included_by: unit.is_included().then(|| uri(unit.kernel.path()).0),
+        included_by: summary.includer.as_ref().map(|kernel| uri(kernel.path()).0),
     }
 }
 

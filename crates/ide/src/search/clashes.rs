@@ -21,10 +21,10 @@ pub(super) fn find(
             .chain(source.macro_mentions().filter(|it| it.name == name).map(|it| it.span))
             .next()
     });
-    let tokens = source.tokens_from(TokenId::new(0)).filter(|(_, it)| Some(it.name) == name);
+    let tokens = name.into_iter().flat_map(|name| source.tokens_named(name));
     let rivals: Vec<(TokenId, SymbolRef<'_>)> = tokens
         .filter(|_| !meanings.is_empty())
-        .filter_map(|(id, _)| Some((id, analysis.symbol_of(id)?)))
+        .filter_map(|id| Some((id, analysis.symbol_of(id)?)))
         .collect();
     let clash = |meaning: &Meaning<'_>| match (in_directive, meaning.symbol) {
         (Some(span), _) => Some((Obstacle::TakenByMacro, span)),

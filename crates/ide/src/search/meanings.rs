@@ -2,7 +2,6 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sema::{Analysis, SymbolKind, SymbolRef, TypeKind};
-use syntax::tree::FunctionBody;
 use syntax::{FileId, Name, Preprocessed, Span, Token, TokenId, TokenKind, TokenRange};
 
 use super::Obstacle;
@@ -69,7 +68,11 @@ impl<'a> Reading<'a> {
                 self.pastes.insert(source.token_span(token));
             }
         };
-        source.tokens_from(TokenId::new(0)).for_each(|(id, token)| {
+        // Large headers that were read before any such word was seen need no look.
+        let names = (0..source.names().count()).map(Name::new);
+        let first =
+            names.into_iter().find(|it| source.names().text(*it).contains(text)).unwrap_or(name);
+        source.tokens_from(source.first_chance_of(first)).for_each(|(id, token)| {
             note_paste(token);
             tokens.extend((token.name == name).then_some(id));
         });
@@ -119,14 +122,8 @@ impl<'a> Reading<'a> {
     ) {
         let (analysis, source, model) =
             (self.analysis, self.analysis.source(), self.analysis.model());
-        let deferred = deferred_bodies(analysis);
-        let is_deferred = |token: TokenId| {
-            deferred
-                .get(deferred.partition_point(|it| it.last < token))
-                .is_some_and(|it| it.contains(token))
-        };
         let (mut waiting, tokens): (Vec<_>, Vec<_>) =
-            tokens.into_iter().partition(|it| is_deferred(*it));
+            tokens.into_iter().partition(|it| analysis.is_deferred(*it));
         waiting.retain(|it| source[*it].is_synthetic() || !is_known(source.spelling(*it)));
 
         let mut uses: Vec<(SymbolRef<'a>, TokenId)> = Vec::new();
@@ -262,14 +259,6 @@ impl<'a> Reading<'a> {
 
 /// The analysis keeps each body that it is asked about, so only this many are asked about one by one.
 const FEW: usize = 16;
-
-fn deferred_bodies(analysis: &Analysis) -> Vec<TokenRange> {
-    let braces = |function: &sema::Function| match function.body? {
-        FunctionBody::Deferred(braces) => Some(braces),
-        FunctionBody::Parsed(_) => None,
-    };
-    analysis.model().functions().filter_map(braces).collect()
-}
 
 impl<'a> Meaning<'a> {
     fn of(named: SymbolRef<'a>) -> Meaning<'a> {

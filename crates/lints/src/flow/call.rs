@@ -54,7 +54,10 @@ impl<'a> Machine<'a, '_> {
         }
     }
 
-    fn body_to_enter(&self, symbol: sema::SymbolId, effects: Effects) -> Option<Body<'a>> {
+    fn body_to_enter(&mut self, symbol: sema::SymbolId, effects: Effects) -> Option<Body<'a>> {
+        if !effects.is_empty() || self.has_barriers {
+            self.functions.inlined.insert(symbol);
+        }
         let analysis = self.functions.analysis;
         let (range, waits) = match analysis.model().function(symbol)?.body? {
             FunctionBody::Parsed(root) => (analysis.model().tree()[root].range, false),

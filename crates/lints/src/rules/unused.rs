@@ -23,136 +23,168 @@
 //! A name is left alone if it starts with `_`, is cast to `void`, has `__attribute__((unused))` or a macro such as
 //! `MAYBE_UNUSED`, is declared by a macro, or appears in inactive code or in a macro's arguments.
 
-use std::cell::OnceCell;
-
+use base::Diagnostic;
 use rustc_hash::{FxHashMap, FxHashSet};
-use sema::{Body, FileId, Span, SymbolId, SymbolKind};
-use syntax::lexer;
+use sema::{Body, BodyEdit, FileId, Span, SymbolId, SymbolKind};
 use syntax::tree::Storage;
+use syntax::{Expansion, ExpansionId, lexer};
 
 use crate::Rule;
 use crate::report::Report;
 use crate::survey::Survey;
 
-/// Of the functions so far.
-#[derive(Clone, Default)]
+/// What one function adds to the question of which `static` functions are called.
 pub(crate) struct Usage {
-    statics: Vec<SymbolId>,
-    called: FxHashSet<SymbolId>,
-    has_kernel: bool,
-    has_unsound_function: bool,
+    symbol: SymbolId,
+    is_static: bool,
+    is_kernel: bool,
+    callees: Vec<SymbolId>,
+    /// Whether it has no error, so that its calls are all known.
+    pub(crate) is_sound: bool,
 }
 
-#[derive(Default)]
-pub(crate) struct Finder {
-    pub(crate) usage: Usage,
-    /// The inactive branches and the calls of macros with arguments, in order: the text that may never reach the tree.
-    hidden: OnceCell<Vec<Span>>,
-}
-
-impl Finder {
-    pub(crate) fn check_function(
-        &mut self,
-        report: &mut Report<'_>,
-        body: Body<'_>,
+impl Usage {
+    pub(crate) fn of(
+        Body { model, function, .. }: Body<'_>,
         survey: &Survey,
         is_sound: bool,
-    ) {
-        let (model, function, source) = (body.model, body.function, report.source());
-        self.usage.called.extend(survey.callees.iter().filter(|it| **it != function.symbol));
-        self.usage.has_kernel |= function.is_kernel;
-        self.usage.has_unsound_function |= !is_sound;
+    ) -> Usage {
         let specifiers = model.tree()[function.declaration].specifiers;
-        if specifiers.storage == Some(Storage::Static) && specifiers.attributes.is_empty() {
-            self.usage.statics.push(function.symbol);
-        }
-        // An empty function is about to be written, or a stub.
-        let braces = model.tree()[body.root].range;
-        if !is_sound || braces.first.next() == braces.last {
-            return;
-        }
-        let mut hidden = None;
-        for variable in survey.variables.iter().filter(|it| !it.is_used && !it.has_attribute) {
-            let (symbol, name) = (&model[variable.symbol], model.name(variable.symbol));
-            let Some(span) = symbol.name_token.and_then(|it| source.editable(it)) else { continue };
-            if is_excused(&source.file(span.file).text[..span.start as usize]) {
-                continue;
-            }
-            let hidden = hidden.get_or_insert_with(|| {
-                self.hidden_words(
-                    report,
-                    source.display(function.name_token).cover(source.display(braces)),
-                )
-            });
-            if name.starts_with('_')
-                || symbol.ty.is_volatile()
-                || hidden.get(name).is_some_and(|&last| last >= span.start)
-            {
-                continue;
-            }
-            let what = if symbol.kind == SymbolKind::Parameter { "The parameter " } else { "" };
-            let how =
-                if variable.assignments > 0 { "assigned, but never read" } else { "never used" };
-            report.add(Rule::Unused, span, format!("{what}`{name}` is {how}."));
+        Usage {
+            symbol: function.symbol,
+            is_static: specifiers.storage == Some(Storage::Static)
+                && specifiers.attributes.is_empty(),
+            is_kernel: function.is_kernel,
+            callees: survey.callees.iter().copied().filter(|it| *it != function.symbol).collect(),
+            is_sound,
         }
     }
+}
 
-    /// The functions of a file without kernels, or of a header, are for others to call.
-    pub(crate) fn check_file(&self, report: &mut Report<'_>) {
-        let (model, source) = (report.analysis.model(), report.source());
-        let includes_later = |symbol: SymbolId| {
-            source.includes().any(|it| Some(it.position) > model[symbol].name_token)
-        };
-        let mut uncalled =
-            self.usage.statics.iter().filter(|it| !self.usage.called.contains(it)).peekable();
-        let is_whole = self.usage.has_kernel
-            && !self.usage.has_unsound_function
-            && report.analysis.diagnostics().is_empty();
-        if report.file != FileId::MAIN || !is_whole || uncalled.peek().is_none() {
-            return;
+pub(crate) fn check_variables(report: &mut Report<'_>, body: Body<'_>, survey: &Survey) {
+    let (model, function, source) = (body.model, body.function, report.source());
+    // An empty function is about to be written, or a stub.
+    let braces = model.tree()[body.root].range;
+    if braces.first.next() == braces.last {
+        return;
+    }
+    let mut hidden = None;
+    for variable in survey.variables.iter().filter(|it| !it.is_used && !it.has_attribute) {
+        let (symbol, name) = (&model[variable.symbol], model.name(variable.symbol));
+        let Some(span) = symbol.name_token.and_then(|it| source.editable(it)) else { continue };
+        if is_excused(&source.file(span.file).text[..span.start as usize]) {
+            continue;
         }
-        let hidden = self
-            .hidden_words(report, Span::new(report.file, 0..source.file(report.file).text.len()));
-        for &symbol in uncalled.filter(|it| !includes_later(**it)) {
-            let name = model.name(symbol);
-            // One that a header declares may be called there.
-            let is_ours = model[symbol].name_token.is_some_and(|it| source[it].file == report.file);
+        let hidden = hidden.get_or_insert_with(|| {
+            let tokens = syntax::TokenRange { first: function.name_token, last: braces.last };
+            hidden_words(
+                report,
+                source.display(tokens),
+                source.expansions_among(report.file, tokens),
+            )
+        });
+        if name.starts_with('_')
+            || symbol.ty.is_volatile()
+            || hidden.get(name).is_some_and(|&last| last >= span.start)
+        {
+            continue;
+        }
+        let what = if symbol.kind == SymbolKind::Parameter { "The parameter " } else { "" };
+        let how = if variable.assignments > 0 { "assigned, but never read" } else { "never used" };
+        report.add(Rule::Unused, span, format!("{what}`{name}` is {how}."));
+    }
+}
+
+/// A file's `static` functions.
+#[derive(Default)]
+pub(crate) struct Statics {
+    /// The number of calls of each.
+    calls: FxHashMap<SymbolId, usize>,
+    /// The lints for those that are never called. They hold only if the file has no error.
+    pub(crate) uncalled: Vec<Diagnostic>,
+}
+
+impl Statics {
+    pub(crate) fn find<'u>(
+        report: &mut Report<'_>,
+        functions: impl Iterator<Item = &'u Usage> + Clone,
+    ) -> Statics {
+        // The functions of a file without kernels, or of a header, are for others to call.
+        if report.file != FileId::MAIN || !functions.clone().any(|it| it.is_kernel) {
+            return Statics::default();
+        }
+        let mut calls: FxHashMap<SymbolId, usize> =
+            functions.clone().filter(|it| it.is_static).map(|it| (it.symbol, 0)).collect();
+        for callee in functions.flat_map(|it| &it.callees) {
+            calls.entry(*callee).and_modify(|count| *count += 1);
+        }
+        let (model, source, first_lint) =
+            (report.analysis.model(), report.source(), report.lints.len());
+        let mut hidden = None;
+        for (&symbol, _) in calls.iter().filter(|it| *it.1 == 0) {
+            let (name, name_token) = (model.name(symbol), model[symbol].name_token);
+            // One that a header declares, or that an include follows, may be called there.
+            let is_private = name_token.is_some_and(|it| source[it].file == FileId::MAIN)
+                && source.includes().all(|it| Some(it.position) <= name_token);
+            let whole_file = Span::new(FileId::MAIN, 0..source.file(FileId::MAIN).text.len());
+            let hidden = hidden.get_or_insert_with(|| {
+                hidden_words(report, whole_file, source.expansions_in(FileId::MAIN))
+            });
             let span = model.function(symbol).and_then(|it| source.editable(it.name_token));
             if let Some(span) =
-                span.filter(|_| is_ours && !name.starts_with('_') && !hidden.contains_key(name))
+                span.filter(|_| is_private && !name.starts_with('_') && !hidden.contains_key(name))
             {
                 report.add(Rule::Unused, span, format!("`{name}` is never called."));
             }
         }
+        Statics { calls, uncalled: report.lints.split_off(first_lint) }
     }
 
-    /// The words in the hidden text within `span`, each with its last offset.
-    fn hidden_words<'a>(&self, report: &Report<'a>, span: Span) -> FxHashMap<&'a str, u32> {
-        let source = report.source();
-        let hidden = self.hidden.get_or_init(|| {
-            let calls = source
-                .expansions_in(report.file)
-                .filter(|(_, call)| source[call.definition].parameters.is_some());
-            let mut spans: Vec<Span> = calls
-                .map(|(id, _)| source.call_span(id))
-                .chain(source.inactive_ranges(report.file))
-                .collect();
-            spans.sort_unstable();
-            spans.dedup_by(|inner, outer| inner.end <= outer.end);
-            spans
-        });
-        let text: &str = &source.file(report.file).text;
-        let within = hidden[hidden.partition_point(|it| it.start < span.start)..]
-            .iter()
-            .take_while(|it| it.start < span.end);
-        let words = within.flat_map(|piece| {
-            let text = &text[piece.range()];
-            lexer::lex(text)
-                .filter(|it| it.kind.is_word())
-                .map(move |it| (&text[it.range()], piece.start + it.start))
-        });
-        words.collect()
+    /// Whether an edit of one function may change which are never called.
+    pub(crate) fn are_affected_by(&self, edit: &BodyEdit, old: &Usage, new: &Usage) -> bool {
+        let bodies = [(&edit.whole, edit.old_body), (&edit.partial, edit.new_body)];
+        let bodies =
+            bodies.map(|(analysis, body)| &analysis.source().file(FileId::MAIN).text[body.range()]);
+        let (old_callees, new_callees): (FxHashSet<_>, FxHashSet<_>) =
+            (old.callees.iter().collect(), new.callees.iter().collect());
+        self.calls.iter().any(|(symbol, &calls)| {
+            match (calls, old_callees.contains(symbol), new_callees.contains(symbol)) {
+                (0, _, is_called) => {
+                    is_called
+                        || bodies.iter().any(|body| body.contains(edit.whole.model().name(*symbol)))
+                }
+                (_, true, false) => calls == old.callees.iter().filter(|it| *it == symbol).count(),
+                _ => false,
+            }
+        })
     }
+}
+
+/// The words within `span` that may never reach the tree, each with its last offset: those in inactive branches and in
+/// the arguments of these macro calls.
+fn hidden_words<'a>(
+    report: &Report<'a>,
+    span: Span,
+    calls: impl Iterator<Item = (ExpansionId, &'a Expansion)>,
+) -> FxHashMap<&'a str, u32> {
+    let source = report.source();
+    let calls = calls
+        .filter(|(_, call)| source[call.definition].parameters.is_some())
+        .map(|(id, _)| source.call_span(id));
+    let mut within: Vec<Span> = calls
+        .chain(report.inactive_ranges().iter().copied())
+        .filter(|it| (span.start..span.end).contains(&it.start))
+        .collect();
+    within.sort_unstable();
+    within.dedup_by(|inner, outer| inner.end <= outer.end);
+    let text: &str = &source.file(report.file).text;
+    let words = within.into_iter().flat_map(|piece| {
+        let text = &text[piece.range()];
+        lexer::lex(text)
+            .filter(|it| it.kind.is_word())
+            .map(move |it| (&text[it.range()], piece.start + it.start))
+    });
+    words.collect()
 }
 
 /// Whether the declaration that ends `before` has a macro such as `MAYBE_UNUSED`, which may expand to nothing.

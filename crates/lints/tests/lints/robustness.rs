@@ -80,7 +80,7 @@ fn a_header_is_linted_only_when_asked_about() {
 
 #[test]
 fn what_is_remembered_of_headers_follows_every_edit() {
-    let (mut analyzer, mut linter) = (Analyzer::default(), Linter::default());
+    let (analyzer, mut linter) = (Analyzer::default(), Linter::default());
     let header =
         |body: &str| format!("{}void hook(void); void run(void) {{ hook(); {body}; }}", padding());
     let mut fixture = Fixture::new("//- /main.cl\n");
@@ -186,12 +186,15 @@ fn deep_and_recursive_code_ends() {
 /// The rules that fire after each of the edits, which replace the `@` of the text. They must be those of a fresh start.
 #[track_caller]
 fn rules_while_typing(text: &str, edits: &[&str]) -> Vec<Vec<Rule>> {
-    let (mut analyzer, mut linter) = (Analyzer::default(), Linter::default());
-    let rules = edits.iter().enumerate().map(|(index, edit)| {
+    let (mut whole, mut linter, settings) =
+        (None::<sema::Analysis>, Linter::default(), Settings::default());
+    let rules = edits.iter().map(|edit| {
         let fixture = Fixture::new(&text.replace('@', edit));
-        let (analysis, settings) = (analyzer.analyze(&fixture.request()), Settings::default());
-        assert_eq!(analysis.settled().is_some(), index > 0);
-        let lints = linter.lint(&analysis, FileId::MAIN, &settings);
+        let edit = whole.as_ref().and_then(|whole| whole.edit_body(&fixture.request()));
+        let lints = edit.and_then(|edit| linter.lint_edit(&edit, &settings));
+        let lints = lints.unwrap_or_else(|| {
+            linter.lint(whole.insert(fixture.analyze()), FileId::MAIN, &settings)
+        });
         assert_eq!(lints, Linter::default().lint(&fixture.analyze(), FileId::MAIN, &settings));
         lints.into_iter().map(|it| it.rule().unwrap()).collect()
     });

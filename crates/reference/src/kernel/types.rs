@@ -41,7 +41,7 @@ pub enum Base {
 
 spelled! {
     /// The integer types that are as wide as the device's addresses.
-    AddressSized {
+    pub AddressSized {
         Size = "size_t",
         PtrDiff = "ptrdiff_t",
         IntPtr = "intptr_t",
@@ -50,7 +50,7 @@ spelled! {
 }
 
 spelled! {
-    Image {
+    pub Image {
         Image1d = "image1d_t", Image1dBuffer = "image1d_buffer_t", Image1dArray = "image1d_array_t",
         Image2d = "image2d_t", Image2dArray = "image2d_array_t", Image3d = "image3d_t",
         Image2dDepth = "image2d_depth_t", Image2dArrayDepth = "image2d_array_depth_t",
@@ -62,7 +62,7 @@ spelled! {
 
 spelled! {
     /// The other named types. Some are integers underneath: see [`Opaque::integer`].
-    Opaque {
+    pub Opaque {
         Sampler = "sampler_t", Event = "event_t", Queue = "queue_t", NdRange = "ndrange_t",
         ClkEvent = "clk_event_t", ReserveId = "reserve_id_t", AtomicFlag = "atomic_flag",
         FenceFlags = "cl_mem_fence_flags", MemoryOrder = "memory_order",

@@ -1,36 +1,52 @@
 //! The state of all passes at one token, from which they can go on.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use syntax::parse::{self, Bodies, NameTable, Parsed};
+use syntax::parse::{self, Bodies, NameTable};
 use syntax::preprocess::{self, Input};
 use syntax::tree::Tree;
 use syntax::{Diagnostic, Names, Preprocessed, TokenId};
 
-use super::{Request, config};
-use crate::check::{self, Scopes};
-use crate::{Dialect, Model, cpp, predefined};
+use super::{ForcedBranch, Request, config};
+use crate::{Dialect, Model, check, cpp, predefined};
 
 /// All passes, done up to some token.
 #[derive(Clone)]
 pub(super) struct Stage {
     pub(super) model: Model,
     pub(super) names: NameTable,
-    pub(super) scopes: Scopes,
-    /// The parser's and the checker's.
-    pub(super) diagnostics: Vec<Diagnostic>,
+    pub(super) checker: check::State,
+    pub(super) parser_diagnostics: Vec<Diagnostic>,
+    pub(super) checker_diagnostics: Vec<Diagnostic>,
+    /// Those among the tokens of the last [`advance`](Self::advance), in order.
+    pub(super) definitions: Vec<Definition>,
     pub(super) tokens_done: usize,
     pub(super) ends_cleanly: bool,
+}
+
+/// A function's definition that can be analysed again by itself. Its ranges index the stage's diagnostics.
+#[derive(Clone)]
+pub(super) struct Definition {
+    pub(super) parsed: parse::Definition,
+    pub(super) checked: check::Definition,
+}
+
+/// What is to continue from a stage.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Extent {
+    /// The rest of the main file.
+    LeadingIncludes,
+    /// Edits of single functions.
+    Complete,
 }
 
 impl Stage {
     /// The stage with only built-ins, and the tokens up to `stop`.
     pub(super) fn start(
         request: &Request<'_>,
-        forced_branch: Option<(&Path, u32)>,
+        forced_branch: ForcedBranch<'_>,
         stop: Option<usize>,
-    ) -> (Stage, Arc<Preprocessed>) {
+    ) -> (Stage, Preprocessed) {
         let dialect = Dialect::new(request.options, request.path);
         let mut names = Names::default();
         let built_ins = check::BuiltIns::intern(&mut names, &dialect);
@@ -41,67 +57,104 @@ impl Stage {
             options: predefined::options_text(request.options).into(),
             names,
         };
-        let mut source =
-            preprocess::preprocess(input, &config(request, &dialect, forced_branch), stop);
-        if stop.is_some() {
-            source.freeze();
-        }
-        let source = Arc::new(source);
-        let mut model = Model::new(source.clone(), dialect);
+        let mut model = Model::new(Arc::new(Preprocessed::new(input.clone())), dialect);
         let (scopes, names) = built_ins.declare(&mut model);
-        (
-            Stage {
-                model,
-                names,
-                scopes,
-                diagnostics: Vec::new(),
-                tokens_done: 0,
-                ends_cleanly: true,
-            },
-            source,
-        )
+        let stage = Stage {
+            model,
+            names,
+            checker: check::State { scopes, ..check::State::default() },
+            parser_diagnostics: Vec::new(),
+            checker_diagnostics: Vec::new(),
+            definitions: Vec::new(),
+            tokens_done: 0,
+            ends_cleanly: true,
+        };
+        (stage, preprocess::preprocess(input, &config(request, &dialect, forced_branch), stop))
     }
 
-    /// Takes in the tokens that `source` has beyond this stage.
+    /// Takes in the tokens that `source` has beyond this stage. Afterwards the stage is cheap to clone.
     pub(super) fn advance(
         mut self,
-        source: impl Into<Arc<Preprocessed>>,
+        mut source: Preprocessed,
         bodies: Bodies,
-        is_prefix: bool,
+        extent: Extent,
     ) -> Stage {
-        let source = source.into();
-        let tokens = self.tokens_done..source.token_count();
-        self.tokens_done = tokens.end;
-        self.model.source = source.clone();
-        self.model.resolutions.cover(tokens.clone());
-        let first = TokenId::new(tokens.start);
+        match extent {
+            Extent::LeadingIncludes => source.freeze(),
+            Extent::Complete => source.share(),
+        }
+        let first = TokenId::new(std::mem::replace(&mut self.tokens_done, source.token_count()));
+        self.model.source = Arc::new(source);
+        self.model.resolutions.extend_to(self.tokens_done);
         if self.model.dialect.is_cpp {
             self.ends_cleanly = cpp::declare_by_name(&mut self.model, first);
         } else {
-            let (tree, first_item) = (Tree::clone(&self.model.tree), self.model.tree.items.len());
-
-            let parsed =
-                parse::parse(&source, first, tree, std::mem::take(&mut self.names), bodies);
-            self.adopt(parsed, is_prefix);
-            self.diagnostics.extend(check::check_items(
-                &mut self.model,
-                &mut self.scopes,
-                first_item,
-                matches!(bodies, Bodies::Around(_)),
-            ));
+            self.parse_and_check(first, bodies, extent);
         }
-        if is_prefix {
-            self.model.freeze();
+        match extent {
+            Extent::LeadingIncludes => self.model.freeze(),
+            Extent::Complete => self.model.share(),
         }
+        self.names.share();
+        self.checker.scopes.share();
         self
     }
 
-    pub(super) fn adopt(&mut self, mut parsed: Parsed, freezes: bool) {
-        if freezes {
-            parsed.tree.freeze();
+    fn parse_and_check(&mut self, first: TokenId, bodies: Bodies, extent: Extent) {
+        let (tree, first_item) = (Tree::clone(&self.model.tree), self.model.tree.items.len());
+        let mut parsed =
+            parse::parse(&self.model.source, first, tree, std::mem::take(&mut self.names), bodies);
+        match extent {
+            Extent::LeadingIncludes => parsed.tree.freeze(),
+            Extent::Complete => parsed.tree.share(),
         }
-        self.model.tree = Arc::new(parsed.tree);
-        (self.names, self.ends_cleanly) = (parsed.names, parsed.ends_cleanly);
-        self.diagnostics.extend(parsed.diagnostics);
+        (self.model.tree, self.names, self.ends_cleanly) =
+            (Arc::new(parsed.tree), parsed.names, parsed.ends_cleanly);
+        let (diagnostics, checked) =
+            check::check_items(&mut self.model, &mut self.checker, first_item);
+
+        let after = |range: std::ops::Range<usize>, earlier: &[Diagnostic]| {
+            range.start + earlier.len()..range.end + earlier.len()
+        };
+        let definitions = parsed
+            .definitions
+            .into_iter()
+            .filter(|_| extent == Extent::Complete)
+            .filter_map(|mut parsed| {
+                let index =
+                    checked.binary_search_by_key(&parsed.declaration, |it| it.declaration).ok()?;
+                let mut checked = checked[index].clone();
+                parsed.diagnostics = after(parsed.diagnostics, &self.parser_diagnostics);
+                checked.diagnostics = after(checked.diagnostics, &self.checker_diagnostics);
+                Some(Definition { parsed, checked })
+            });
+        self.definitions = definitions.collect();
+        self.parser_diagnostics.extend(parsed.diagnostics);
+        self.checker_diagnostics.extend(diagnostics);
+    }
+
+    /// This stage as it was before one of its definitions.
+    pub(super) fn before(&self, Definition { parsed, checked }: &Definition) -> Stage {
+        let first = self.model.tree[parsed.declaration].range.first;
+        let tree = self.model.tree.truncated(&parsed.tree_lengths);
+        Stage {
+            model: self.model.truncated(&checked.model_lengths, tree, first),
+            names: self.names.before(parsed),
+            checker: check::State {
+                scopes: self.checker.scopes.truncated(checked.bindings),
+                repeats: self.checker.repeats.before(first),
+                last_amendment: None,
+            },
+            parser_diagnostics: self.parser_diagnostics[..parsed.diagnostics.start].to_vec(),
+            checker_diagnostics: self.checker_diagnostics[..checked.diagnostics.start].to_vec(),
+            definitions: Vec::new(),
+            tokens_done: first.index(),
+            ends_cleanly: true,
+        }
+    }
+
+    /// Those of the preprocessor, the parser and the checker.
+    pub(super) fn diagnostics(&self) -> [&[Diagnostic]; 3] {
+        [self.model.source.diagnostics(), &self.parser_diagnostics, &self.checker_diagnostics]
     }
 }

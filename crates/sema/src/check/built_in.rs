@@ -116,7 +116,7 @@ impl Checker<'_> {
         reference::function(self.source.names().text(name))?;
         let symbol =
             self.model.add_symbol(Symbol::new(name, SymbolKind::BuiltInFunction, Type::UNKNOWN));
-        self.scopes.set(Namespace::Ordinary, name, Some(symbol));
+        self.scopes.bind_at_file_scope(Namespace::Ordinary, name, symbol);
         Some(symbol)
     }
 

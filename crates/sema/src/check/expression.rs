@@ -87,7 +87,9 @@ impl Checker<'_> {
 
     fn load_unusual(&mut self, expr: ExprId, facts: Facts) -> Type {
         match self.kind(facts.ty) {
-            TypeKind::Function(_) if !self.pragmas.allows_function_pointers => {
+            TypeKind::Function(_)
+                if !self.allows(super::pragma::ClangExtension::FunctionPointers) =>
+            {
                 self.uncalled_function(self.range(expr))
             }
             TypeKind::Scalar(_) if facts.category == Category::Object => {

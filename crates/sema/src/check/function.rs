@@ -122,7 +122,7 @@ impl Checker<'_> {
         }
         let index = self.model.functions.push(function.clone());
         if earlier.is_none() || body.is_some() && earlier == Some(false) {
-            self.model.details.insert(symbol, index as u32);
+            self.model.set_details(symbol, index);
         }
         if let Some(FunctionBody::Parsed(body)) = body {
             self.function_body(&function, body);
@@ -180,7 +180,7 @@ impl Checker<'_> {
     fn check_signature(&mut self, function: &Function, signature: FunctionType) {
         let name = function.name_token;
         if signature.is_variadic
-            && !self.pragmas.allows_variadic_functions
+            && !self.allows(super::pragma::ClangExtension::VariadicFunctions)
             && !self.text(name).starts_with("__")
             && self.text(name) != "printf"
         {

@@ -108,7 +108,9 @@ impl Checker<'_> {
 
     fn address_of(&mut self, at: TokenRange, facts: Facts) -> Facts {
         let complaint = match (facts.category, self.kind(facts.ty)) {
-            (_, TypeKind::Function(_)) if self.pragmas.allows_function_pointers => {
+            (_, TypeKind::Function(_))
+                if self.allows(super::pragma::ClangExtension::FunctionPointers) =>
+            {
                 return Facts::UNKNOWN;
             }
             (_, TypeKind::Function(_)) => "OpenCL C has no pointers to functions.",

@@ -12,10 +12,17 @@ pub(super) struct Pragmas {
     fp64: Vec<(TokenId, bool)>,
     /// 0 stands for natural alignment.
     packing: Vec<(TokenId, u32)>,
-    // Clang's own extensions, which lift restrictions of the language.
-    pub(super) allows_function_pointers: bool,
-    pub(super) allows_variadic_functions: bool,
-    pub(super) allows_bit_fields: bool,
+    /// Where each is first named.
+    clang_extensions: [Option<TokenId>; ClangExtension::ALL.len()],
+}
+
+base::spelled! {
+    /// Each lifts a restriction of the language.
+    pub(super) ClangExtension {
+        FunctionPointers = "__cl_clang_function_pointers",
+        VariadicFunctions = "__cl_clang_variadic_functions",
+        BitFields = "__cl_clang_bitfields",
+    }
 }
 
 impl Pragmas {
@@ -26,9 +33,9 @@ impl Pragmas {
             match pragma.kind {
                 PragmaKind::Extension { name, is_enabled } => {
                     let name = source.names().text(name);
-                    pragmas.allows_function_pointers |= name == "__cl_clang_function_pointers";
-                    pragmas.allows_variadic_functions |= name == "__cl_clang_variadic_functions";
-                    pragmas.allows_bit_fields |= name == "__cl_clang_bitfields";
+                    if let Some(extension) = ClangExtension::from_name(name) {
+                        pragmas.clang_extensions[extension as usize].get_or_insert(at);
+                    }
                     pragmas
                         .fp16
                         .extend(matches!(name, "cl_khr_fp16" | "all").then_some((at, is_enabled)));
@@ -67,6 +74,10 @@ fn in_force<T: Copy + Default>(changes: &[(TokenId, T)], at: TokenId) -> T {
 }
 
 impl Checker<'_> {
+    /// Whether a pragma before the end of the current declaration has enabled it.
+    pub(super) fn allows(&self, extension: ClangExtension) -> bool {
+        self.pragmas.clang_extensions[extension as usize].is_some_and(|at| at <= self.item.0.last)
+    }
     /// Whether a literal without a suffix is a `double`, and not a `float`.
     pub(super) fn has_double_literals(&self, at: TokenId) -> bool {
         self.dialect.features.contains(Feature::Fp64)

@@ -1,7 +1,7 @@
 //! Which symbol each name means at the moment: one table, and a log of what the open scopes hide.
 
 use rustc_hash::FxHashMap;
-use syntax::{Code, Name, TokenId, TokenKind, TokenRange};
+use syntax::{Code, Layered, Name, TokenId, TokenKind, TokenRange};
 
 use super::Checker;
 use crate::{Site, Symbol, SymbolId, SymbolKind, Type};
@@ -11,6 +11,8 @@ pub(crate) struct Scopes {
     ordinary: Vec<Option<SymbolId>>,
     tags: FxHashMap<Name, SymbolId>,
     hidden: Vec<(Namespace, Name, Option<SymbolId>)>,
+    /// Each binding that outlasts its declaration, with what the name meant before.
+    undo_log: Layered<(Namespace, Name, Option<SymbolId>)>,
     /// The last token of each open scope.
     ends: Vec<TokenId>,
 }
@@ -26,7 +28,36 @@ impl Scopes {
         self.ordinary.resize(names, None);
     }
 
-    /// Binds a name for good, and returns what it meant.
+    /// How many bindings were made at file scope.
+    pub(super) fn bindings(&self) -> usize {
+        self.undo_log.len()
+    }
+
+    /// Makes the log cheap to clone.
+    pub(crate) fn share(&mut self) {
+        self.undo_log.share();
+    }
+
+    /// These shared scopes as they were after that many [`bindings`](Self::bindings).
+    pub(crate) fn truncated(&self, bindings: usize) -> Scopes {
+        let mut scopes = Scopes { undo_log: self.undo_log.truncated(bindings), ..self.clone() };
+        for (_, &(namespace, name, previous)) in self.undo_log.iter_from(bindings).rev() {
+            scopes.set(namespace, name, previous);
+        }
+        scopes
+    }
+
+    pub(super) fn bind_at_file_scope(
+        &mut self,
+        namespace: Namespace,
+        name: Name,
+        symbol: SymbolId,
+    ) {
+        let previous = self.set(namespace, name, Some(symbol));
+        self.undo_log.push((namespace, name, previous));
+    }
+
+    /// Binds a name without logging it, and returns what it meant.
     pub(super) fn set(
         &mut self,
         namespace: Namespace,
@@ -95,9 +126,13 @@ impl Checker<'_> {
 
     pub(super) fn bind(&mut self, namespace: Namespace, symbol: SymbolId) {
         let name = self.model[symbol].name;
-        if name != Name::EMPTY {
-            let hidden = self.scopes.set(namespace, name, Some(symbol));
-            if !self.scopes.ends.is_empty() {
+        match name {
+            Name::EMPTY => {}
+            _ if self.scopes.ends.is_empty() => {
+                self.scopes.bind_at_file_scope(namespace, name, symbol)
+            }
+            _ => {
+                let hidden = self.scopes.set(namespace, name, Some(symbol));
                 self.scopes.hidden.push((namespace, name, hidden));
             }
         }
@@ -152,7 +187,15 @@ impl Checker<'_> {
     }
 
     pub(super) fn update(&mut self, symbol: SymbolId, change: impl FnOnce(&mut Symbol)) {
-        self.model.symbols.get_mut(symbol.index()).map(change);
+        let mut changed = self.model[symbol];
+        change(&mut changed);
+        let (item, earlier_symbols) = self.item;
+        if symbol.index() < earlier_symbols && changed != self.model[symbol] {
+            *self.last_amendment = Some(item.first);
+        }
+        if let Some(slot) = self.model.symbols.get_mut(symbol.index()) {
+            *slot = changed;
+        }
     }
 
     #[cold]

@@ -142,7 +142,7 @@ impl Checker<'_> {
                 if let Some(width) = declarator.bit_width {
                     self.integer_constant(width, "A width");
                     has_layout = false;
-                    if !self.pragmas.allows_bit_fields {
+                    if !self.allows(super::pragma::ClangExtension::BitFields) {
                         self.error(
                             Code::Declaration,
                             declarator.range,
@@ -184,7 +184,7 @@ impl Checker<'_> {
             }
         }
         let index = self.model.records.push(record);
-        self.model.details.insert(symbol, index as u32);
+        self.model.set_details(symbol, index);
     }
 
     fn add_field(

@@ -163,7 +163,7 @@ impl Checker<'_> {
                 }
                 Derivation::Pointer(qualifiers) => {
                     if matches!(self.kind(ty), TypeKind::Function(_))
-                        && !self.pragmas.allows_function_pointers
+                        && !self.allows(super::pragma::ClangExtension::FunctionPointers)
                     {
                         self.error(Code::Declaration, at, "OpenCL C has no pointers to functions.");
                     } else if matches!(self.kind(ty), TypeKind::Image(_)) {

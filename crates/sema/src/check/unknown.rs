@@ -63,7 +63,11 @@ impl Checker<'_> {
         if is_vendor_name(name)
             || is_doubtful
             || self.is_full()
-            || !self.reported_names.insert((self.source[token].name, file))
+            || self.repeats.is_repeat(
+                file,
+                super::repeats::Subject::Name(self.source[token].name),
+                token,
+            )
         {
             return;
         }
@@ -92,7 +96,7 @@ impl Checker<'_> {
             .lookup(Namespace::Tags, self.source[token].name)
             .filter(|_| wanted == Wanted::Type);
         let tagged = tag.map(|tag| self.model.declaration_text(tag));
-        match tagged.as_deref().or_else(|| self.likely_name(name, wanted)) {
+        match tagged.as_deref().or_else(|| self.likely_name(token, wanted)) {
             Some(meant) => error = self.with_suggestion(error, token, meant),
             None if name.len() > 1 && name == name.to_ascii_uppercase() => {
                 error.message.push_str(
@@ -104,7 +108,8 @@ impl Checker<'_> {
         self.report(error);
     }
 
-    fn likely_name(&self, name: &str, wanted: Wanted) -> Option<&str> {
+    fn likely_name(&self, token: TokenId, wanted: Wanted) -> Option<&str> {
+        let name = self.text(token);
         // C's `sqrtf` is OpenCL's `sqrt`.
         let overloaded = name
             .strip_suffix('f')
@@ -131,14 +136,14 @@ impl Checker<'_> {
                 SymbolKind::Function => wanted == Wanted::Function,
                 _ => wanted == Wanted::Value,
             });
-            let is_macro = self.source.current_macro(candidate).is_some_and(|id| {
-                let definition = &self.source[id];
-                self.horizon.is_none_or(|horizon| definition.position <= horizon)
-                    && definition.parameters.is_some()
-                        == matches!(wanted, Wanted::Function | Wanted::Macro)
-            });
-            if symbol.is_some() || is_macro {
-                guess.consider(text, symbol.map_or(0, |it| it.depth.into()));
+            if let Some(symbol) = symbol {
+                guess.consider(text, symbol.depth.into());
+            }
+        }
+        for (_, definition) in self.source.macros().take_while(|(_, it)| it.position <= token) {
+            if definition.parameters.is_some() == matches!(wanted, Wanted::Function | Wanted::Macro)
+            {
+                guess.consider(self.source.names().text(definition.name), 0);
             }
         }
         KEYWORDS.iter().for_each(|(keyword, _)| guess.consider(keyword, 0));

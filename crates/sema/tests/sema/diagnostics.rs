@@ -134,7 +134,7 @@ fn preludes_and_defines_come_first() {
 
 #[test]
 fn a_header_that_changes_or_appears_is_noticed() {
-    let (mut fixture, mut analyzer) =
+    let (mut fixture, analyzer) =
         (Fixture::new("#include \"p.h\"\nconstant int x = B;"), Analyzer::default());
     fixture.options.include_folders.push("/far".into());
     let mut count_after = |path: &str, text: &str| {

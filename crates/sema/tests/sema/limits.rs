@@ -126,7 +126,7 @@ fn a_flood_of_errors_is_cut_short() {
 
 #[test]
 fn edits_leave_nothing_behind() {
-    let (mut fixture, mut analyzer) =
+    let (mut fixture, analyzer) =
         (Fixture::new("//- /a.h\nint g(void);\n//- /main.cl\n"), Analyzer::default());
     let mut sizes = (1000..2000).map(|edit| {
         fixture.text = format!(

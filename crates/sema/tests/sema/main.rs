@@ -1,5 +1,6 @@
 //! The front end through its public interface.
 
+mod body_edits;
 mod cases;
 mod diagnostics;
 mod fixture;

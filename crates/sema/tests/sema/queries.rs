@@ -210,19 +210,3 @@ extern \"C\" { __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void run(
     );
     check_declaration(&text.replace("*data", "*da$0ta"), "__global Vec<float, 4> *data");
 }
-
-#[test]
-fn an_analysis_around_a_place_skips_the_other_bodies() {
-    let around = |marked: &str| {
-        let (fixture, offset) = (Fixture::new(marked), marked.find("$0").unwrap() as u32);
-        let analysis = sema::Analyzer::default().analyze_around(&fixture.request(), offset);
-        let (model, ty) = analysis.member_base_at(FileId::MAIN, offset).unwrap();
-        let declared = model.symbols().filter(|(_, symbol)| !symbol.is_built_in());
-        (model.type_text(ty), declared.map(|(id, _)| model.name(id)).collect::<Vec<_>>().join(" "))
-    };
-    let text =
-        "void f(void) { int a; }\nvoid g(void) {\n  int2 b; if (b.$0\n}\nvoid h(void) { int c; }";
-    assert_eq!(around(text), ("int2".to_owned(), "f g b".to_owned()));
-    let text = "#define ALL(...) __VA_ARGS__\nALL(void g(int2 b) {\n  b.$0\n}\n)";
-    assert_eq!(around(text), ("int2".to_owned(), "b g".to_owned()));
-}

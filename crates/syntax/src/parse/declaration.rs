@@ -18,18 +18,19 @@ pub(super) enum Place {
 }
 
 impl Parser<'_> {
-    /// One declaration at file scope. It takes at least one token.
-    pub(super) fn item(&mut self) {
+    /// One declaration at file scope. It takes at least one token. Gives the declaration unless it had to skip what
+    /// followed.
+    pub(super) fn item(&mut self) -> Option<DeclId> {
         let (start, first) = (self.index, self.position());
         (self.is_unwinding, self.tallest, self.item_start) = (false, 0, start);
-        self.hidden.clear();
+        let mut declaration = None;
         if self.eat(TokenKind::Semicolon) || self.eat(TokenKind::Extension) {
-            return;
+            return None;
         }
         if self.at(TokenKind::Asm) {
             self.asm();
         } else if self.starts_item() {
-            let declaration = self.declaration(Place::File);
+            declaration = self.declaration(Place::File);
             declaration.map(|declaration| self.tree.items.push(declaration));
         } else if self.at(TokenKind::CloseBrace) {
             self.error_here("This `}` closes nothing.");
@@ -42,7 +43,9 @@ impl Parser<'_> {
             self.seek(self.index.max(start + 1));
             self.skip_to_item();
             self.end_recovery(first);
+            return None;
         }
+        declaration
     }
 
     fn starts_item(&self) -> bool {
@@ -197,7 +200,7 @@ impl Parser<'_> {
             self.tree[specifiers.attributes].iter().chain(&self.tree[declarator.attributes]);
         let is_vector_name = match specifiers.base {
             BaseType::Named(name) => {
-                self.names.0[self.source[name].name.index()] != NameClass::Type
+                self.names.classes[self.source[name].name.index()] != NameClass::Type
             }
             _ => false,
         };
@@ -215,12 +218,7 @@ impl Parser<'_> {
                 Some(length) => {
                     let braces =
                         TokenRange { first, last: TokenId::new(first.index() + length - 1) };
-                    let span = self.source.display(braces);
-                    let is_wanted = match self.bodies {
-                        Bodies::Around(offset) => span.touches(FileId::MAIN, offset),
-                        _ => span.file == FileId::MAIN,
-                    };
-                    if !is_wanted {
+                    if self.source.display(braces).file != FileId::MAIN {
                         self.seek(self.index + length);
                         return FunctionBody::Deferred(braces);
                     }

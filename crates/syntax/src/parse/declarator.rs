@@ -116,7 +116,7 @@ impl Parser<'_> {
     /// Whether a keyword ahead is a use of such a name, which was reported at its declaration.
     pub(super) fn is_keyword_used_as_name(&self, ahead: usize) -> bool {
         self.peek(ahead).is_specifier()
-            && self.names.0[self.tokens[self.index + ahead].name.index()] == NameClass::Value
+            && self.names.classes[self.tokens[self.index + ahead].name.index()] == NameClass::Value
             && !self.peek(ahead + 1).is_word()
     }
 

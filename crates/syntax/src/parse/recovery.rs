@@ -231,17 +231,21 @@ impl Parser<'_> {
         }
     }
 
-    /// The distance to just after the bracket that matches the one `ahead`.
+    /// The distance to just after the bracket that matches the one `ahead`. The search stays in the enclosing block.
     pub(super) fn after_brackets(
         &self,
         ahead: usize,
         open: TokenKind,
         close: TokenKind,
     ) -> Option<usize> {
-        let mut depth = 0isize;
+        let (mut depth, mut braces) = (0isize, 0isize);
         let length = self.tokens.get(self.index + ahead..)?.iter().position(|token| {
             depth += isize::from(token.kind == open) - isize::from(token.kind == close);
-            depth <= 0 || token.kind == TokenKind::Semicolon && open != TokenKind::OpenBrace
+            braces += isize::from(token.kind == TokenKind::OpenBrace)
+                - isize::from(token.kind == TokenKind::CloseBrace);
+            depth <= 0
+                || braces < 0
+                || token.kind == TokenKind::Semicolon && open != TokenKind::OpenBrace
         })?;
         (depth == 0 && length > 0).then_some(ahead + length + 1)
     }

@@ -121,7 +121,12 @@ impl Preprocessor<'_> {
         if self.out.definitions.len() <= name.index() {
             self.out.definitions.resize(self.out.names.count(), None);
         }
-        self.out.definitions[name.index()] = definition;
+        let previous = std::mem::replace(&mut self.out.definitions[name.index()], definition);
+        self.out.undo_log.push(super::output::Rebinding {
+            name,
+            previous,
+            position: self.position(),
+        });
     }
 
     pub(super) fn undefine(&mut self, directive: Token) {

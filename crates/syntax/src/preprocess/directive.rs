@@ -124,7 +124,7 @@ impl Preprocessor<'_> {
                         false
                     });
             let end_offset = end.as_ref().map_or(text.len(), |directive| directive.line_start);
-            self.out.skipped.push(Span::new(self.frame.file, start..end_offset));
+            self.out.skipped.push((Span::new(self.frame.file, start..end_offset), self.position()));
             self.frame.offset = end_offset;
             if end.is_none() {
                 return;
@@ -166,12 +166,17 @@ impl Preprocessor<'_> {
                 let (is_push, name) = (action == "push_macro", literal::unquote(name));
                 let name = self.out.names.intern(&String::from_utf8_lossy(&name));
                 if is_push {
-                    self.out.pushed_macros.push((name, self.out.current_macro(name)));
+                    let definition = self.out.current_macro(name);
+                    self.out.pushed_macros.push((name, definition));
+                    // A later `pop_macro` depends on this, so it is logged like a definition.
+                    self.bind_macro(name, definition);
                 } else if let Some(index) =
                     self.out.pushed_macros.iter().rposition(|&(other, _)| other == name)
                 {
                     let (_, definition) = self.out.pushed_macros.remove(index);
                     self.bind_macro(name, definition);
+                } else {
+                    self.out.last_context_use = Some(self.position());
                 }
                 return;
             }
@@ -220,7 +225,7 @@ impl Preprocessor<'_> {
 }
 
 /// The values that conditions must have for `offset` to be active, each by the offset of its directive's `#`.
-pub(super) fn branches_to(text: &str, offset: usize) -> Vec<(usize, bool)> {
+pub fn branches_to(text: &str, offset: usize) -> Vec<(usize, bool)> {
     let mut open: Vec<Vec<usize>> = Vec::new();
     for directive in trivia::directives(text).take_while(|directive| directive.hash < offset) {
         match (directive.name, open.last_mut()) {

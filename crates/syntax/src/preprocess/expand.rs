@@ -169,7 +169,13 @@ impl Preprocessor<'_> {
                 end = close.offset + 1;
             }
         }
-        let call = Expansion { definition: id, name: *name, end, result: ExpansionResult::NotKept };
+        let call = Expansion {
+            definition: id,
+            name: *name,
+            end,
+            position: self.position(),
+            result: ExpansionResult::NotKept,
+        };
         let call = ExpansionId::new(self.out.expansions.push(call));
         if call.index() > limits::EXPANSIONS {
             self.halt_expansion(

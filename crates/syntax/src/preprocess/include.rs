@@ -147,6 +147,7 @@ impl Preprocessor<'_> {
         for path in paths {
             let is_path = |known: &Path| known.as_os_str() == path.as_os_str();
             if let Some(index) = self.out.files.iter().position(|file| is_path(&file.path)) {
+                self.out.uses_main_path |= index == FileId::MAIN.index();
                 return Ok(FileId(index as u16));
             }
             match self.config.loader.load(&path) {

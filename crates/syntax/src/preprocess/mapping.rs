@@ -172,7 +172,7 @@ impl Preprocessed {
 
     /// The whole lines of `file` that were skipped every time that it was read, without the directives around them.
     pub fn inactive_ranges(&self, file: FileId) -> Vec<Span> {
-        let mut edges: Vec<(u32, i64)> = (self.skipped.iter())
+        let mut edges: Vec<(u32, i64)> = (self.skipped.iter().map(|(span, _)| span))
             .filter(|span| span.file == file)
             .flat_map(|span| [(span.start, 1), (span.end, -1)])
             .collect();

@@ -34,8 +34,8 @@ pub struct Preprocessed {
     pub(super) expansions: Layered<Expansion>,
     pub(super) mentions: Layered<MacroMention>,
     pub(super) includes: Layered<Include>,
-    /// A branch is here once for each time that it was skipped.
-    pub(super) skipped: Layered<Span>,
+    /// A branch is here once for each time that it was skipped, with the first token after it.
+    pub(super) skipped: Layered<(Span, TokenId)>,
     pub(super) pragmas: Layered<Pragma>,
     pub(super) failed_lookups: Vec<Arc<Path>>,
     pub(super) diagnostics: Vec<Diagnostic>,
@@ -45,16 +45,31 @@ pub struct Preprocessed {
     pub(super) stop: Option<Stop>,
     /// How much of the main file the frozen tokens cover.
     pub(super) frozen_bytes: usize,
+    /// The numbers of names and of tokens at each freeze.
+    freezes: Vec<(usize, TokenId)>,
     /// The frozen calls that are written in the main file.
     frozen_main_calls: Vec<ExpansionId>,
     /// The number of tokens so far.
     pub(super) position: usize,
     pub(super) definitions: Vec<Option<MacroId>>,
+    /// Every change to `definitions`.
+    pub(super) undo_log: Layered<Rebinding>,
+    /// The position of the last `__LINE__`, `__COUNTER__` or the like, whose value or effect depends on where it stands.
+    pub(super) last_context_use: Option<TokenId>,
+    /// Whether the main file used `__FILE__` or the like.
+    pub(super) uses_main_path: bool,
     pub(super) pushed_macros: Vec<(Name, Option<MacroId>)>,
     pub(super) conditionals: Vec<Conditional>,
     pub(super) counter: u32,
     pub(super) bytes_read: usize,
     pub(super) expansion_work: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Rebinding {
+    pub(super) name: Name,
+    pub(super) previous: Option<MacroId>,
+    pub(super) position: TokenId,
 }
 
 #[derive(Clone)]
@@ -86,6 +101,8 @@ pub struct Expansion {
     pub name: Token,
     /// Where the call ends in the file of `name`.
     pub(super) end: u32,
+    /// The first token that the outermost call around it produces.
+    pub(super) position: TokenId,
     pub(super) result: ExpansionResult,
 }
 
@@ -143,7 +160,8 @@ pub enum PragmaKind {
 }
 
 impl Preprocessed {
-    pub(super) fn new(input: Input<'_>) -> Preprocessed {
+    /// A translation unit of which nothing is read yet.
+    pub fn new(input: Input<'_>) -> Preprocessed {
         let file = |path: &Path, text| SourceFile {
             path: path.into(),
             text,
@@ -171,9 +189,13 @@ impl Preprocessed {
             incomplete_from: None,
             stop: None,
             frozen_bytes: 0,
+            freezes: Vec::new(),
             frozen_main_calls: Vec::new(),
             position: 0,
             definitions: Vec::new(),
+            undo_log: Layered::default(),
+            last_context_use: None,
+            uses_main_path: false,
             pushed_macros: Vec::new(),
             conditionals: Vec::new(),
             counter: 0,
@@ -191,6 +213,7 @@ impl Preprocessed {
     pub fn freeze(&mut self) {
         self.frozen_bytes = self.stop.as_ref().map_or(0, |stop| stop.offset);
         self.frozen_main_calls = self.expansions_in(FileId::MAIN).map(|(id, _)| id).collect();
+        self.freezes.push((self.names.count(), TokenId::new(self.tokens.len())));
         self.tokens.freeze();
         self.macros.freeze();
         self.side_tokens.freeze();
@@ -199,6 +222,32 @@ impl Preprocessed {
         self.includes.freeze();
         self.skipped.freeze();
         self.pragmas.freeze();
+        self.undo_log.freeze();
+    }
+
+    /// Makes clones cheap, without moving the end of the leading includes as [`freeze`](Self::freeze) does.
+    pub fn share(&mut self) {
+        self.tokens.share();
+        self.macros.share();
+        self.side_tokens.share();
+        self.expansions.share();
+        self.mentions.share();
+        self.includes.share();
+        self.skipped.share();
+        self.pragmas.share();
+        self.undo_log.share();
+    }
+
+    /// How many bytes of the main file were read, if this run stopped early.
+    pub fn stopped_at(&self) -> Option<usize> {
+        self.stop.as_ref().map(|stop| stop.offset)
+    }
+
+    /// Whether this run would have gone the same way with another file of the same folder as the main one.
+    pub fn holds_for_sibling(&self, path: &Path) -> bool {
+        let is_read = self.headers().any(|(_, header)| *header.path == *path)
+            || self.failed_lookups.iter().any(|it| **it == *path);
+        self.can_resume() && !self.uses_main_path && !is_read
     }
 
     /// Whether this run stopped early, at a place from which it can go on.
@@ -210,15 +259,19 @@ impl Preprocessed {
 
     /// Whether this run would have gone the same way with `text` as the main file.
     pub fn is_current(&self, text: &str, loader: &dyn Loader) -> bool {
+        self.has_read_start_of(text) && self.headers_are_current(loader)
+    }
+
+    /// Whether `text` is the same as the main file, as far as this run has read that.
+    pub fn has_read_start_of(&self, text: &str) -> bool {
         let old = self.file(FileId::MAIN).text.as_bytes();
-        let is_same = match &self.stop {
+        match &self.stop {
             Some(stop) if self.can_resume() => {
                 // The byte at the stop is the newline that ends the last line that was read.
                 stop.offset == 0 || text.as_bytes().starts_with(&old[..=stop.offset])
             }
             _ => text.as_bytes() == old,
-        };
-        is_same && self.headers_are_current(loader)
+        }
     }
 
     /// Whether every header still has its revision, and every failed lookup still fails.
@@ -274,6 +327,18 @@ impl Preprocessed {
     /// The tokens from `first` to the end.
     pub fn tokens_from(&self, first: TokenId) -> impl DoubleEndedIterator<Item = (TokenId, Token)> {
         self.tokens.iter_from(first.index()).map(|(index, &token)| (TokenId::new(index), token))
+    }
+
+    /// The words with this text, in order.
+    pub fn tokens_named(&self, name: Name) -> impl Iterator<Item = TokenId> {
+        let tokens = self.tokens_from(self.first_chance_of(name));
+        tokens.filter(move |(_, token)| token.name == name && name != Name::EMPTY).map(|(id, _)| id)
+    }
+
+    /// No token before this one has the name, or any name that was interned after it.
+    pub fn first_chance_of(&self, name: Name) -> TokenId {
+        let before = self.freezes.iter().rfind(|(names, _)| *names <= name.index());
+        before.map_or(TokenId::new(0), |&(_, position)| position)
     }
 
     pub(crate) fn token_slice(&self, range: std::ops::Range<usize>) -> &[Token] {
@@ -335,6 +400,20 @@ impl Preprocessed {
             self.expansions.iter_from(first).map(|(index, call)| (ExpansionId::new(index), call));
         let calls = known.iter().map(|&id| (id, &self[id])).chain(rest);
         calls.filter(move |(_, call)| call.name.file == file && call.name.expansion.is_none())
+    }
+
+    /// Like [`expansions_in`](Self::expansions_in), but only the calls that are among some tokens.
+    pub fn expansions_among(
+        &self,
+        file: FileId,
+        tokens: TokenRange,
+    ) -> impl Iterator<Item = (ExpansionId, &Expansion)> {
+        let calls = self
+            .expansions
+            .iter_from(self.expansions.partition_point(|call| call.position < tokens.first));
+        (calls.take_while(move |(_, call)| call.position <= tokens.last))
+            .filter(move |(_, call)| call.name.file == file && call.name.expansion.is_none())
+            .map(|(index, call)| (ExpansionId::new(index), call))
     }
 
     /// What a call finally became. It is kept for the calls of [`expansions_in`](Self::expansions_in).

@@ -85,6 +85,17 @@ impl Preprocessor<'_> {
             (TokenKind::String, format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")))
         };
         let path = self.out.file(self.frame.file).path.clone();
+        if matches!(
+            special,
+            Special::Line
+                | Special::File
+                | Special::FileName
+                | Special::Counter
+                | Special::HasInclude
+        ) {
+            self.out.last_context_use = Some(self.position());
+            self.out.uses_main_path |= self.frame.file == FileId::MAIN;
+        }
         let (kind, text) = match special {
             Special::Line => {
                 let is_written = name.expansion.is_none() && name.file == self.frame.file;

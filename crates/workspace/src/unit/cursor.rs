@@ -1,6 +1,9 @@
 //! A place in a unit, as the editor's features want it.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use ide::{Document, completion::Completions};
 use project::Files;
@@ -11,25 +14,27 @@ use super::{Snapshot, Unit, front_end};
 /// A folder such as `/usr/include` is not listed to its end.
 const MAX_ENTRIES: usize = 5000;
 
-pub struct Cursor<'a> {
+pub struct Cursor {
     /// In the text that was analysed.
     pub offset: usize,
-    base: &'a Unit,
-    /// The same unit with the branch around the cursor taken, if that is inactive.
-    forced: Option<Unit>,
+    unit: Arc<Unit>,
     files: Files,
 }
 
-impl<'a> Cursor<'a> {
-    pub fn new(unit: &'a Unit, offset: usize, snapshot: &Snapshot) -> Cursor<'a> {
-        let is_inactive = unit.document().is_inactive(offset);
-        let forced = is_inactive.then(|| unit.with_branch(offset, snapshot)).flatten();
-        Cursor { offset, base: unit, forced, files: snapshot.files.clone() }
+impl Cursor {
+    /// In an inactive branch, it analyses the file again with that branch taken.
+    pub fn new(unit: Arc<Unit>, offset: usize, snapshot: &Snapshot) -> Cursor {
+        let forced = unit
+            .document()
+            .is_inactive(offset)
+            .then(|| unit.with_branch(offset, snapshot))
+            .flatten();
+        Cursor { offset, unit: forced.map_or(unit, Arc::new), files: snapshot.files.clone() }
     }
 
     /// The one that knows the spans of an answer.
     pub fn unit(&self) -> &Unit {
-        self.forced.as_ref().unwrap_or(self.base)
+        &self.unit
     }
 
     pub fn document(&self) -> Document {
@@ -59,7 +64,17 @@ impl Unit {
             (self.file.clone(), self.kernel.clone(), self.context.clone());
         let (diagnostics, inputs) = (Vec::new(), reader.into_inputs());
         let (focus, embedding) = (FileId::MAIN, self.embedding.clone());
-        let unit = Unit { file, focus, kernel, embedding, context, analysis, diagnostics, inputs };
+        let unit = Unit {
+            file,
+            focus,
+            kernel,
+            embedding,
+            context,
+            analysis,
+            edit: None,
+            diagnostics,
+            inputs,
+        };
         Some(Unit { focus: unit.file_id(&self.file)?, ..unit })
     }
 

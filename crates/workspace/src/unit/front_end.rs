@@ -20,41 +20,37 @@ impl sema::Loader for Loader<'_> {
 }
 
 /// Moves a diagnostic from the spans of the translation unit to the user's files.
-pub(super) fn locate(unit: &Unit, diagnostic: &sema::Diagnostic) -> Diagnostic {
+pub(super) fn locate(unit: &Unit, diagnostic: sema::Diagnostic) -> Diagnostic {
     let sema::Diagnostic { severity, code, span, message, .. } = diagnostic;
     let top = || FileRange::top(&unit.file);
-    let located = match unit.place(*span) {
-        Some(range) => Diagnostic::new(*severity, range, message),
-        None => Diagnostic::new(*severity, top(), format!("{message} (in the build options)")),
+    let located = match unit.place(span) {
+        Some(range) => Diagnostic::new(severity, range, message),
+        None => Diagnostic::new(severity, top(), format!("{message} (in the build options)")),
     };
     let included_at = (span.file.is_real() && span.file != unit.focus).then(|| {
         // A prelude has no line that includes it.
-        let include = Some(unit.analysis.place_in_main(*span)).filter(|it| it.end > 0);
+        let include = Some(unit.analysis.place_in_main(span)).filter(|it| it.end > 0);
         include.and_then(|it| unit.place(it)).unwrap_or_else(top)
     });
-    let note = |note: &sema::Note| {
-        Some(Note { span: unit.place(note.span)?, message: note.message.clone() })
-    };
+    let note =
+        |note: sema::Note| Some(Note { span: unit.place(note.span)?, message: note.message });
     Diagnostic {
-        code: *code,
-        source: diagnostic.source.clone(),
-        subject: diagnostic.subject.clone(),
+        code,
+        source: diagnostic.source,
+        subject: diagnostic.subject,
         included_at,
-        notes: diagnostic.notes.iter().filter_map(note).collect(),
-        fixes: diagnostic.fixes.iter().filter_map(|it| locate_fix(unit, it)).collect(),
+        notes: diagnostic.notes.into_iter().filter_map(note).collect(),
+        fixes: diagnostic.fixes.into_iter().filter_map(|it| locate_fix(unit, it)).collect(),
         ..located
     }
 }
 
 /// `None` if any of its edits cannot be made safely.
-fn locate_fix(unit: &Unit, fix: &sema::Fix) -> Option<Fix> {
-    let edit = |sema::Edit { span, text }: &sema::Edit| {
+fn locate_fix(unit: &Unit, fix: sema::Fix) -> Option<Fix> {
+    let edit = |sema::Edit { span, text }: sema::Edit| {
         let range =
-            unit.place(*span).filter(|it| it.file.is_exact() && unit.can_edit(*span, text))?;
-        Some(Edit { span: range, text: text.clone() })
+            unit.place(span).filter(|it| it.file.is_exact() && unit.can_edit(span, &text))?;
+        Some(Edit { span: range, text })
     };
-    Some(Fix {
-        title: fix.title.clone(),
-        edits: fix.edits.iter().map(edit).collect::<Option<_>>()?,
-    })
+    Some(Fix { title: fix.title, edits: fix.edits.into_iter().map(edit).collect::<Option<_>>()? })
 }

@@ -2,43 +2,23 @@
 //!
 //! A header often makes no sense alone: it uses what its includer defined or included before it.
 
-use std::{path::PathBuf, sync::PoisonError};
+use std::path::PathBuf;
 
 use project::Choice;
-use sema::{Analyzer, FileId};
+use sema::FileId;
 
-use super::{AnalysisCache, Snapshot, Unit};
+use super::{Snapshot, Unit};
 
 /// How many kernels are analysed, and how many of those that reach the header are compared.
 const MAX_TRIED: usize = 32;
 const MAX_COMPARED: usize = 8;
-
-impl AnalysisCache {
-    /// `None` while it is undecided whether the file is seen through a kernel.
-    pub fn includer(&self) -> Option<Option<PathBuf>> {
-        self.includer.lock().unwrap_or_else(PoisonError::into_inner).clone()
-    }
-
-    pub fn set_includer(&self, includer: Option<PathBuf>) {
-        *self.includer.lock().unwrap_or_else(PoisonError::into_inner) = Some(includer);
-    }
-
-    pub fn stands_alone(&self) -> bool {
-        self.includer() == Some(None)
-    }
-
-    /// Whether the file was to be seen through a kernel that no longer reaches it.
-    pub fn has_lost_includer(&self, unit: &Unit) -> bool {
-        self.includer().flatten().is_some() && !unit.is_included()
-    }
-}
 
 impl Unit {
     /// The kernel through which the unit's file makes most sense, unless it does alone. It depends on the texts and
     /// not on how this unit sees the file, and it may search the whole workspace folder.
     pub fn best_includer(&self, choice: &Choice, snapshot: &Snapshot) -> Option<PathBuf> {
         let alone = self.is_included().then(|| {
-            Unit::analyze(self.file.clone(), choice, snapshot, |it| Analyzer::default().analyze(it))
+            Unit::analyze(self.file.clone(), choice, snapshot, |it| snapshot.analyzer.analyze(it))
         });
         find(alone.as_ref().unwrap_or(self), choice, snapshot)
     }
@@ -64,7 +44,7 @@ fn find(alone: &Unit, choice: &Choice, snapshot: &Snapshot) -> Option<PathBuf> {
     }
     let reaching = candidates.into_iter().take(MAX_TRIED).filter_map(|kernel| {
         let unit =
-            Unit::included(file, &kernel, choice, snapshot, |it| Analyzer::default().analyze(it))?;
+            Unit::included(file, &kernel, choice, snapshot, |it| snapshot.analyzer.analyze(it))?;
         // Errors around the header count for less, but such a kernel may lack its options.
         Some(((unit.error_count(), unit.analysis.diagnostics().len()), kernel))
     });

@@ -1,7 +1,5 @@
 //! Runs the lints with the project's severities and the device's limits.
 
-use std::sync::PoisonError;
-
 use host::Reach;
 use lints::{Rule, Settings};
 
@@ -10,20 +8,25 @@ use super::{AnalysisCache, Snapshot, Unit, front_end};
 impl Unit {
     /// Adds the lints of the file that was asked about.
     pub fn linted(mut self, snapshot: &Snapshot, cache: &AnalysisCache) -> Unit {
-        let manifest = self.context.manifest.as_ref().and_then(|it| it.manifest.as_ref());
-        let severities = manifest.map_or(&[][..], |it| &it.contents.lints.0);
-        let settings = Settings { severities, device: snapshot.device.info.as_ref() };
-        let mut linter = cache.linter.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut lints = linter.lint(&self.analysis, self.focus, &settings);
+        let mut lints =
+            cache.linter().lint(&self.analysis, self.focus, &self.lint_settings(snapshot));
         if let Some(certainty) = self.certainty(self.analysis.diagnostics()) {
             lints.retain(|lint| {
                 lint.span.file == sema::FileId::MAIN
                     && certainty.is_clear(lint.span.range().start, reach(lint.rule()))
             });
         }
-        let lints: Vec<_> = lints.iter().map(|it| front_end::locate(&self, it)).collect();
+        let lints: Vec<_> = lints.into_iter().map(|it| front_end::locate(&self, it)).collect();
         self.diagnostics.extend(lints);
         self
+    }
+
+    pub(super) fn lint_settings<'a>(&'a self, snapshot: &'a Snapshot) -> Settings<'a> {
+        let manifest = self.context.manifest.as_ref().and_then(|it| it.manifest.as_ref());
+        Settings {
+            severities: manifest.map_or(&[], |it| &it.contents.lints.0),
+            device: snapshot.device.info.as_ref(),
+        }
     }
 }
 

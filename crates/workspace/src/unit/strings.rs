@@ -5,7 +5,7 @@
 
 use std::{
     ops::Range,
-    sync::{Arc, OnceLock, PoisonError},
+    sync::{Arc, OnceLock},
 };
 
 use host::{Certainty, Host, Knowledge, Language};
@@ -22,7 +22,7 @@ pub struct HostFile {
     snapshot: Snapshot,
     cache: Arc<AnalysisCache>,
     /// One for each kernel. They share the built-ins and the prelude, and have the same inputs.
-    units: OnceLock<Vec<Unit>>,
+    units: OnceLock<Vec<Arc<Unit>>>,
 }
 
 /// The string that a unit analysed in place of its file.
@@ -53,9 +53,9 @@ impl HostFile {
     }
 
     /// The unit that a cursor in the file is in, and its offset in the text that was analysed.
-    pub fn locate(&self, offset: usize) -> Option<(&Unit, usize)> {
+    pub fn locate(&self, offset: usize) -> Option<(Arc<Unit>, usize)> {
         let (index, inside) = self.host.locate(offset)?;
-        Some((&self.units()[index], inside))
+        Some((self.units()[index].clone(), inside))
     }
 
     /// `None` until it has been analysed.
@@ -65,18 +65,18 @@ impl HostFile {
 
     pub fn into_units(self) -> Vec<Unit> {
         self.units();
-        self.units.into_inner().unwrap_or_default()
+        self.units.into_inner().into_iter().flatten().map(Arc::unwrap_or_clone).collect()
     }
 
-    pub fn units(&self) -> &[Unit] {
+    pub fn units(&self) -> &[Arc<Unit>] {
         self.units.get_or_init(|| {
             let reader = self.snapshot.files.reader();
             let mut context = self.snapshot.project.context(&self.file, &self.choice, &reader);
             context.options.standard = context.options.standard.or(self.host.standard.clone());
             let options = self.snapshot.device.front_end_options(&context.options);
-            let mut analyzer = self.cache.analyzer.lock().unwrap_or_else(PoisonError::into_inner);
+
             let analyses = Vec::from_iter(self.host.kernels.iter().map(|kernel| {
-                analyzer.analyze(&Request {
+                self.snapshot.analyzer.analyze(&Request {
                     path: self.file.path(),
                     text: Arc::from(&*kernel.text),
                     options: &options,
@@ -92,6 +92,7 @@ impl HostFile {
                     embedding: Some(Embedding { host: self.host.clone(), index }),
                     context: context.clone(),
                     analysis,
+                    edit: None,
                     diagnostics: Vec::new(),
                     inputs: inputs.clone(),
                 };
@@ -100,7 +101,7 @@ impl HostFile {
                 Unit { diagnostics: unit.to_diagnostics(unit.analysis.diagnostics()), ..unit }
                     .linted(&self.snapshot, &self.cache)
             });
-            units.collect()
+            units.map(Arc::new).collect()
         })
     }
 }

@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use corpus::front_end;
-use corpus::{Kernel, Set, mistakes};
+use corpus::{Kernel, Set, front_end, mistakes};
 use fastrand::Rng;
-use fuzz::analysis::{assert_same, exercise, lint};
+use fuzz::analysis::{Reuse, assert_edit_is_exact, assert_same, exercise, lint};
 use lints::Linter;
 use sema::{Analysis, Analyzer, FileId, Language, MemoryLoader, Request};
 
@@ -130,7 +129,7 @@ fn a_cached_analysis_equals_a_fresh_one() {
     let (kernels, pristine) = darktable();
     for seed in cases(25) {
         let rng = &mut Rng::with_seed(seed);
-        let (kernel, mut loader, mut analyzer) =
+        let (kernel, mut loader, analyzer) =
             (rng.choice(&kernels).unwrap(), pristine.clone(), Analyzer::default());
         let (mut text, mut options) =
             (front_end::read(&kernel.path).unwrap(), kernel.front_end_options());
@@ -162,67 +161,163 @@ fn a_cached_analysis_equals_a_fresh_one() {
 }
 
 #[test]
-fn typing_at_one_place_gives_what_a_fresh_start_does() {
-    let (kernels, loader) = darktable();
-    let mut resumed_count = 0;
-    for seed in cases(40) {
-        let rng = &mut Rng::with_seed(seed);
-        let kernel = rng.choice(&kernels).unwrap();
-        let (text, options) = (front_end::read(&kernel.path).unwrap(), kernel.front_end_options());
-        let (before, after) = text.split_at(text.floor_char_boundary(rng.usize(..text.len())));
-        let (mut analyzer, mut linter) = (Analyzer::default(), Linter::default());
-        for step in 0..5 {
-            let text = [before, rng.choice(SCRAPS).unwrap(), after].concat().into();
-            let request = Request { path: &kernel.path, text, options: &options, loader: &loader };
-            let (resumed, fresh) = (analyzer.analyze(&request), sema::analyze(&request));
-            let case = format!("seed {seed}, step {step}");
-            assert_same(&resumed, &fresh, &case);
-            assert_eq!(lint(&mut linter, &resumed), lint(&mut Linter::default(), &fresh), "{case}");
-            resumed_count += usize::from(resumed.settled().is_some());
-        }
-    }
-    assert!(resumed_count > 40, "only {resumed_count} analyses took over earlier functions");
-}
-
-#[test]
-fn an_analysis_around_a_place_knows_the_same_there() {
-    let (kernels, loader) = darktable();
-    for seed in cases(150) {
-        let rng = &mut Rng::with_seed(seed);
-        let kernel = rng.choice(&kernels).unwrap();
-        let (text, options) = (front_end::read(&kernel.path).unwrap(), kernel.front_end_options());
-        let offset = rng.choice(text.match_indices([';', '.', '}']).collect::<Vec<_>>()).unwrap().0
-            as u32
-            + 1;
-        let request =
-            Request { path: &kernel.path, text: text.into(), options: &options, loader: &loader };
-        let completions = |analysis: Analysis| {
-            let document = ide::Document { analysis, file: FileId::MAIN };
-            let list =
-                ide::completion::completions(&document, offset as usize, 300, &|_, _| vec![]);
-            (list, document.is_inactive(offset as usize))
-        };
-        // An earlier edit at the same place.
-        let mut analyzer = Analyzer::default();
-        for text in [request.text[..offset as usize].into(), request.text.clone()] {
-            analyzer.analyze(&Request { text, ..request.clone() });
-        }
-        assert_eq!(
-            completions(analyzer.analyze_around(&request, offset)),
-            completions(sema::analyze(&request)),
-            "seed {seed}"
-        );
-    }
-}
-
-#[test]
 fn bodies_that_wait_equal_those_checked_at_once() {
     let (corpus, loader) = (corpus::fetch(Set::Hashcat).unwrap(), front_end::DiskLoader::default());
     let kernel = corpus.kernel("m01400_a0-pure.cl").unwrap();
-    let (text, options, mut analyzer) =
+    let (text, options, analyzer) =
         (front_end::read(&kernel.path).unwrap(), kernel.front_end_options(), Analyzer::default());
     analyzer.analyze(&loader.request(kernel, &*text, &options));
     let request =
         loader.request(kernel, text.replace("gid >= GID_CNT", "gdi >= GID_CNT"), &options);
     assert_same(&analyzer.analyze(&request), &sema::analyze(&request), "hashcat");
+}
+
+const STATEMENTS: &[&str] = &[
+    "",
+    "\n\n",
+    "missing = 1;",
+    "missing(0.5);",
+    "half h = 1;",
+    "atomic_int a;",
+    "int local = 1;",
+    "int unused;",
+    "late(1);",
+    "if (get_local_id(0)) return;",
+    "barrier(CLK_LOCAL_MEM_FENCE);",
+    "early(1);",
+    "spare();",
+    "struct Late *p; p->x;",
+    "Late x;",
+    "LATE;",
+    "EARLY;",
+    "void late(int);",
+    "// opencl-ignore-file\n",
+    "// opencl-ignore\n",
+    "\n#if 0\nspare\n#endif\n",
+    "\n#pragma unroll\n",
+    "\n#undef EARLY\n",
+    "return 0.1;",
+    "f(",
+    "(",
+    ")",
+    "{",
+    "}",
+    "x.",
+    "__COUNTER__;",
+];
+
+/// Declarations around a kernel's own, whose meaning changes from its top to its bottom.
+fn surrounded(text: &str) -> String {
+    format!(
+        "#define EARLY 1\nvoid late(int);\nstruct Late;\nstatic void spare(void) {{ }}\nint early(int x) {{\nreturn x;\n}}\n{text}\n\
+         #undef EARLY\n#define LATE 1\ntypedef struct Late {{ int x; }} Late;\nvoid late(int x) {{\nbarrier(1);\n}}\n\
+         kernel void last(local int *t) {{\nif (early(1)) late(2);\nt[0] = 0;\n}}\n"
+    )
+}
+
+#[test]
+fn an_edit_of_one_body_gives_what_a_fresh_start_does() {
+    let (kernels, loader) = darktable();
+    let mut reuses = Vec::new();
+    for seed in cases(120) {
+        let rng = &mut Rng::with_seed(seed);
+        let kernel = rng.choice(&kernels).unwrap();
+        let (text, options) = (front_end::read(&kernel.path).unwrap(), kernel.front_end_options());
+        let insert =
+            |text: &str, at: usize, piece: &str| [&text[..at], piece, &text[at..]].concat();
+        let after_statement = |text: &str, rng: &mut Rng| {
+            rng.choice(text.match_indices(";\n").collect::<Vec<_>>()).unwrap().0 + 2
+        };
+        // A short text has most edits land in the functions that depend on each other.
+        let mut text = surrounded(if rng.bool() {
+            &text
+        } else {
+            "kernel void k(global int *o) {\n*o = 1;\n}"
+        });
+        for _ in 0..rng.u8(..4) {
+            text = insert(&text, after_statement(&text, rng), rng.choice(STATEMENTS).unwrap());
+        }
+        let request = Request {
+            path: &kernel.path,
+            text: text.as_str().into(),
+            options: &options,
+            loader: &loader,
+        };
+        let (earlier, mut linter) = (Analyzer::default().analyze(&request), Linter::default());
+        lint(&mut linter, &earlier);
+        for step in 0..10 {
+            let at = after_statement(&text, rng);
+            let edited = match rng.u8(..6) {
+                0 => damage(&text, rng),
+                1 => [&text[..text[..at - 1].rfind('\n').unwrap_or(0)], &text[at - 1..]].concat(),
+                _ => insert(&text, at, rng.choice(STATEMENTS).unwrap()),
+            };
+            let request = Request { text: edited.into(), ..request.clone() };
+            reuses.push(assert_edit_is_exact(
+                &earlier,
+                &mut linter,
+                &request,
+                &format!("seed {seed}, step {step}"),
+            ));
+        }
+    }
+    for reuse in [Reuse::Nothing, Reuse::Analysis, Reuse::AnalysisAndLints] {
+        let count = reuses.iter().filter(|it| **it == reuse).count();
+        assert!(
+            count > reuses.len() / 20,
+            "only {count} of {} edits reused {reuse:?}",
+            reuses.len()
+        );
+    }
+}
+
+#[test]
+fn completion_in_an_edited_body_is_that_of_the_whole_file() {
+    let (kernels, loader) = darktable();
+    let mut compared = 0;
+    for seed in cases(150) {
+        let rng = &mut Rng::with_seed(seed);
+        let kernel = rng.choice(&kernels).unwrap();
+        let (text, options) = (front_end::read(&kernel.path).unwrap(), kernel.front_end_options());
+        let offset =
+            rng.choice(text.match_indices([';', '.', '}']).collect::<Vec<_>>()).unwrap().0 + 1;
+        let earlier = [&text[..offset], " ", &text[offset..]].concat().into();
+        let request =
+            Request { path: &kernel.path, text: text.into(), options: &options, loader: &loader };
+        let completions = |analysis: Analysis| {
+            let document = ide::Document { analysis, file: FileId::MAIN };
+            (
+                ide::completion::completions(&document, offset, 300, &|_, _| vec![]),
+                document.is_inactive(offset),
+            )
+        };
+        if let Some(edit) = Analyzer::default()
+            .analyze(&Request { text: earlier, ..request.clone() })
+            .edit_body(&request)
+        {
+            assert_eq!(
+                completions(edit.partial),
+                completions(sema::analyze(&request)),
+                "seed {seed}"
+            );
+            compared += 1;
+        }
+    }
+    assert!(compared > 75, "only {compared} edits were analysed alone");
+}
+
+#[test]
+fn kernels_that_share_their_includes_equal_those_analysed_alone() {
+    let (corpus, loader) = (corpus::fetch(Set::Hashcat).unwrap(), front_end::DiskLoader::default());
+    let (analyzer, options) =
+        (Analyzer::default(), corpus.kernel("m01400_a0-pure.cl").unwrap().front_end_options());
+    let analyses = ["m01400_a0-pure.cl", "m01410_a0-pure.cl", "m00000_a1-pure.cl"].map(|name| {
+        let kernel = corpus.kernel(name).unwrap();
+        let request = loader.request(kernel, front_end::read(&kernel.path).unwrap(), &options);
+        let shared = analyzer.analyze(&request);
+        assert_same(&shared, &sema::analyze(&request), name);
+        assert_eq!(*shared.source().file(FileId::MAIN).path, *kernel.path);
+        shared
+    });
+    assert_eq!(analyses[0].prefix_id(), analyses[1].prefix_id());
 }

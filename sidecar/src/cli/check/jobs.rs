@@ -173,7 +173,7 @@ impl Pool<'_> {
             Some(Ok(built)) => {
                 checked.is_unchecked |=
                     built.verdict.outcome == Outcome::Faulted && scratch::is_full();
-                checked.diagnostics.extend(built.diagnostics(unit));
+                checked.diagnostics.extend(built.diagnostics(&unit.summary()));
                 checked.device = Some(built.device);
             }
             // The front end finds no errors in C++, and that must not pass for a clean file.

@@ -38,8 +38,8 @@ impl Server {
     /// A file with errors may have fewer as another kernel includes it, and an open header that
     /// stood alone may just have been included.
     pub(super) fn review_includers(&mut self, check: &Arc<Check>) {
-        let unit = check.unit();
-        if unit.error_count() > 0 {
+        let summary = check.revision.summary();
+        if summary.has_error() {
             let (check, events) = (Arc::downgrade(check), self.events.clone());
             self.runtime.spawn(async move {
                 tokio::time::sleep(SEARCH_DELAY).await;
@@ -57,8 +57,12 @@ impl Server {
                 });
             });
         }
-        let is_read =
-            |uri: &Uri| self.documents.get(uri).is_some_and(|it| unit.file_id(&it.file).is_some());
+        let is_read = |uri: &Uri| {
+            let is_input = |open: &project::SourceFile| {
+                summary.inputs.files().any(|it| it.identity() == open.identity())
+            };
+            self.documents.get(uri).is_some_and(|document| is_input(&document.file))
+        };
         let alone =
             self.checks.caches.iter().filter(|(uri, it)| **uri != check.uri && it.stands_alone());
         let headers: Vec<Uri> =

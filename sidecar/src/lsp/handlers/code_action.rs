@@ -56,7 +56,7 @@ pub(super) fn code_action(
         let options = check
             .host
             .is_none()
-            .then(|| workspace::option_fixes(check.unit(), &diagnostic, &check.workspace));
+            .then(|| workspace::option_fixes(&check.unit(), &diagnostic, &check.workspace));
         let options = options.into_iter().flatten().map(|fix| option_action(snapshot, &fix));
         for mut action in own.chain(more).chain(options) {
             action["kind"] = "quickfix".into();

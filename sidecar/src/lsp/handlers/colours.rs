@@ -46,16 +46,18 @@ pub(super) fn semantic_tokens(
     snapshot: &ServerSnapshot,
     params: lsp::SemanticTokensParams,
 ) -> Result<Option<Tokens>> {
-    let Some(unit) = snapshot.unit(&params.text_document.uri) else { return Ok(None) };
+    let Some(unit) = &snapshot.unit(&params.text_document.uri) else { return Ok(None) };
     let document = unit.document();
     let names = ide::semantic_tokens::semantic_tokens(&document).into_iter();
     let mut tokens: Vec<(lsp::Range, u32, u32)> = names
         .filter_map(|it| Some((to_proto::span(unit, it.span)?, type_of(it.kind), modifiers(&it))))
         .collect();
     if !snapshot.client_can(inactive::CAPABILITY) {
-        let regions =
-            document.inactive_ranges().into_iter().filter_map(|it| to_proto::span(unit, it));
-        let lines = regions.flat_map(|it| it.start.line..=it.end.line);
+        let lines = unit
+            .summary()
+            .inactive_ranges
+            .into_iter()
+            .flat_map(|it| it.start().line..=it.end().line);
         tokens.extend(
             lines.map(|it| (to_proto::range(&unit.file, unit.file.line_range(it)), COMMENT, 0)),
         );
@@ -116,8 +118,12 @@ impl Server {
         }
         let position =
             |it: lsp::Position| inactive::Position { line: it.line, character: it.character };
-        let spans = check.unit().document().inactive_ranges().into_iter();
-        let ranges = spans.filter_map(|it| to_proto::span(check.unit(), it));
+        let ranges = check
+            .revision
+            .summary()
+            .inactive_ranges
+            .iter()
+            .map(|it| to_proto::range(&it.file, it.range.clone()));
         self.client.notify_ours::<InactiveRegions>(&InactiveRegionsParams {
             text_document: inactive::Document { uri: check.uri.0.clone(), version: check.version },
             regions: ranges

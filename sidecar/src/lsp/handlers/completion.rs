@@ -45,10 +45,7 @@ pub(super) fn completion(
     params: lsp::CompletionParams,
 ) -> Result<Option<List>> {
     let at = &params.text_document_position_params;
-    let draft = snapshot.draft(at);
-    let early =
-        draft.as_ref().map(|(unit, offset)| Cursor::new(unit, *offset, &snapshot.workspace));
-    let Some(cursor) = early.or_else(|| snapshot.cursor(at)) else { return Ok(None) };
+    let Some(cursor) = snapshot.cursor_for_completion(at) else { return Ok(None) };
     let completions = cursor.completions(MAX_ITEMS);
     let is_triggered = params
         .context
@@ -65,7 +62,7 @@ pub(super) fn completion(
 }
 
 /// The whole list, for the command line.
-pub(crate) fn completion_items(cursor: &Cursor<'_>) -> Vec<Row> {
+pub(crate) fn completion_items(cursor: &Cursor) -> Vec<Row> {
     let completions = cursor.completions(usize::MAX);
     let typed =
         to_proto::span(cursor.unit(), sema::Span::new(cursor.unit().focus, completions.typed));

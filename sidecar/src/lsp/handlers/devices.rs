@@ -30,7 +30,7 @@ pub(super) fn build_log(
         let built = check.built.get()?.iter().flatten().next()?;
         Some(BuildLogResult {
             device: built.device.clone(),
-            options: check.unit().context.options.to_arguments(),
+            options: check.revision.summary().context.options.to_arguments(),
             status: built.verdict.status.clone(),
             log: built.verdict.log.clone(),
         })

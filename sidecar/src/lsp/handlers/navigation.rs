@@ -54,7 +54,7 @@ pub(super) fn links(
     snapshot: &ServerSnapshot,
     params: lsp::DocumentLinkParams,
 ) -> Result<Option<Vec<lsp::DocumentLink>>> {
-    let Some(unit) = snapshot.unit(&params.text_document.uri) else { return Ok(None) };
+    let Some(unit) = &snapshot.unit(&params.text_document.uri) else { return Ok(None) };
     let document = unit.document();
     let active = ide::links::links(&document).into_iter();
     let active = active.filter_map(|it| Some((it.span, unit.source_file(it.target)?.clone())));

@@ -62,10 +62,10 @@ pub(super) fn highlights(
 }
 
 /// In a host program's file, references and rename belong to that language's own server.
-pub(super) fn own_cursor<'a>(
-    snapshot: &'a ServerSnapshot,
+pub(super) fn own_cursor(
+    snapshot: &ServerSnapshot,
     at: &lsp::TextDocumentPositionParams,
-) -> Option<Cursor<'a>> {
+) -> Option<Cursor> {
     snapshot.unit(&at.text_document.uri).and_then(|_| snapshot.cursor(at))
 }
 

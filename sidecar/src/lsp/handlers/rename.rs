@@ -62,7 +62,7 @@ pub(super) fn rename(
 fn rename_everywhere(
     snapshot: &ServerSnapshot,
     index: &WorkspaceIndex<'_>,
-    cursor: &Cursor<'_>,
+    cursor: &Cursor,
     old: &str,
     new: &str,
 ) -> Result<Value> {

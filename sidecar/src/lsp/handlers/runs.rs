@@ -42,8 +42,10 @@ pub(super) fn list(server: &mut Server, id: Value, selection: Selection) {
         let mut runs: Vec<Listed> = entries
             .map(|it| Listed { kernel: it.kernel.clone(), name: Some(it.name.clone()) })
             .collect();
-        for (kernel, _) in
-            check.iter().flat_map(|it| it.units()).flat_map(workspace::signature::kernels_in_focus)
+        for (kernel, _) in check
+            .iter()
+            .flat_map(|it| it.units())
+            .flat_map(|unit| workspace::signature::kernels_in_focus(&unit))
         {
             if runs.iter().all(|it| it.kernel != kernel) {
                 runs.push(Listed { kernel, name: None });
@@ -60,8 +62,8 @@ pub(super) fn draft(server: &mut Server, id: Value, selection: Selection) {
     server.answer_off_loop(id, move || {
         saved_path(&selection.uri)?;
         let kernel = selection.kernel.unwrap_or_default();
-        let (unit, signature) = (check.iter().flat_map(|it| it.units()))
-            .find_map(|it| Some((it, workspace::signature::signature(it, &kernel)?)))
+        let (signature, unit) = (check.iter().flat_map(|it| it.units()))
+            .find_map(|it| Some((workspace::signature::signature(&it, &kernel)?, it)))
             .ok_or_else(|| failed(format!("No open file has the kernel {kernel:?}.")))?;
         let (file, manifest) = manifest_of(&workspace, unit.kernel.path())?;
         let existing = manifest.as_ref().map_or(&[][..], |it| &it.contents.runs);

@@ -14,7 +14,7 @@ pub(super) fn outline(
     params: lsp::DocumentSymbolParams,
 ) -> Result<Option<Vec<Value>>> {
     let uri = &params.text_document.uri;
-    let Some(unit) = snapshot.unit(uri) else { return Ok(None) };
+    let Some(unit) = &snapshot.unit(uri) else { return Ok(None) };
     let items = ide::outline::outline(&unit.document());
     if snapshot.client_can("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport") {
         return Ok(Some(tree(unit, &items)));
@@ -98,7 +98,7 @@ pub(super) fn folds(
     snapshot: &ServerSnapshot,
     params: lsp::FoldingRangeParams,
 ) -> Result<Option<Vec<lsp::FoldingRange>>> {
-    let Some(unit) = snapshot.unit(&params.text_document.uri) else { return Ok(None) };
+    let Some(unit) = &snapshot.unit(&params.text_document.uri) else { return Ok(None) };
     let folds = ide::folding::folds(unit.file.text()).into_iter().map(|it| lsp::FoldingRange {
         start_line: it.first_line,
         start_character: None,

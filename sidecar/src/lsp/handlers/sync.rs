@@ -34,14 +34,12 @@ pub(super) fn did_change(
     }
     for change in params.content_changes {
         let old = &document.file;
-        let text = match change {
-            Change::TextDocumentContentChangeWholeDocument(change) => change.text,
+        document.file = Arc::new(match change {
+            Change::TextDocumentContentChangeWholeDocument(change) => old.with_text(&change.text),
             Change::TextDocumentContentChangePartial(change) => {
-                let range = from_proto::range(old, change.range);
-                [&old.text()[..range.start], &change.text, &old.text()[range.end..]].concat()
+                old.edited(from_proto::range(old, change.range), &change.text)
             }
-        };
-        document.file = Arc::new(old.with_text(&text));
+        });
     }
     set_document(server, &uri, Document { version, ..document }, server.build_delay());
     Ok(())

@@ -1,0 +1,78 @@
+//! After an edit inside one function body, lints that body alone and moves the other functions' lints.
+
+use base::Diagnostic;
+use sema::{BodyEdit, FileId, SymbolId};
+
+use super::{Linter, Pass};
+use crate::{Settings, flow};
+
+impl Linter {
+    /// The lints of the whole new text. `None` unless this linter's last input was [`BodyEdit::whole`] with the same
+    /// settings, and no lint of another function can depend on the edited one.
+    pub fn lint_edit(
+        &mut self,
+        edit: &BodyEdit,
+        settings: &Settings<'_>,
+    ) -> Option<Vec<Diagnostic>> {
+        let saved = self
+            .saved
+            .as_ref()
+            .filter(|it| it.analysis == edit.whole.id() && it.device.as_ref() == settings.device)?;
+        let function = edit.function();
+        let index = saved.functions.iter().position(|it| it.name_token == function.name_token)?;
+        let old = &saved.functions[index];
+        if saved.inlined.contains(&function.symbol) {
+            return None;
+        }
+
+        let mut pass = Pass::new(&edit.partial, FileId::MAIN, settings, &mut self.headers);
+        // The two analyses agree on the symbols that are declared before the edited function.
+        let whole = edit.whole.model();
+        let is_earlier = |symbol: SymbolId| {
+            whole[symbol].name_token < Some(function.name_token) && symbol != function.symbol
+        };
+        pass.functions.others = saved
+            .effects
+            .iter()
+            .filter(|it| is_earlier(*it.0))
+            .map(|(symbol, effects)| (*symbol, *effects))
+            .collect();
+        pass.spare_fuel = old.spare_fuel.start;
+        let new = pass.check(function)?;
+
+        let is_defined_later = |symbol: &SymbolId| {
+            *symbol != function.symbol
+                && whole.function(*symbol).is_some_and(|it| it.name_token > function.name_token)
+        };
+        // The later functions' traces are the same if each still gets its full share of the spare fuel.
+        let least_fuel = saved
+            .functions
+            .last()?
+            .spare_fuel
+            .end
+            .saturating_sub(old.spare_fuel.end.saturating_sub(new.spare_fuel.end));
+        if pass.functions.called.iter().chain(&pass.functions.inlined).any(is_defined_later)
+            || new.effects != old.effects && saved.called.contains(&function.symbol)
+            || new.spare_fuel != old.spare_fuel && least_fuel < flow::MAX_SHARE
+            || saved.statics.are_affected_by(edit, &old.usage, &new.usage)
+        {
+            return None;
+        }
+
+        let moved = |lint: &Diagnostic| {
+            let mut lint = lint.clone();
+            lint.spans_mut().for_each(|span| *span = edit.moved(*span));
+            lint
+        };
+        let own = std::mem::take(&mut pass.report.lints);
+        let (before, after) = (&saved.lints[..old.lints.start], &saved.lints[old.lints.end..]);
+        pass.report.lints =
+            before.iter().map(moved).chain(own).chain(after.iter().map(moved)).collect();
+        let others = saved.functions.iter().filter(|it| it.name_token != function.name_token);
+        if others.chain([&new]).all(|it| it.usage.is_sound) && edit.partial.diagnostics().is_empty()
+        {
+            pass.report.lints.extend(saved.statics.uncalled.iter().map(moved));
+        }
+        Some(pass.report.finish(&saved.silenced.after(edit)))
+    }
+}

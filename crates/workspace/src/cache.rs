@@ -1,0 +1,89 @@
+//! What is kept of an open file from one edit to the next.
+
+use std::{
+    collections::VecDeque,
+    path::PathBuf,
+    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+};
+
+use crate::Unit;
+
+/// The files that keep their analyses. An analysis takes some fifty times the memory of its text, and making one again
+/// takes milliseconds, as the leading includes are cached apart.
+const RECENT_FILES: usize = 6;
+
+#[derive(Default)]
+pub struct AnalysisCache {
+    units: Mutex<Units>,
+    linter: Mutex<lints::Linter>,
+    /// The kernel through which the file is seen, once that is decided.
+    includer: Mutex<Option<Option<PathBuf>>>,
+}
+
+/// Each with the number of its [`Revision`](crate::Revision).
+#[derive(Default)]
+struct Units {
+    whole: Option<(u64, Arc<Unit>)>,
+    edited: Option<(u64, Arc<Unit>)>,
+}
+
+/// The caches that hold analyses, the most recently used first. Clones share the list.
+#[derive(Clone, Default)]
+pub(crate) struct RecentFiles(Arc<Mutex<VecDeque<Weak<AnalysisCache>>>>);
+
+impl AnalysisCache {
+    /// `None` while it is undecided whether the file is seen through a kernel.
+    pub fn includer(&self) -> Option<Option<PathBuf>> {
+        lock(&self.includer).clone()
+    }
+
+    pub fn set_includer(&self, includer: Option<PathBuf>) {
+        *lock(&self.includer) = Some(includer);
+    }
+
+    pub fn stands_alone(&self) -> bool {
+        self.includer() == Some(None)
+    }
+
+    pub(crate) fn linter(&self) -> MutexGuard<'_, lints::Linter> {
+        lock(&self.linter)
+    }
+
+    /// The newest analysis of the whole file.
+    pub(crate) fn whole(&self) -> Option<Arc<Unit>> {
+        lock(&self.units).whole.as_ref().map(|(_, unit)| unit.clone())
+    }
+
+    /// Does nothing if a later revision's is kept.
+    pub(crate) fn keep(&self, revision: u64, unit: &Arc<Unit>) {
+        let mut units = lock(&self.units);
+        // The old ones are freed after the lock is released.
+        let outdated = units.edited.take_if(|(kept, _)| *kept <= revision);
+        let slot = if unit.is_partial() { &mut units.edited } else { &mut units.whole };
+        let replaced = slot
+            .as_ref()
+            .is_none_or(|(kept, _)| *kept <= revision)
+            .then(|| slot.replace((revision, unit.clone())));
+        drop(units);
+        drop((outdated, replaced));
+    }
+}
+
+impl RecentFiles {
+    /// Moves a file to the front, and frees the analyses of the one that drops out.
+    pub(crate) fn touch(&self, cache: &Arc<AnalysisCache>) {
+        let mut recent = lock(&self.0);
+        recent.retain(|other| other.strong_count() > 0 && other.as_ptr() != Arc::as_ptr(cache));
+        recent.push_front(Arc::downgrade(cache));
+        let oldest = (recent.len() > RECENT_FILES).then(|| recent.pop_back()).flatten();
+        drop(recent);
+        if let Some(oldest) = oldest.and_then(|it| it.upgrade()) {
+            *lock(&oldest.units) = Units::default();
+            *oldest.linter() = lints::Linter::default();
+        }
+    }
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
