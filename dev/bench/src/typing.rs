@@ -121,7 +121,8 @@ impl<'a> Typist<'a> {
         keystroke: fn(&mut Self, usize) -> Result<Instant>,
         times: &mut Samples,
     ) -> Result<()> {
-        self.make_mistake(edits.end)?;
+        // clangd says nothing of a text that it has just analysed, so the number is a new one.
+self.make_mistake(usize::from(u16::MAX) + self.server.version as usize)?;
         thread::sleep(BETWEEN_BURSTS - BETWEEN_KEYS);
         for edit in edits {
             thread::sleep(BETWEEN_KEYS);
