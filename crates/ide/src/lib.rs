@@ -13,7 +13,6 @@ mod fuzzy;
 pub mod highlights;
 pub mod hover;
 pub mod inlay_hints;
-mod kind;
 pub mod links;
 mod markdown;
 pub mod navigation;
@@ -25,12 +24,11 @@ mod resolve;
 mod search;
 pub mod semantic_tokens;
 pub mod signature_help;
-mod sketch;
 #[cfg(test)]
 mod tests;
 mod text;
 pub mod workspace_symbols;
 
 pub use document::Document;
-pub use kind::Kind;
 pub use search::{Build, Location, Workspace};
+pub use syntax::declarations::Kind;

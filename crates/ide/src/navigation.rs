@@ -2,9 +2,9 @@
 
 use sema::{Model, Site, SymbolId, SymbolKind, SymbolRef, Type, TypeKind};
 use syntax::Span;
+use syntax::declarations::{self, Locals};
 
 use crate::resolve::{self, Resolved, Target};
-use crate::sketch::{self, Locals};
 use crate::{Document, links, text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -88,7 +88,7 @@ fn in_inactive_branches(document: &Document, word: &Resolved<'_>) -> Vec<Destina
         if !inactive.iter().any(|it| text::mentions(&text[it.range()], word.text)) {
             continue;
         }
-        for declared in sketch::declarations(text, Locals::Include) {
+        for declared in declarations::declarations(text, Locals::Include) {
             let name = Span::new(file, declared.name);
             let is_in_scope = (declared.scope)
                 .is_none_or(|it| file == document.file && it.contains(&(word.span.start as usize)));

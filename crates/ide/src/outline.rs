@@ -1,9 +1,9 @@
 //! The declarations of a file, as a tree.
 
 use sema::{Model, Site, SymbolKind};
+use syntax::declarations::{self, Locals};
 use syntax::{Name, Span};
 
-use crate::sketch::{self, Locals};
 use crate::{Document, Kind, text};
 
 /// Editors that draw the tree by recursion meet no deeper one.
@@ -95,8 +95,8 @@ fn inactive_items(document: &Document) -> Vec<Item> {
         let next = inactive.partition_point(|it| it.range().end <= offset);
         inactive.get(next).is_some_and(|it| it.range().contains(&offset))
     };
-    let declared = sketch::declarations(text, Locals::Skip).into_iter();
-    let item = |it: sketch::Declared| {
+    let declared = declarations::declarations(text, Locals::Skip).into_iter();
+    let item = |it: declarations::Declared| {
         let name = &text[it.name.clone()];
         let detail = match it.kind {
             Kind::Macro => text::one_line(&text[it.name.end..it.range.end]),

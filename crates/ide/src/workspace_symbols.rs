@@ -6,7 +6,8 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use crate::sketch::{self, Locals};
+use syntax::declarations::{self, Locals};
+
 use crate::{Kind, fuzzy};
 
 /// Small, as a server keeps those of every file.
@@ -20,9 +21,9 @@ pub struct Symbol {
 }
 
 pub fn symbols(text: &str) -> Vec<Symbol> {
-    let declared = sketch::declarations(text, Locals::Skip);
-    let name = |it: &sketch::Declared| Box::from(&text[it.name.clone()]);
-    let symbol = |it: &sketch::Declared| Symbol {
+    let declared = declarations::declarations(text, Locals::Skip);
+    let name = |it: &declarations::Declared| Box::from(&text[it.name.clone()]);
+    let symbol = |it: &declarations::Declared| Symbol {
         name: name(it),
         kind: it.kind,
         container: it.parent.map(|it| name(&declared[it])),

@@ -1,6 +1,7 @@
 //! The things that names stand for.
 
 use rustc_hash::FxHashMap;
+use syntax::declarations::Kind;
 use syntax::tree::{DeclId, ExprId, FunctionBody, Storage};
 use syntax::{Name, TokenId, TokenRange};
 
@@ -143,4 +144,23 @@ pub struct Field {
     pub size: u64,
     /// Up to the next field, or to the end.
     pub padding_after: u64,
+}
+
+impl From<&Symbol> for Kind {
+    fn from(symbol: &Symbol) -> Kind {
+        match symbol.kind {
+            SymbolKind::Function if symbol.is_kernel => Kind::Kernel,
+            SymbolKind::Function | SymbolKind::BuiltInFunction => Kind::Function,
+            SymbolKind::Variable => Kind::Variable,
+            SymbolKind::Parameter => Kind::Parameter,
+            SymbolKind::Typedef => Kind::Typedef,
+            SymbolKind::Struct => Kind::Struct,
+            SymbolKind::Union => Kind::Union,
+            SymbolKind::Enum => Kind::Enum,
+            SymbolKind::Enumerator => Kind::Enumerator,
+            SymbolKind::Field => Kind::Field,
+            SymbolKind::Label => Kind::Label,
+            SymbolKind::Namespace => Kind::Namespace,
+        }
+    }
 }

@@ -15,6 +15,7 @@
 //! function to read its body again. `sema` does both, and is the crate to start from.
 //! Files come through [`Loader`] alone. Offsets count bytes.
 
+pub mod declarations;
 mod layered;
 pub mod lexer;
 pub mod limits;

@@ -45,7 +45,7 @@ impl Token {
         self.flags & flags::SYNTHETIC != 0
     }
 
-    pub(crate) fn starts_line(self) -> bool {
+    pub fn starts_line(self) -> bool {
         self.flags & flags::LINE_START != 0
     }
 

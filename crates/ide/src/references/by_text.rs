@@ -9,10 +9,10 @@ use std::sync::{Mutex, PoisonError};
 use rustc_hash::FxHashMap;
 use sema::{Model, SymbolId, SymbolKind, SymbolRef, Type};
 use syntax::TokenKind;
+use syntax::declarations::{self, Declared, Locals};
 use syntax::lexer::RawToken;
 
 use crate::search::Search;
-use crate::sketch::{self, Declared, Locals};
 use crate::{Kind, Workspace, text};
 
 pub(super) struct Verdict {
@@ -60,7 +60,7 @@ fn judge_file(
     search: &Search<'_>,
     owners: Option<&Owners<'_>>,
 ) -> Verdict {
-    let declared = sketch::declarations(text, Locals::Include);
+    let declared = declarations::declarations(text, Locals::Include);
     let namesakes: Vec<&Declared> =
         declared.iter().filter(|it| text[it.name.clone()] == *search.name).collect();
     let has_rival =

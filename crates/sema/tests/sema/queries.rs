@@ -198,7 +198,7 @@ extern \"C\" { __kernel __attribute__((reqd_work_group_size(1, 1, 1))) void run(
         declared.map(|(id, symbol)| format!("{:?} {}", symbol.kind, model.name(id))).collect();
     assert_eq!(
         declared.join(", "),
-        "Struct , Field re, Field im, Typedef Pair, Enum , Enumerator Left, Enumerator Right, Variable size, \
+        "Field re, Field im, Struct Pair, Enumerator Left, Enumerator Right, Variable size, \
          Variable other, Typedef T, Parameter N, Struct Vec, Field items, Field count, Function operator, \
          Parameter right, Function operator, Parameter at, Function Vec, Function sum, Typedef T, Parameter N, \
          Function sum, Variable total, Variable last, Variable i, Variable scale, Parameter by, Function run, \

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use syntax::TokenKind::{self, *};
-
 use super::{DECORATIONS, Scanner};
+use crate::TokenKind::{self, *};
 
 impl Scanner<'_> {
     /// The parts between commas. None is empty.

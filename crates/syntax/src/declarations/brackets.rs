@@ -1,10 +1,8 @@
 //! The tokens of a file's code, in all its branches, with their brackets paired.
 
-use syntax::TokenKind;
-use syntax::lexer::{self, RawToken};
-
-use super::Declared;
-use crate::Kind;
+use super::{Declared, Kind};
+use crate::TokenKind;
+use crate::lexer::{self, RawToken};
 
 pub(super) struct Code {
     pub(super) tokens: Vec<RawToken>,

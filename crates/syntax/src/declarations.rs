@@ -1,18 +1,18 @@
 //! Finds a file's declarations by their shape alone, with no preprocessor and no types.
 //!
-//! This serves where the front end has nothing to say or is too slow to ask: inactive branches,
-//! and the files of a whole workspace. They may be C++ for OpenCL.
+//! This serves where the parser has nothing to say or is too slow to ask: C++ for OpenCL, inactive branches, and the
+//! files of a whole workspace.
 
 mod brackets;
+mod kind;
 #[cfg(test)]
 mod tests;
 mod walk;
 
 use std::ops::Range;
 
-use syntax::TokenKind::*;
-
-use crate::Kind;
+pub use self::kind::Kind;
+use crate::TokenKind::*;
 
 /// Deeper scopes are not looked into.
 const NESTING: usize = 64;
@@ -49,19 +49,19 @@ const STATEMENTS: [&str; 15] = [
 ];
 
 #[derive(Clone, Debug)]
-pub(crate) struct Declared {
-    pub(crate) kind: Kind,
-    pub(crate) name: Range<usize>,
+pub struct Declared {
+    pub kind: Kind,
+    pub name: Range<usize>,
     /// The whole declaration.
-    pub(crate) range: Range<usize>,
+    pub range: Range<usize>,
     /// The declaration up to its body or its initializer.
-    pub(crate) head: Range<usize>,
+    pub head: Range<usize>,
     /// The index of the namespace, record or enumeration that holds it.
-    pub(crate) parent: Option<usize>,
+    pub parent: Option<usize>,
     /// For a local or a parameter, where it can be used.
-    pub(crate) scope: Option<Range<usize>>,
+    pub scope: Option<Range<usize>>,
     /// False for a prototype.
-    pub(crate) is_definition: bool,
+    pub is_definition: bool,
 }
 
 impl Declared {
@@ -72,13 +72,13 @@ impl Declared {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Locals {
+pub enum Locals {
     Skip,
     Include,
 }
 
 /// Parents come before their children, and macros last.
-pub(crate) fn declarations(text: &str, locals: Locals) -> Vec<Declared> {
+pub fn declarations(text: &str, locals: Locals) -> Vec<Declared> {
     let code = brackets::pair(text);
     let mut scanner = Scanner { text, code: &code, locals, found: Vec::new() };
     let file = Scope { level: Level::File, parent: None, end: text.len(), depth: 0 };
@@ -138,6 +138,9 @@ impl Scanner<'_> {
                 at = first;
                 continue;
             }
+            if scope.level == Level::Block {
+                self.lambda(at, scope);
+            }
             has_initializer |=
                 self.kind(at) == Equal && self.word(at.wrapping_sub(1)) != "operator";
             if self.kind(at) == OpenBrace && !has_initializer {
@@ -152,6 +155,21 @@ impl Scanner<'_> {
         let end = at.min(tokens.end);
         self.declarators(start, record_end.unwrap_or(first)..end, record_end.is_some(), scope);
         end + 1
+    }
+
+    /// `[captures](parameters) { body }`, if one starts here.
+    fn lambda(&mut self, at: usize, scope: Scope) {
+        let parameters = self.after(at);
+        let body = self.after(parameters);
+        if [at, parameters, body].map(|it| self.kind(it)) == [OpenBracket, OpenParen, OpenBrace] {
+            let inner = Scope {
+                end: self.span(body..self.after(body)).end,
+                depth: scope.depth + 1,
+                ..scope
+            };
+            self.parameters(self.inside(parameters), Scope { level: Level::Parameters, ..inner });
+            self.statements(self.inside(body), inner);
+        }
     }
 
     /// Whether this is a macro's call that needs no `;`, with a declaration on the next line.
@@ -369,7 +387,7 @@ impl Scanner<'_> {
             before = last.replace(at);
         }
         let is_name = |at: usize| {
-            self.kind(at) == Identifier && syntax::KEYWORDS.iter().all(|it| it.0 != self.word(at))
+            self.kind(at) == Identifier && crate::KEYWORDS.iter().all(|it| it.0 != self.word(at))
         };
         let ends_type = |at: usize| {
             self.kind(at) != Colon && !matches!(self.word(at), "struct" | "union" | "enum")

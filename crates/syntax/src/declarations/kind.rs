@@ -23,19 +23,19 @@ impl Kind {
         matches!(self, Kind::Kernel | Kind::Function | Kind::Method)
     }
 
-    pub(crate) fn is_tag(self) -> bool {
+    pub fn is_tag(self) -> bool {
         matches!(self, Kind::Struct | Kind::Union | Kind::Enum)
     }
 
-    pub(crate) fn is_type(self) -> bool {
+    pub fn is_type(self) -> bool {
         self.is_tag() || self == Kind::Typedef
     }
 
-    pub(crate) fn is_member(self) -> bool {
+    pub fn is_member(self) -> bool {
         matches!(self, Kind::Field | Kind::Method)
     }
 
-    pub(crate) fn noun(self) -> &'static str {
+    pub fn noun(self) -> &'static str {
         match self {
             Kind::Kernel => "kernel",
             Kind::Function => "function",
@@ -51,26 +51,6 @@ impl Kind {
             Kind::Namespace => "namespace",
             Kind::Macro => "macro",
             Kind::Label => "label",
-        }
-    }
-}
-
-impl From<&sema::Symbol> for Kind {
-    fn from(symbol: &sema::Symbol) -> Kind {
-        use sema::SymbolKind;
-        match symbol.kind {
-            SymbolKind::Function if symbol.is_kernel => Kind::Kernel,
-            SymbolKind::Function | SymbolKind::BuiltInFunction => Kind::Function,
-            SymbolKind::Variable => Kind::Variable,
-            SymbolKind::Parameter => Kind::Parameter,
-            SymbolKind::Typedef => Kind::Typedef,
-            SymbolKind::Struct => Kind::Struct,
-            SymbolKind::Union => Kind::Union,
-            SymbolKind::Enum => Kind::Enum,
-            SymbolKind::Enumerator => Kind::Enumerator,
-            SymbolKind::Field => Kind::Field,
-            SymbolKind::Label => Kind::Label,
-            SymbolKind::Namespace => Kind::Namespace,
         }
     }
 }
