@@ -27,12 +27,18 @@ pub(crate) fn cores() -> usize {
     thread::available_parallelism().map_or(1, NonZero::get)
 }
 
-/// Calls `work` for each item, on at most `threads` threads of the pool.
+/// Calls `work` for each item, on at most `threads` threads of the pool. Neighbouring items mostly go to one thread,
+/// one after the other, so that they can share what is cached.
 pub(crate) fn for_each<T: Sync>(items: &[T], threads: usize, work: impl Fn(&T) + Sync) {
-    let next = AtomicUsize::new(0);
-    (0..threads.min(items.len())).into_par_iter().for_each(|_| {
-        while let Some(item) = items.get(next.fetch_add(1, Ordering::Relaxed)) {
-            work(item);
+    let parts: Vec<_> = items
+        .chunks(items.len().div_ceil(threads).max(1))
+        .map(|part| (part, AtomicUsize::new(0)))
+        .collect();
+    (0..parts.len()).into_par_iter().for_each(|own| {
+        for (part, next) in parts[own..].iter().chain(&parts[..own]) {
+            while let Some(item) = part.get(next.fetch_add(1, Ordering::Relaxed)) {
+                work(item);
+            }
         }
     });
 }

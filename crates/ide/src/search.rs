@@ -289,6 +289,11 @@ impl<'a> Search<'a> {
         rest.extend(kernels);
         rest.sort();
         rest.dedup();
+        // Kernels that begin alike share the analysis of their includes, if it is still cached.
+        rest.sort_by_cached_key(|path| {
+            let text = self.workspace.text(path).unwrap_or_default();
+            text[..syntax::preprocess::leading_includes(&text).pop().unwrap_or(0)].to_owned()
+        });
         let read = |path: &Path| {
             let mut visit =
                 |build: Build| self.read(&build.document.analysis, None, Some(&build.options));

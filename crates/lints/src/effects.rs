@@ -52,6 +52,8 @@ pub(crate) struct Functions<'a> {
     headers: &'a mut HeaderFacts,
     /// Of the functions that were met in this pass.
     pub(crate) others: FxHashMap<SymbolId, Effects>,
+    /// From an earlier pass. They hold for the symbols before this one.
+    pub(crate) known: Option<(&'a FxHashMap<SymbolId, Effects>, SymbolId)>,
     /// The functions that some other function calls.
     pub(crate) called: FxHashSet<SymbolId>,
     /// The functions whose bodies a trace read, or would have read if they were smaller or had no error.
@@ -76,6 +78,7 @@ impl<'a> Functions<'a> {
             analysis,
             headers,
             others: FxHashMap::default(),
+            known: None,
             called: FxHashSet::default(),
             inlined: FxHashSet::default(),
             depth: 0,
@@ -101,7 +104,9 @@ impl<'a> Functions<'a> {
     }
 
     pub(crate) fn effects(&mut self, symbol: SymbolId) -> Effects {
-        if let Some(&known) = self.others.get(&symbol).or_else(|| self.headers.effects.get(&symbol))
+        let earlier = || self.known.filter(|(_, end)| symbol < *end)?.0.get(&symbol);
+        if let Some(&known) =
+            self.others.get(&symbol).or_else(earlier).or_else(|| self.headers.effects.get(&symbol))
         {
             return known;
         }

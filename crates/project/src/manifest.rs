@@ -28,7 +28,7 @@ pub const FILE_NAME: &str = "opencl.json";
 pub struct Manifest {
     pub file: Arc<SourceFile>,
     pub contents: Contents,
-    texts: OnceLock<Vec<Text>>,
+    root: OnceLock<Option<json::Node>>,
 }
 
 /// What the OpenCL kernels in this folder and below it are built and run with.
@@ -92,7 +92,7 @@ impl Manifest {
         let manifest = contents.map(|contents| Manifest {
             file: file.clone(),
             contents,
-            texts: OnceLock::new(),
+            root: OnceLock::new(),
         });
         problems.extend(manifest.iter().flat_map(configuration::check));
         problems.extend(manifest.iter().flat_map(run::check));
@@ -106,14 +106,17 @@ impl Manifest {
     }
 
     /// The keys and strings at a path and below it, in order.
-    pub fn texts<'a>(&'a self, path: &'a [&str]) -> impl Iterator<Item = &'a Text> {
-        let all = self.texts.get_or_init(|| json::texts(&self.file));
-        all.iter().filter(move |it| it.path.get(..path.len()).is_some_and(|it| it == path))
+    pub fn texts(&self, path: &[&str]) -> impl Iterator<Item = Text> + use<> {
+        self.root().map(|root| root.texts(path)).unwrap_or_default().into_iter()
     }
 
     /// The value at a path such as `["runs", "0", "name"]`, or the nearest one around it.
     pub fn place(&self, path: &[&str]) -> FileRange {
-        json::place(&self.file, path)
+        self.root().map_or_else(|| FileRange::top(&self.file), |root| root.place(&self.file, path))
+    }
+
+    fn root(&self) -> Option<&json::Node> {
+        self.root.get_or_init(|| json::Node::root(&self.file)).as_ref()
     }
 }
 

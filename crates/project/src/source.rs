@@ -16,7 +16,7 @@ pub struct SourceFile {
     path: PathBuf,
     identity: PathBuf,
     text: Arc<str>,
-    revision: u64,
+    revision: OnceLock<u64>,
     is_exact: bool,
     lines: OnceLock<Lines>,
 }
@@ -54,16 +54,16 @@ impl SourceFile {
     /// The same file after `range` is replaced with `new`.
     pub fn edited(&self, range: Range<usize>, new: &str) -> SourceFile {
         let (before, after) = (&self.text[..range.start], &self.text[range.end..]);
-        let text = [before, new, after].concat();
+        let pieces = [before, new, after];
         // Only these edits can make a lone CR or a byte order mark.
         if before.is_empty() || before.ends_with('\r') || replace_lone_returns(new) != new {
-            return self.with_text(&text);
+            return self.with_text(&pieces.concat());
         }
         SourceFile {
             path: self.path.clone(),
             identity: self.identity.clone(),
-            revision: xxhash_rust::xxh3::xxh3_64(text.as_bytes()),
-            text: text.into(),
+            revision: OnceLock::new(),
+            text: concat(pieces),
             is_exact: true,
             lines: self.lines().edited(range, new).into(),
         }
@@ -73,8 +73,14 @@ impl SourceFile {
         // Some editors send the byte order mark. A space takes the same one column.
         let unmarked = text.strip_prefix('\u{feff}').map(|rest| format!(" {rest}"));
         let text: Arc<str> = replace_lone_returns(unmarked.as_deref().unwrap_or(text)).into();
-        let revision = xxhash_rust::xxh3::xxh3_64(text.as_bytes());
-        SourceFile { path, identity, text, revision, is_exact: true, lines: OnceLock::new() }
+        SourceFile {
+            path,
+            identity,
+            text,
+            revision: OnceLock::new(),
+            is_exact: true,
+            lines: OnceLock::new(),
+        }
     }
 
     /// The absolute path by which the file was reached.
@@ -85,6 +91,11 @@ impl SourceFile {
     /// The same for every path that leads to this file.
     pub fn identity(&self) -> &Path {
         &self.identity
+    }
+
+    /// Whether both are revisions of one file.
+    pub fn is_same_file(&self, other: &SourceFile) -> bool {
+        std::ptr::eq(self, other) || self.identity == other.identity
     }
 
     pub fn name(&self) -> Cow<'_, str> {
@@ -102,7 +113,7 @@ impl SourceFile {
 
     /// A hash of the text, so that saving, opening or touching a file changes nothing.
     pub fn revision(&self) -> u64 {
-        self.revision
+        *self.revision.get_or_init(|| xxhash_rust::xxh3::xxh3_64(self.text.as_bytes()))
     }
 
     /// The bytes of a line without its ending; empty and at the end for a line past the last.
@@ -132,7 +143,10 @@ impl SourceFile {
 
 impl PartialEq for SourceFile {
     fn eq(&self, other: &Self) -> bool {
-        self.revision == other.revision && self.identity == other.identity
+        std::ptr::eq(self, other)
+            || self.is_same_file(other)
+                && self.text.len() == other.text.len()
+                && self.revision() == other.revision()
     }
 }
 
@@ -142,6 +156,19 @@ impl fmt::Debug for SourceFile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.path.fmt(f)
     }
+}
+
+/// Going through a `String` would copy a large file twice at each keystroke.
+fn concat(pieces: [&str; 3]) -> Arc<str> {
+    let mut bytes = Arc::<[u8]>::new_uninit_slice(pieces.iter().map(|it| it.len()).sum());
+    let mut rest = Arc::get_mut(&mut bytes).expect("nothing else holds a new Arc");
+    for piece in pieces {
+        let filled;
+        (filled, rest) = rest.split_at_mut(piece.len());
+        filled.write_copy_of_slice(piece.as_bytes());
+    }
+    // SAFETY: the pieces fill the slice exactly, strings that are joined are UTF-8, and `str` is laid out as `[u8]`.
+    unsafe { Arc::from_raw(Arc::into_raw(bytes.assume_init()) as *const str) }
 }
 
 /// Editors and compilers end a line at a lone CR. As an LF it keeps its length and its meaning.
@@ -166,7 +193,7 @@ mod tests {
             let range = from.min(to)..from.max(to);
             let edited = old.edited(range.clone(), &new);
             let whole = file(&[&old.text[..range.start], &new, &old.text[range.end..]].concat());
-            assert_eq!((&edited.text, edited.revision), (&whole.text, whole.revision));
+            assert_eq!((&edited.text, edited.revision()), (&whole.text, whole.revision()));
             for (offset, _) in whole.text.char_indices().filter(|(offset, _)| !whole.text[..*offset].ends_with('\r')) {
                 let before = &whole.text[..offset];
                 let column = before.rsplit('\n').next().unwrap().encode_utf16().count() as u32;

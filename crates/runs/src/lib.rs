@@ -24,7 +24,7 @@ mod tune;
 use std::{path::Path, sync::Arc};
 
 use arrays::Array;
-pub use check::check_entry;
+pub use check::check_entries;
 pub use draft::draft;
 use driver::{FlatSource, Limits, devices::Target, launch::Transcript};
 pub use entry::Entry;

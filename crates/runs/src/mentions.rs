@@ -20,7 +20,7 @@ pub fn mentions(
     for (index, run) in manifest.contents.runs.iter().enumerate() {
         let number = index.to_string();
         let path = ["runs", &number];
-        let texts: Vec<&Text> = manifest
+        let texts: Vec<Text> = manifest
             .texts(&path)
             .filter(|it| manifest.file.text()[it.range.clone()] == *name)
             .collect();

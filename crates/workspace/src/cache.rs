@@ -49,6 +49,10 @@ impl AnalysisCache {
         lock(&self.linter)
     }
 
+    pub(crate) fn idle_linter(&self) -> Option<MutexGuard<'_, lints::Linter>> {
+        self.linter.try_lock().ok()
+    }
+
     /// The newest analysis of the whole file.
     pub(crate) fn whole(&self) -> Option<Arc<Unit>> {
         lock(&self.units).whole.as_ref().map(|(_, unit)| unit.clone())

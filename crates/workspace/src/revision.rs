@@ -42,11 +42,15 @@ impl Revision {
     }
 
     pub fn summary(&self) -> &Summary {
-        self.summary.get_or_init(|| {
-            let from_edit =
-                self.edited().and_then(|unit| unit.summary_after_edit(&self.snapshot, &self.cache));
-            from_edit.unwrap_or_else(|| self.unit().summary())
-        })
+        self.quick_summary().unwrap_or_else(|| self.summary.get_or_init(|| self.unit().summary()))
+    }
+
+    /// The [`summary`](Self::summary), unless it takes an analysis of more than one function.
+    pub fn quick_summary(&self) -> Option<&Summary> {
+        if self.summary.get().is_none() {
+            _ = self.summary.set(self.edited()?.summary_after_edit(&self.snapshot, &self.cache)?);
+        }
+        self.summary.get()
     }
 
     /// `None` until some thread has asked for the [`summary`](Self::summary) and got it.
@@ -68,9 +72,9 @@ impl Revision {
         .expect("the whole file can always be analysed")
     }
 
-    /// A unit that knows at least the function around `offset` and all that precedes it.
-    pub fn unit_for_completion(&self, offset: usize) -> Arc<Unit> {
-        self.edited().filter(|unit| unit.covers(offset)).unwrap_or_else(|| self.unit())
+    /// A unit that knows the function around `offset` and all that precedes it, if that is the function which was edited.
+    pub fn unit_for_completion(&self, offset: usize) -> Option<Arc<Unit>> {
+        self.edited().filter(|unit| unit.covers(offset))
     }
 
     fn edited(&self) -> Option<Arc<Unit>> {

@@ -122,7 +122,7 @@ impl<'a> Typist<'a> {
         times: &mut Samples,
     ) -> Result<()> {
         // clangd says nothing of a text that it has just analysed, so the number is a new one.
-self.make_mistake(usize::from(u16::MAX) + self.server.version as usize)?;
+        self.make_mistake(usize::from(u16::MAX) + self.server.version as usize)?;
         thread::sleep(BETWEEN_BURSTS - BETWEEN_KEYS);
         for edit in edits {
             thread::sleep(BETWEEN_KEYS);

@@ -57,6 +57,8 @@ pub(super) struct Checks {
     current: FxHashMap<Uri, Arc<Check>>,
     /// One analysis runs for a kernel at a time: edits that come meanwhile share the next.
     analyzing: FxHashSet<Uri>,
+    /// Those among them whose analysis starts once no message is waiting, each with the check that it replaces.
+    unstarted: Vec<(Uri, Option<Arc<Check>>)>,
     /// What was last published for each kernel.
     pub(super) shown: FxHashMap<Uri, Vec<Diagnostic>>,
     /// What the editor was last told that each kernel is built with.
@@ -182,7 +184,7 @@ impl Server {
             self.refresh_colours();
         }
         self.unqueue_build(uri);
-        self.analyze(check, old);
+        self.analyze_soon(uri, old);
     }
 
     pub(super) fn check_all(&mut self) {
@@ -262,14 +264,31 @@ impl Server {
         }
     }
 
-    /// `old` is freed off the loop, where a completion that came with the edit need not wait for that.
-    fn analyze(&mut self, check: Arc<Check>, old: Option<Arc<Check>>) {
-        if self.checks.analyzing.insert(check.uri.clone()) {
-            self.in_background(move || {
-                drop(old);
-                let result = catch_panic("the check of this file", || _ = check.summaries());
-                Event::Analyzed(check, result)
-            });
+    fn analyze_soon(&mut self, uri: &Uri, old: Option<Arc<Check>>) {
+        if self.checks.analyzing.insert(uri.clone()) {
+            self.checks.unstarted.push((uri.clone(), old));
+        }
+    }
+
+    /// An edit inside one function is analysed on the loop, as handing it to another thread would take longer.
+    pub(super) fn start_analyses(&mut self) {
+        for (uri, old) in std::mem::take(&mut self.checks.unstarted) {
+            let Some(check) = self.checks.current.get(&uri).cloned() else {
+                self.checks.analyzing.remove(&uri);
+                continue;
+            };
+            if check.host.is_none()
+                && catch_panic("the edit", || check.revision.quick_summary().is_some())
+                    .unwrap_or(false)
+            {
+                self.on_analyzed(&check, Ok(()));
+            } else {
+                self.in_background(move || {
+                    drop(old);
+                    let result = catch_panic("the check of this file", || _ = check.summaries());
+                    Event::Analyzed(check, result)
+                });
+            }
         }
     }
 
@@ -290,7 +309,7 @@ impl Server {
                 {
                     self.publish(&check.uri, check.diagnostics());
                 }
-                self.analyze(newer, None);
+                self.analyze_soon(&newer.uri, None);
             }
             (Some(_), Ok(())) if check.host.is_some() => {
                 self.publish_check(check);

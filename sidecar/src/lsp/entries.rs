@@ -9,7 +9,6 @@ use std::{
 };
 
 use project::{Diagnostic, Inputs, manifest::FILE_NAME};
-use runs::Entry;
 use rustc_hash::FxHashMap;
 use workspace::Snapshot;
 
@@ -20,8 +19,8 @@ use super::{
 
 const INTERVAL: Duration = Duration::from_millis(500);
 
-/// By the manifest's path and the entry's index.
-type Answers = FxHashMap<(PathBuf, usize), (Vec<Diagnostic>, Inputs)>;
+/// By the manifest's path.
+type Answers = FxHashMap<PathBuf, (Vec<Diagnostic>, Inputs)>;
 
 #[derive(Default)]
 pub(super) struct Entries {
@@ -86,15 +85,17 @@ impl Server {
 fn look(folders: &[PathBuf], workspace: &Snapshot, mut known: Answers) -> Answers {
     let mut answers = Answers::default();
     for manifest in folders.iter().filter_map(|it| workspace.manifest(it).ok()?) {
-        for index in 0..manifest.contents.runs.len() {
-            answers.entry((manifest.file.path().to_owned(), index)).or_insert_with_key(|key| {
-                let fresh =
-                    known.remove(key).filter(|(_, inputs)| !inputs.is_outdated(&workspace.files));
-                fresh.unwrap_or_else(|| {
-                    runs::check_entry(Entry { manifest: &manifest, index }, workspace)
-                })
-            });
-        }
+        answers.entry(manifest.file.path().to_owned()).or_insert_with_key(|key| {
+            let fresh =
+                known.remove(key).filter(|(_, inputs)| !inputs.is_outdated(&workspace.files));
+            fresh.unwrap_or_else(|| {
+                runs::check_entries(
+                    &manifest,
+                    (0..manifest.contents.runs.len()).collect(),
+                    workspace,
+                )
+            })
+        });
     }
     answers
 }

@@ -55,7 +55,7 @@ pub(super) fn dispatch(server: &mut Server, message: Message) {
         .on_loop(protocol::compile::ListRecipes::METHOD, compile::recipes)
         .our_query::<protocol::compile::Preprocess>(compile::preprocess)
         .our_query::<BuildLog>(devices::build_log)
-        .off_loop("textDocument/completion", completion::completion)
+        .on_loop("textDocument/completion", completion::completion)
         .off_loop("completionItem/resolve", completion::resolve)
         .query::<lsp::HoverRequest>(hover::hover)
         .off_loop("textDocument/signatureHelp", calls::signature_help)

@@ -2,7 +2,7 @@
 //!
 //! A header's list is the union of what every open kernel that includes it has found there.
 
-use std::{iter, sync::Arc};
+use std::{borrow::Cow, iter, sync::Arc};
 
 use base::Code;
 use gen_lsp_types as lsp;
@@ -17,7 +17,7 @@ impl Server {
         let old = self.checks.shown.get(kernel).into_iter().flatten();
         for diagnostic in old.chain(&diagnostics) {
             let file = &diagnostic.span.file;
-            if files.iter().all(|it| it.identity() != file.identity()) {
+            if files.iter().all(|it| !it.is_same_file(file)) {
                 files.push(file.clone());
             }
         }
@@ -74,17 +74,19 @@ fn list<'a>(
     diagnostics: impl Iterator<Item = &'a Diagnostic>,
     limit: u32,
 ) -> Vec<lsp::Diagnostic> {
-    let mut here: Vec<Diagnostic> = diagnostics
-        .flat_map(|it| iter::once(it.clone()).chain(workspace::at_include(it)))
-        .filter(|it| it.span.file.identity() == file.identity())
+    let mut here: Vec<Cow<'_, Diagnostic>> = diagnostics
+        .flat_map(|it| {
+            iter::once(Cow::Borrowed(it)).chain(workspace::at_include(it).map(Cow::Owned))
+        })
+        .filter(|it| it.span.file.is_same_file(file))
         .collect();
     // Errors come first, so that the limit never hides one behind warnings.
     // A run that does not build repeats the driver's error, without what the front end adds to it.
-    here.sort_by(|a, b| (order(a), a.code == Code::Other).cmp(&(order(b), b.code == Code::Other)));
-    here.dedup_by(|a, b| order(a) == order(b));
+    let last_line = |diagnostic: &Diagnostic| diagnostic.message.lines().last().map(str::to_owned);
+    let place = |diagnostic: &Diagnostic| (diagnostic.severity, diagnostic.span.range.start);
+    let tie_break =
+        |diagnostic: &Diagnostic| (last_line(diagnostic), diagnostic.code == Code::Other);
+    here.sort_by(|a, b| place(a).cmp(&place(b)).then_with(|| tie_break(a).cmp(&tie_break(b))));
+    here.dedup_by(|a, b| place(a) == place(b) && last_line(a) == last_line(b));
     here.iter().take(limit.max(1) as usize).map(|it| to_proto::diagnostic(documents, it)).collect()
-}
-
-fn order(diagnostic: &Diagnostic) -> impl Ord {
-    (diagnostic.severity, diagnostic.span.range.start, diagnostic.message.lines().last())
 }

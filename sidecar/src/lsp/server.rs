@@ -90,11 +90,15 @@ impl Server {
 
     pub(super) fn run(mut self, events: &Receiver<Event>) -> anyhow::Result<Exit> {
         loop {
-            let wake = self.guarded("the server's background work", Server::drive).flatten();
-            let event = match wake {
-                Some(time) => events.recv_timeout(time.saturating_duration_since(Instant::now())),
-                None => events.recv().map_err(RecvTimeoutError::from),
-            };
+            // A completion that came with an edit is answered before that edit's diagnostics are made.
+            let event = events.try_recv().or_else(|_| {
+                match self.guarded("the server's background work", Server::drive).flatten() {
+                    Some(time) => {
+                        events.recv_timeout(time.saturating_duration_since(Instant::now()))
+                    }
+                    None => events.recv().map_err(RecvTimeoutError::from),
+                }
+            });
             match event {
                 Ok(Event::Message(Ok(message))) if message.method.as_deref() == Some("exit") => {
                     return Ok(if self.phase == Phase::ShutDown {
@@ -125,6 +129,7 @@ impl Server {
 
     /// Starts the work that is due. Returns when to call again.
     fn drive(&mut self) -> Option<Instant> {
+        self.start_analyses();
         self.drive_runs();
         [self.hide_outdated_results(), self.poll_files(), self.drive_builds(), self.drive_entries()]
             .into_iter()

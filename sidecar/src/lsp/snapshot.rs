@@ -65,11 +65,12 @@ impl ServerSnapshot {
         Some(Cursor::new(unit, offset, &self.workspace))
     }
 
-    /// Like [`ServerSnapshot::cursor`], but its unit may know only the function around it and what precedes that.
-    pub(super) fn cursor_for_completion(&self, at: &TextDocumentPositionParams) -> Option<Cursor> {
-        let Some(check) = self.check(&at.text_document.uri) else { return self.cursor(at) };
+    /// Like [`ServerSnapshot::cursor`], but only inside the function that was just edited. It takes little time, and its
+    /// unit knows nothing of the code after that function.
+    pub(super) fn cursor_in_edit(&self, at: &TextDocumentPositionParams) -> Option<Cursor> {
+        let check = self.checks.get(&at.text_document.uri).filter(|it| it.is_kernel)?;
         let offset = from_proto::offset(&check.file, at.position);
-        Some(Cursor::new(check.revision.unit_for_completion(offset), offset, &self.workspace))
+        Some(Cursor::new(check.revision.unit_for_completion(offset)?, offset, &self.workspace))
     }
 
     /// Lets `search` look at the workspace's files. `origin` is the file that it starts from.

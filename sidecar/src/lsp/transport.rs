@@ -55,7 +55,7 @@ pub(super) fn read_all(
 ) -> anyhow::Result<()> {
     let mut input = BufReader::with_capacity(64 << 10, input);
     while let Some(body) = protocol::framing::read(&mut input)? {
-        receive(serde_json::from_str(&String::from_utf8_lossy(&body)));
+        receive(serde_json::from_str(&encoding_rs::UTF_8.decode_without_bom_handling(&body).0));
     }
     Ok(())
 }

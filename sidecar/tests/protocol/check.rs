@@ -100,3 +100,13 @@ fn work_that_cannot_be_done_is_status_2() {
         assert_says(error, says);
     }
 }
+
+#[test]
+fn an_entry_without_sizes_is_told_of_its_missing_argument() {
+    let machine = Machine::without_drivers();
+    machine.write("k.cl", "kernel void k(global int *out, int width) { *out = width; }");
+    machine.write("opencl.json", r#"{ "runs": [{ "name": "a", "file": "k.cl", "kernel": "k" }] }"#);
+    let (status, output, _) = machine.run(&["check", "--no-driver", "."]);
+    assert_eq!(status, 1);
+    assert!(output.contains("`width`"), "{output}");
+}

@@ -1,12 +1,14 @@
 //! The names in scope: the user's, nearest first, and then the language's, shortest first.
 
 use std::cell::LazyCell;
+use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 use sema::{Model, Symbol, SymbolId, SymbolKind, SymbolRef};
 use syntax::{FileId, MacroId, TokenId};
 
 use super::{Group, ItemKind, List, Origin};
+use crate::fuzzy::Letters;
 use crate::{Document, Kind, resolve};
 
 const CPP_KEYWORDS: &[&str] = &[
@@ -160,7 +162,12 @@ pub(super) fn macros<'a>(document: &'a Document, position: TokenId, list: &mut L
 fn built_ins(document: &Document, list: &mut List<'_>) {
     let dialect = document.model().dialect();
     let word = |kind: ItemKind, exists: bool| exists.then(|| Origin::Word(kind, Box::default()));
-    for function in reference::functions() {
+    static FUNCTIONS: LazyLock<Vec<Letters>> =
+        LazyLock::new(|| reference::functions().iter().map(|it| Letters::of(it.name())).collect());
+    let typed = Letters::typed(list.typed);
+    for (function, _) in
+        reference::functions().iter().zip(&*FUNCTIONS).filter(|(_, letters)| letters.may_fit(typed))
+    {
         let origin = || dialect.has(function.stated_needs()).then_some(Origin::Function(function));
         list.add(function.name(), Group::BuiltIn, function.name().len(), origin);
     }

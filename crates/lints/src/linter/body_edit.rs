@@ -26,17 +26,9 @@ impl Linter {
         }
 
         let mut pass = Pass::new(&edit.partial, FileId::MAIN, settings, &mut self.headers);
-        // The two analyses agree on the symbols that are declared before the edited function.
+        // The two analyses agree on the symbols up to the edited function's, and a later one is not in scope.
         let whole = edit.whole.model();
-        let is_earlier = |symbol: SymbolId| {
-            whole[symbol].name_token < Some(function.name_token) && symbol != function.symbol
-        };
-        pass.functions.others = saved
-            .effects
-            .iter()
-            .filter(|it| is_earlier(*it.0))
-            .map(|(symbol, effects)| (*symbol, *effects))
-            .collect();
+        pass.functions.known = Some((&saved.effects, function.symbol));
         pass.spare_fuel = old.spare_fuel.start;
         let new = pass.check(function)?;
 

@@ -43,7 +43,7 @@ pub(super) fn read<T: DeserializeOwned + Default>(
         }
     };
 
-    let mut problems = Vec::new();
+    let (mut problems, nodes) = (Vec::new(), std::cell::LazyCell::new(|| Node::new(&root)));
     // A newer release may know the key, so the rest of the file stays in force.
     let mut unknown = |path: serde_ignored::Path<'_>| {
         let path = steps(&path);
@@ -53,7 +53,7 @@ pub(super) fn read<T: DeserializeOwned + Default>(
         );
         problems.push(Diagnostic::new(
             Severity::Warning,
-            at(file, descend(&root, &path).0),
+            at(file, nodes.descend(&path).0),
             message,
         ));
     };
@@ -73,15 +73,25 @@ pub(super) fn read<T: DeserializeOwned + Default>(
                 .replace("a sequence", "a list")
                 .replace("a map", "an object");
             let message = format!("{} is wrong: {reason}.", error.path());
-            problems.push(Diagnostic::error(at(file, descend(&root, &path).1), message));
+            problems.push(Diagnostic::error(at(file, nodes.descend(&path).1), message));
             (None, problems)
         }
     }
 }
 
-pub(super) fn place(file: &Arc<SourceFile>, path: &[&str]) -> FileRange {
-    let root = parse(file).ok().flatten();
-    root.map_or_else(|| FileRange::top(file), |root| at(file, descend(&root, path).1))
+/// Where a value and all that is in it are written.
+#[derive(Debug)]
+pub(super) struct Node {
+    range: Range,
+    contents: Contents,
+}
+
+#[derive(Debug)]
+enum Contents {
+    Object(Vec<(String, Range, Node)>),
+    Array(Vec<Node>),
+    String,
+    Other,
 }
 
 /// A key or a string value.
@@ -94,60 +104,94 @@ pub struct Text {
     pub range: std::ops::Range<usize>,
 }
 
-pub(super) fn texts(file: &SourceFile) -> Vec<Text> {
-    let mut texts = Vec::new();
-    parse(file).ok().flatten().inspect(|root| add_texts(root, &mut Vec::new(), &mut texts));
-    texts
-}
+impl Node {
+    /// `None` unless the file holds a value.
+    pub(super) fn root(file: &SourceFile) -> Option<Node> {
+        parse(file).ok().flatten().map(|root| Node::new(&root))
+    }
 
-fn add_texts(value: &Value<'_>, path: &mut Vec<String>, texts: &mut Vec<Text>) {
-    let text = |path: &[String], is_key, range: Range| Text {
-        path: path.to_vec(),
-        is_key,
-        range: range.start + 1..range.end - 1,
-    };
-    match value {
-        Value::StringLit(string) => texts.push(text(path, false, string.range)),
-        Value::Object(object) => {
-            for property in &object.properties {
-                path.push(property.name.as_str().to_owned());
-                texts.push(text(path, true, property.name.range()));
-                add_texts(&property.value, path, texts);
-                path.pop();
-            }
+    fn new(value: &Value<'_>) -> Node {
+        let contents = match value {
+            Value::Object(object) => Contents::Object(
+                object
+                    .properties
+                    .iter()
+                    .map(|it| (it.name.as_str().to_owned(), it.name.range(), Node::new(&it.value)))
+                    .collect(),
+            ),
+            Value::Array(array) => Contents::Array(array.elements.iter().map(Node::new).collect()),
+            Value::StringLit(_) => Contents::String,
+            _ => Contents::Other,
+        };
+        Node { range: value.range(), contents }
+    }
+
+    /// The ranges of the key and the value at the end of the path, or as far along it as there is one.
+    fn descend(&self, path: &[impl AsRef<str>]) -> (Range, Range) {
+        let (mut key, mut node) = (self.range, self);
+        for step in path {
+            let Some(child) = node.child(step.as_ref()) else { break };
+            (key, node) = child;
         }
-        Value::Array(array) => {
-            for (index, element) in array.elements.iter().enumerate() {
-                path.push(index.to_string());
-                add_texts(element, path, texts);
-                path.pop();
+        (key, node.range)
+    }
+
+    /// With the range of its key. An array's element is its own key.
+    fn child(&self, step: &str) -> Option<(Range, &Node)> {
+        match &self.contents {
+            Contents::Object(members) => {
+                members.iter().find(|it| it.0 == step).map(|(_, key, node)| (*key, node))
             }
+            Contents::Array(elements) => {
+                elements.get(step.parse::<usize>().ok()?).map(|node| (node.range, node))
+            }
+            Contents::String | Contents::Other => None,
         }
-        _ => {}
+    }
+
+    pub(super) fn place(&self, file: &Arc<SourceFile>, path: &[&str]) -> FileRange {
+        at(file, self.descend(path).1)
+    }
+
+    /// The keys and strings in the value at a path, in order.
+    pub(super) fn texts(&self, path: &[&str]) -> Vec<Text> {
+        let mut texts = Vec::new();
+        if let Some(node) = path.iter().try_fold(self, |node, step| Some(node.child(step)?.1)) {
+            node.add_texts(&mut path.iter().map(|step| (*step).to_owned()).collect(), &mut texts);
+        }
+        texts
+    }
+
+    fn add_texts(&self, path: &mut Vec<String>, texts: &mut Vec<Text>) {
+        let text = |path: &[String], is_key, range: Range| Text {
+            path: path.to_vec(),
+            is_key,
+            range: range.start + 1..range.end - 1,
+        };
+        match &self.contents {
+            Contents::String => texts.push(text(path, false, self.range)),
+            Contents::Object(members) => {
+                for (name, key, value) in members {
+                    path.push(name.clone());
+                    texts.push(text(path, true, *key));
+                    value.add_texts(path, texts);
+                    path.pop();
+                }
+            }
+            Contents::Array(elements) => {
+                for (index, element) in elements.iter().enumerate() {
+                    path.push(index.to_string());
+                    element.add_texts(path, texts);
+                    path.pop();
+                }
+            }
+            Contents::Other => {}
+        }
     }
 }
 
 fn parse(file: &SourceFile) -> Result<Option<Value<'_>>, ParseError> {
     Ok(jsonc_parser::parse_to_ast(file.text(), &CollectOptions::default(), &SYNTAX)?.value)
-}
-
-/// The ranges of the key and the value at the end of the path, or as far along it as there is one.
-fn descend(mut value: &Value<'_>, path: &[impl AsRef<str>]) -> (Range, Range) {
-    let mut key = value.range();
-    for step in path.iter().map(AsRef::as_ref) {
-        let next = match value {
-            Value::Object(it) => it.get(step).map(|it| (it.name.range(), &it.value)),
-            Value::Array(it) => step
-                .parse()
-                .ok()
-                .and_then(|index: usize| it.elements.get(index))
-                .map(|it| (it.range(), it)),
-            _ => None,
-        };
-        let Some(next) = next else { break };
-        (key, value) = next;
-    }
-    (key, value.range())
 }
 
 fn steps(path: &serde_ignored::Path<'_>) -> Vec<String> {

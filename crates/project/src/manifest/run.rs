@@ -214,7 +214,8 @@ impl Manifest {
 /// Only warnings: a run that is half written must not take the configurations out of force.
 pub(super) fn check(manifest: &Manifest) -> Vec<Diagnostic> {
     let runs = manifest.contents.runs.iter().enumerate();
-    let repeats = runs.filter(|(index, it)| manifest.find_run(&it.name) != Some(*index));
+    let mut names = rustc_hash::FxHashSet::default();
+    let repeats = runs.filter(|(_, run)| !names.insert(&run.name));
     let problem = |(index, run): (usize, &Run)| {
         let message = format!("The name {:?} is used twice. Give this run another.", run.name);
         let place = manifest.place(&["runs", &index.to_string(), "name"]);

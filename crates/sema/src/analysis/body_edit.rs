@@ -15,6 +15,9 @@ use super::stage::{Definition, Extent, Stage};
 use super::{Analysis, Finished, Request, config, next_id, tidy};
 use crate::Function;
 
+/// Callers count on an edit taking a few milliseconds at most, so a longer body is left to the whole analysis.
+const MAX_BODY_BYTES: usize = 256 << 10;
+
 /// A text that differs from an earlier one only between the braces of one function.
 #[derive(Clone)]
 pub struct BodyEdit {
@@ -52,6 +55,9 @@ impl Analysis {
             FileId::MAIN,
             old_body.start as usize..old_body.end as usize + request.text.len() - main.text.len(),
         );
+        if new_body.range().len() > MAX_BODY_BYTES {
+            return None;
+        }
         let config = config(request, &stage.model.dialect, None);
         let (braces, text) = (definition.parsed.braces, request.text.clone());
         let new_source = preprocess::redo_body(
@@ -185,7 +191,7 @@ fn move_span(span: Span, old_body: Span, new_body: Span) -> Span {
 /// The shortest range of `old` that must be replaced to get `new`.
 fn changed_range(old: &str, new: &str) -> Range<usize> {
     // Whole blocks compare many times faster than single bytes.
-    const BLOCK: usize = 512;
+    const BLOCK: usize = 2048;
     fn equal_items<T: PartialEq>(
         left: impl Iterator<Item = T>,
         right: impl Iterator<Item = T>,

@@ -100,6 +100,7 @@ impl Preprocessed {
         }
         source.diagnostics.retain(|diagnostic| diagnostic.position <= brace);
         source.incomplete_from = self.incomplete_from.filter(|position| *position <= brace);
+        source.redone_body = Some(brace);
         source.position = brace.index() + 1;
         source.stop =
             Some(Stop { offset: self.spelling(brace).end as usize, lines: Default::default() });

@@ -77,8 +77,13 @@ impl Preprocessed {
             .any(|include| include.span.file == file && (start..end).contains(&include.span.start))
     }
 
-    /// Text of the main file below its leading includes has no frozen tokens.
+    /// Text of the main file below its leading includes has no frozen tokens, and a body that was redone has only its own.
     fn first_candidate(&self, file: FileId, offset: u32) -> TokenId {
+        if let Some(brace) =
+            self.redone_body.filter(|brace| file == FileId::MAIN && offset > self[*brace].offset)
+        {
+            return brace;
+        }
         let is_below = file == FileId::MAIN && offset as usize >= self.frozen_bytes;
         TokenId::new(if is_below { self.tokens.frozen_len() } else { 0 })
     }

@@ -45,6 +45,8 @@ pub struct Preprocessed {
     pub(super) stop: Option<Stop>,
     /// How much of the main file the frozen tokens cover.
     pub(super) frozen_bytes: usize,
+    /// The opening brace, after [`redo_body`](super::redo_body).
+    pub(super) redone_body: Option<TokenId>,
     /// The numbers of names and of tokens at each freeze.
     freezes: Vec<(usize, TokenId)>,
     /// The frozen calls that are written in the main file.
@@ -189,6 +191,7 @@ impl Preprocessed {
             incomplete_from: None,
             stop: None,
             frozen_bytes: 0,
+            redone_body: None,
             freezes: Vec::new(),
             frozen_main_calls: Vec::new(),
             position: 0,

@@ -82,7 +82,7 @@ fn in_tune(manifest: &Manifest, run: usize, name: &str) -> Vec<Option<Location>>
     let path = ["runs", &run, "tune", "defines"];
     let words = manifest.texts(&path).filter(|it| it.path.len() > path.len()).flat_map(|it| {
         let tokens = syntax::lexer::lex(&text[it.range.clone()]).map(|token| token.range());
-        tokens.map(|token| it.range.start + token.start..it.range.start + token.end)
+        tokens.map(move |token| it.range.start + token.start..it.range.start + token.end)
     });
     located(&manifest.file, words.filter(|it| text[it.clone()] == *name).collect())
 }

@@ -49,14 +49,14 @@ impl Unit {
             && !self.document().is_inactive(offset)
     }
 
-    /// `None` if the lints of other functions may depend on the edit.
+    /// `None` if the lints of other functions may depend on the edit, or another thread is linting the file.
     pub(crate) fn summary_after_edit(
         &self,
         snapshot: &Snapshot,
         cache: &AnalysisCache,
     ) -> Option<Summary> {
         let edit = self.edit.as_ref()?;
-        let lints = cache.linter().lint_edit(edit, &self.lint_settings(snapshot))?;
+        let lints = cache.idle_linter()?.lint_edit(edit, &self.lint_settings(snapshot))?;
         let mut diagnostics = self.to_diagnostics(self.analysis.diagnostics());
         diagnostics.extend(lints.into_iter().map(|lint| front_end::locate(self, lint)));
         Some(self.summary_with(diagnostics, edit.inactive_ranges()))

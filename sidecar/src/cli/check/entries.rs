@@ -7,7 +7,6 @@ use std::{
 
 use project::{Diagnostic, manifest::FILE_NAME};
 use rayon::prelude::*;
-use runs::Entry;
 use workspace::Snapshot;
 
 /// The problems of the entries that lie below one of the given paths, or whose file does.
@@ -31,13 +30,13 @@ pub(super) fn check(
         else {
             continue;
         };
-        let runs = manifest.contents.runs.par_iter().enumerate();
+        let runs = manifest.contents.runs.iter().enumerate();
         let given = runs.filter(|(_, run)| {
             is_given(manifest.file.path()) || is_given(&manifest.resolve(&run.file))
         });
-        problems.par_extend(given.flat_map_iter(|(index, _)| {
-            runs::check_entry(Entry { manifest: &manifest, index }, snapshot).0
-        }));
+        let indices = given.map(|(index, _)| index).collect();
+        // On the pool, whose stack the front end counts on.
+        problems.extend(rayon::scope(|_| runs::check_entries(&manifest, indices, snapshot).0));
     }
     Ok(problems)
 }

@@ -135,14 +135,24 @@ impl<'a> Report<'a> {
         (if has_colour { Renderer::styled() } else { Renderer::plain() }).render(&groups)
     }
 
-    fn snippet<'p>(&self, place: &'p FileRange) -> Snippet<'p, annotate_snippets::Annotation<'p>> {
+    fn snippet<'p>(&self, place: &'p FileRange) -> annotate_snippets::Element<'p> {
+        /// Laying out an excerpt takes time in proportion to its whole line.
+        const LONGEST_LINE: usize = 2000;
         let line = place.start().line;
         let range = place.file.line_range(line);
+        if range.len() > LONGEST_LINE {
+            let origin = annotate_snippets::Origin::path(self.path(place.file.path()));
+            return origin
+                .line(line as usize + 1)
+                .char_column(place.start().column as usize + 1)
+                .into();
+        }
         let span = [place.range.start, place.range.end].map(|it| it.min(range.end) - range.start);
         Snippet::source(&place.file.text()[range])
             .line_start(line as usize + 1)
             .path(self.path(place.file.path()))
             .annotation(AnnotationKind::Primary.span(span[0]..span[1]))
+            .into()
     }
 
     /// Names the configurations and devices that have a problem.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use workspace::Cursor;
 
-use crate::lsp::{client::Result, snapshot::ServerSnapshot, to_proto};
+use crate::lsp::{client::Result, server::Server, snapshot::ServerSnapshot, to_proto};
 
 /// More than a user scrolls through. The editor asks again as they type on.
 const MAX_ITEMS: usize = 100;
@@ -40,15 +40,25 @@ pub(crate) struct Row {
 #[derive(Clone, Serialize, Deserialize)]
 struct Origin(lsp::Uri, u32, u32);
 
-pub(super) fn completion(
-    snapshot: &ServerSnapshot,
-    params: lsp::CompletionParams,
-) -> Result<Option<List>> {
+/// In the function that is being edited it answers at once, as handing over to another thread would take longer.
+pub(super) fn completion(server: &mut Server, id: Value, params: lsp::CompletionParams) {
+    let snapshot = server.snapshot();
+    match snapshot.cursor_in_edit(&params.text_document_position_params) {
+        Some(cursor) => server.client.respond(&id, list(&cursor, &params)),
+        None => server.answer_off_loop(id, move || {
+            snapshot
+                .cursor(&params.text_document_position_params)
+                .map_or(Ok(None), |cursor| list(&cursor, &params))
+        }),
+    }
+}
+
+fn list(cursor: &Cursor, params: &lsp::CompletionParams) -> Result<Option<List>> {
     let at = &params.text_document_position_params;
-    let Some(cursor) = snapshot.cursor_for_completion(at) else { return Ok(None) };
     let completions = cursor.completions(MAX_ITEMS);
     let is_triggered = params
         .context
+        .as_ref()
         .is_some_and(|it| it.trigger_kind == lsp::CompletionTriggerKind::TriggerCharacter);
     if is_triggered && completions.is_general {
         return Ok(Some(List::default()));
