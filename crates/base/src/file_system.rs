@@ -23,6 +23,11 @@ pub trait FileSystem: Send + Sync {
         None
     }
 
+    /// Whether there is anything at the path, even a link to nothing.
+    fn has_entry(&self, _path: &Path) -> bool {
+        false
+    }
+
     /// `None` unless the path is a link.
     fn link_target(&self, _path: &Path) -> Option<PathBuf> {
         None

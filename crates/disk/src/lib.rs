@@ -39,6 +39,10 @@ impl FileSystem for Disk {
         dunce::canonicalize(path).ok()
     }
 
+    fn has_entry(&self, path: &Path) -> bool {
+        !fs::symlink_metadata(path).is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
+    }
+
     fn link_target(&self, path: &Path) -> Option<PathBuf> {
         fs::read_link(path).ok()
     }

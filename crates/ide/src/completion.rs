@@ -4,6 +4,7 @@
 //! else is asked of them, only the best get a row, and documentation waits for [`describe`].
 
 mod directives;
+mod index;
 mod members;
 mod scope;
 #[cfg(test)]

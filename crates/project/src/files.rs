@@ -138,6 +138,13 @@ impl Files {
         self.read_through(path, false)
     }
 
+    fn is_surely_absent(&self, path: &Path) -> bool {
+        self.frozen.is_none()
+            && self.check_reachable(path).is_ok()
+            && !self.file_system.has_entry(path)
+            && !self.buffers.contains_key(path)
+    }
+
     fn read_through(&self, path: &Path, keep: bool) -> Result<Arc<SourceFile>, ReadError> {
         self.check_reachable(path)?;
         let path = self.resolve_parents(path);
@@ -224,6 +231,11 @@ impl Reader<'_> {
         name: &str,
     ) -> Option<Result<Arc<SourceFile>, Diagnostic>> {
         folder.ancestors().map(|it| it.join(name)).find_map(|path| {
+            // This runs at each keystroke for every folder up to the root, and one system call rules most out.
+            if self.files.is_surely_absent(&path) {
+                self.inputs.borrow_mut().reads.entry(path).or_insert(Err(ReadError::NotFound));
+                return None;
+            }
             let reason = match self.read(&path) {
                 Ok(file) => return Some(Ok(file)),
                 Err(ReadError::NotFound) if self.files.is_folder(&path) => {

@@ -156,6 +156,21 @@ impl Analysis {
         )
     }
 
+    /// Like [`all_diagnostics`](Self::all_diagnostics), but checks the deferred bodies of one header only.
+    pub fn diagnostics_with_bodies_of(&self, file: FileId) -> Vec<Diagnostic> {
+        let bodies = self
+            .deferred()
+            .iter()
+            .filter(|body| self.source().display(body.braces.first).file == file);
+        let deferred = bodies
+            .flat_map(|body| self.0.prefix.iter().flat_map(|prefix| prefix.check_body(body).2));
+        tidy(
+            self.0.diagnostics.iter().cloned().chain(deferred).collect(),
+            self.model().dialect(),
+            self.source().incomplete_from(),
+        )
+    }
+
     /// Where the main file should show something that is at `span`: there, at the `#include` that leads there, or else
     /// at its very start.
     pub fn place_in_main(&self, span: Span) -> Span {

@@ -270,6 +270,16 @@ impl Model {
         self.sites.iter()
     }
 
+    /// The [`sites`](Self::sites) from this index on.
+    pub fn sites_from(&self, first: usize) -> impl Iterator<Item = &Site> {
+        self.sites.iter_from(first).map(|(_, site)| site)
+    }
+
+    /// How many sites are in the leading includes.
+    pub fn frozen_site_count(&self) -> usize {
+        self.sites.frozen_len()
+    }
+
     /// Every prototype and definition, in every file, in order.
     pub fn functions(&self) -> impl DoubleEndedIterator<Item = &Function> {
         self.functions.iter()

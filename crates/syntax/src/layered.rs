@@ -4,6 +4,9 @@ use std::marker::PhantomData;
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
+/// A layer of up to this many items keeps its spare capacity, which is cheaper than giving it back.
+const SMALL: usize = 2000;
+
 /// A vector that only grows, and whose older items are shared between clones.
 #[derive(Debug)]
 pub struct Layered<T> {
@@ -84,7 +87,9 @@ impl<T> Layered<T> {
     /// Makes the items so far read-only, so that clones share them.
     pub fn share(&mut self) {
         if !self.own.is_empty() {
-            self.own.shrink_to_fit();
+            if self.own.len() > SMALL {
+                self.own.shrink_to_fit();
+            }
             let (start, frozen_len) = (self.len(), self.frozen_len);
             *self = Self {
                 shared: Some(Arc::new(std::mem::take(self))),

@@ -35,6 +35,8 @@ pub struct WorkspaceIndex<'a> {
     /// For a file outside the workspace, its own folder.
     extra_folder: Option<&'a Path>,
     workers: &'a dyn Workers,
+    /// Keeps [`Snapshot::trim`] from freeing what this search caches.
+    _searching: Arc<()>,
     files: OnceLock<FxHashMap<PathBuf, Listed>>,
 }
 
@@ -60,7 +62,14 @@ impl<'a> WorkspaceIndex<'a> {
         let extra_folder = outsider
             .filter(|it| snapshot.files.file_system().metadata(it.path()).is_ok())
             .map(SourceFile::directory);
-        WorkspaceIndex { snapshot, open, extra_folder, workers, files: OnceLock::new() }
+        WorkspaceIndex {
+            snapshot,
+            open,
+            extra_folder,
+            workers,
+            _searching: Arc::clone(&*snapshot.searches),
+            files: OnceLock::new(),
+        }
     }
 
     /// The `opencl.json` files that govern the kernels.
@@ -199,7 +208,11 @@ impl ide::Workspace for WorkspaceIndex<'_> {
         // Kernels before preludes and headers, which see only part of a program.
         paths.sort_by_cached_key(|it| (self.is_included(it), it.clone()));
         let mut seen_preludes = FxHashSet::default();
+        let mut plain_folders = FxHashSet::default();
         paths.retain(|path| {
+            if path.parent().is_some_and(|folder| plain_folders.contains(folder)) {
+                return false;
+            }
             let file = self.snapshot.files.with_text(path.clone(), "");
             let ways = builds::ways(&file, name, self.snapshot);
             // One kernel shows how a list of preludes ties its names together.
@@ -213,7 +226,20 @@ impl ide::Workspace for WorkspaceIndex<'_> {
                 seen_preludes.insert(preludes.clone())
                     && preludes.iter().any(|it| self.text(it).is_some_and(|it| it.contains(name)))
             };
-            ways.iter().any(|it| !it.options.is_empty()) || ways.iter().any(is_telling)
+            let is_configured =
+                ways.iter().any(|it| !it.options.is_empty()) || ways.iter().any(is_telling);
+            // Without a manifest, all kernels of a folder are built alike.
+            if !is_configured
+                && self
+                    .snapshot
+                    .project
+                    .manifests
+                    .find(file.directory(), &self.snapshot.files.reader())
+                    .is_none()
+            {
+                plain_folders.insert(file.directory().to_owned());
+            }
+            is_configured
         });
         paths
     }

@@ -53,6 +53,11 @@ impl Revision {
         self.summary.get()
     }
 
+    /// Does the part of the work that diagnostics and completion share, if the edit is inside one function.
+    pub fn analyze_edit(&self) {
+        self.edited();
+    }
+
     /// `None` until some thread has asked for the [`summary`](Self::summary) and got it.
     pub fn finished_summary(&self) -> Option<&Summary> {
         self.summary.get()

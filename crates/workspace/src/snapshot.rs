@@ -16,6 +16,8 @@ pub struct Snapshot {
     pub files: Files,
     pub project: Arc<Project>,
     pub device: Arc<Device>,
+    /// Each [`WorkspaceIndex`](crate::WorkspaceIndex) holds a clone of the inner `Arc`.
+    pub(crate) searches: Arc<Arc<()>>,
     pub(crate) analyzer: sema::Analyzer,
     pub(crate) recent_files: crate::cache::RecentFiles,
     /// What each file declares, and where.
@@ -28,6 +30,7 @@ impl Snapshot {
             files,
             project: Arc::new(project),
             device: Arc::default(),
+            searches: Arc::default(),
             analyzer: sema::Analyzer::default(),
             recent_files: Default::default(),
             symbols: StampCache::default(),
@@ -39,9 +42,11 @@ impl Snapshot {
         Snapshot { device: Arc::new(device.map(Device::new).unwrap_or_default()), ..self.clone() }
     }
 
-    /// Frees what a search has left in the caches.
+    /// Frees the analyses of includes that no unit uses, unless a search may still need them.
     pub fn trim(&self) {
-        self.analyzer.trim();
+        if Arc::strong_count(&*self.searches) == 1 {
+            self.analyzer.trim();
+        }
     }
 
     /// The same, but each file stays as it is when first read, whatever is saved later.

@@ -105,8 +105,9 @@ impl Unit {
         unit.inputs.add(unit.kernel.clone());
         unit.focus = unit.file_id(header)?;
         unit.file = header.clone();
-        // A header's own function bodies cannot wait.
-        unit.diagnostics = unit.all_diagnostics();
+        // Function bodies are deferred only in included files, never in the open one.
+        unit.diagnostics =
+            unit.to_diagnostics(&unit.analysis.diagnostics_with_bodies_of(unit.focus));
         Some(unit)
     }
 

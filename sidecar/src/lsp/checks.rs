@@ -246,10 +246,12 @@ impl Server {
         }
         (self.checks.is_polling, self.checks.last_poll) = (true, Some(Instant::now()));
         let mut checks: Vec<Arc<Check>> = self.checks.iter().cloned().collect();
-        let files = self.workspace.files.clone();
+        let workspace = self.workspace.clone();
         self.in_background(move || {
+            workspace.trim();
             checks.retain(|it| {
-                catch_panic("the look at the disk", || it.is_outdated(&files)).unwrap_or(false)
+                catch_panic("the look at the disk", || it.is_outdated(&workspace.files))
+                    .unwrap_or(false)
             });
             Event::Polled(checks)
         });
@@ -271,6 +273,13 @@ impl Server {
     }
 
     /// An edit inside one function is analysed on the loop, as handing it to another thread would take longer.
+    pub(super) fn analyze_edits(&mut self) {
+        let checks =
+            self.checks.unstarted.iter().filter_map(|(uri, _)| self.checks.current.get(uri));
+        checks.for_each(|check| check.revision.analyze_edit());
+    }
+
+    /// Publishes the diagnostics of such edits, and gives any other analysis to the pool.
     pub(super) fn start_analyses(&mut self) {
         for (uri, old) in std::mem::take(&mut self.checks.unstarted) {
             let Some(check) = self.checks.current.get(&uri).cloned() else {

@@ -142,6 +142,7 @@ impl Client {
     /// Serializes straight to bytes: a tree of values would cost a long completion list dearly.
     fn send(&self, fields: fmt::Arguments<'_>, last: &impl Serialize) {
         let mut body = format!(r#"{{"jsonrpc":"2.0",{fields}"#).into_bytes();
+        body.reserve(16 << 10);
         serde_json::to_writer(&mut body, last).expect("a message has only strings as keys");
         body.push(b'}');
         self.write(&body);

@@ -59,7 +59,15 @@ impl<'a> Dispatcher<'a> {
         &mut self,
         handler: fn(&mut Server, N::Params) -> Result<()>,
     ) -> &mut Self {
-        let method = N::METHOD.as_str();
+        self.notification_as(N::METHOD.as_str(), handler)
+    }
+
+    /// A notification whose parameters are read into a type of our own.
+    pub(super) fn notification_as<P: DeserializeOwned>(
+        &mut self,
+        method: &str,
+        handler: fn(&mut Server, P) -> Result<()>,
+    ) -> &mut Self {
         let is_it = |it: &mut Message| it.id.is_none() && it.method.as_deref() == Some(method);
         if let Some(message) = self.message.take_if(is_it) {
             let params = message.params().map_err(|it| Error::new(ErrorCode::InvalidParams, it));

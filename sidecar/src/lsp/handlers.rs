@@ -36,7 +36,7 @@ use super::{
 
 pub(super) fn dispatch(server: &mut Server, message: Message) {
     Dispatcher::new(server, message)
-        .notification::<lsp::DidChangeTextDocumentNotification>(sync::did_change)
+        .notification_as("textDocument/didChange", sync::did_change)
         .notification::<lsp::DidOpenTextDocumentNotification>(sync::did_open)
         .notification::<lsp::DidCloseTextDocumentNotification>(sync::did_close)
         .notification::<lsp::DidSaveTextDocumentNotification>(sync::disk_changed)

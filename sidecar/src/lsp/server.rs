@@ -91,7 +91,11 @@ impl Server {
     pub(super) fn run(mut self, events: &Receiver<Event>) -> anyhow::Result<Exit> {
         loop {
             // A completion that came with an edit is answered before that edit's diagnostics are made.
-            let event = events.try_recv().or_else(|_| {
+            let waiting = events.try_recv().or_else(|_| {
+                self.guarded("the edit", Server::analyze_edits);
+                events.try_recv()
+            });
+            let event = waiting.or_else(|_| {
                 match self.guarded("the server's background work", Server::drive).flatten() {
                     Some(time) => {
                         events.recv_timeout(time.saturating_duration_since(Instant::now()))

@@ -1,14 +1,13 @@
 //! The names in scope: the user's, nearest first, and then the language's, shortest first.
 
 use std::cell::LazyCell;
-use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 use sema::{Model, Symbol, SymbolId, SymbolKind, SymbolRef};
 use syntax::{FileId, MacroId, TokenId};
 
+use super::index::{BUILT_IN_FUNCTIONS, BuiltInFunction, Headers};
 use super::{Group, ItemKind, List, Origin};
-use crate::fuzzy::Letters;
 use crate::{Document, Kind, resolve};
 
 const CPP_KEYWORDS: &[&str] = &[
@@ -87,7 +86,7 @@ fn symbols<'a>(
     // A class may use its members before it declares them.
     let is_member =
         |it: &Symbol| model.dialect().is_cpp && !it.is_local() && it.container.is_some();
-    for_each_nearby(model, position, |id, symbol| {
+    for_each_nearby(model, &Headers::of(&document.analysis), list.typed, position, |id, symbol| {
         let is_visible = symbol.scope_end.is_none_or(|end| position <= end)
             && (symbol.name_token < Some(position) || is_member(symbol));
         if is_visible && wanted(symbol) {
@@ -109,6 +108,8 @@ fn symbols<'a>(
 /// and locals of other functions, and this passes them by.
 fn for_each_nearby<'a>(
     model: &'a Model,
+    headers: &Headers,
+    typed: &str,
     position: TokenId,
     mut visit: impl FnMut(SymbolId, &'a Symbol),
 ) {
@@ -122,7 +123,8 @@ fn for_each_nearby<'a>(
     let recent = model.symbols().rev().take_while(|(_, it)| is_recent(it));
     let built_in = model.symbols().take_while(|(_, it)| it.is_built_in());
     recent.filter(|(_, it)| it.is_local()).chain(built_in).for_each(|(id, it)| visit(id, it));
-    model.sites().for_each(|it| visit(it.symbol, &model[it.symbol]));
+    let own = model.sites_from(headers.symbols.len()).map(|site| site.symbol);
+    headers.symbols.candidates(typed).copied().chain(own).for_each(|id| visit(id, &model[id]));
 }
 
 fn labels<'a>(document: &'a Document, position: TokenId, list: &mut List<'a>) {
@@ -142,7 +144,10 @@ pub(super) fn macros<'a>(document: &'a Document, position: TokenId, list: &mut L
     // Only a macro that is undefined or defined again needs the slow answer.
     let in_force =
         LazyCell::new(|| FxHashSet::<MacroId>::from_iter(source.macros_at(document.file, offset)));
-    source.macros().for_each(|(id, definition)| {
+    let headers = Headers::of(&document.analysis);
+    let own = source.macros_from(headers.macros.len()).map(|(id, _)| id);
+    headers.macros.candidates(list.typed).copied().chain(own).for_each(|id| {
+        let definition = &source[id];
         let label = source.names().text(definition.name);
         let (group, order) = match definition.span.file {
             FileId::BUILT_IN => (Group::BuiltIn, label.len()),
@@ -162,14 +167,10 @@ pub(super) fn macros<'a>(document: &'a Document, position: TokenId, list: &mut L
 fn built_ins(document: &Document, list: &mut List<'_>) {
     let dialect = document.model().dialect();
     let word = |kind: ItemKind, exists: bool| exists.then(|| Origin::Word(kind, Box::default()));
-    static FUNCTIONS: LazyLock<Vec<Letters>> =
-        LazyLock::new(|| reference::functions().iter().map(|it| Letters::of(it.name())).collect());
-    let typed = Letters::typed(list.typed);
-    for (function, _) in
-        reference::functions().iter().zip(&*FUNCTIONS).filter(|(_, letters)| letters.may_fit(typed))
-    {
-        let origin = || dialect.has(function.stated_needs()).then_some(Origin::Function(function));
-        list.add(function.name(), Group::BuiltIn, function.name().len(), origin);
+    for &BuiltInFunction { name, needs, function } in BUILT_IN_FUNCTIONS.candidates(list.typed) {
+        list.add(name, Group::BuiltIn, name.len(), || {
+            dialect.has(needs).then_some(Origin::Function(function))
+        });
     }
     for ty in reference::type_names() {
         let origin = || word(ItemKind::Name(Kind::Typedef), dialect.has(ty.needs));

@@ -230,6 +230,7 @@ impl Preprocessed {
 
     /// Makes clones cheap, without moving the end of the leading includes as [`freeze`](Self::freeze) does.
     pub fn share(&mut self) {
+        self.names.share();
         self.tokens.share();
         self.macros.share();
         self.side_tokens.share();
@@ -379,7 +380,17 @@ impl Preprocessed {
 
     /// Every definition, in order, the built-in ones included.
     pub fn macros(&self) -> impl DoubleEndedIterator<Item = (MacroId, &Macro)> {
-        self.macros.iter_from(0).map(|(index, definition)| (MacroId::new(index), definition))
+        self.macros_from(0)
+    }
+
+    /// The [`macros`](Self::macros) from this index on.
+    pub fn macros_from(&self, first: usize) -> impl DoubleEndedIterator<Item = (MacroId, &Macro)> {
+        self.macros.iter_from(first).map(|(index, definition)| (MacroId::new(index), definition))
+    }
+
+    /// How many macros are defined up to the end of the leading includes.
+    pub fn frozen_macro_count(&self) -> usize {
+        self.macros.frozen_len()
     }
 
     /// The definition of `name` at the end of the translation unit.

@@ -6,7 +6,6 @@ use std::{
 };
 
 use project::{Diagnostic, manifest::FILE_NAME};
-use rayon::prelude::*;
 use workspace::Snapshot;
 
 /// The problems of the entries that lie below one of the given paths, or whose file does.

@@ -6,7 +6,10 @@ use ide::{
     completion::{Item, ItemKind},
 };
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{
+    Value, json,
+    value::{RawValue, to_raw_value},
+};
 use workspace::Cursor;
 
 use crate::lsp::{client::Result, server::Server, snapshot::ServerSnapshot, to_proto};
@@ -34,7 +37,7 @@ pub(crate) struct Row {
     text_edit: Option<lsp::TextEdit>,
     /// Where one of the user's own names was offered.
     #[serde(skip_serializing_if = "Option::is_none")]
-    data: Option<Origin>,
+    data: Option<Box<RawValue>>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -109,6 +112,8 @@ pub(super) fn resolve(snapshot: &ServerSnapshot, mut item: Value) -> Result<Valu
 }
 
 fn rows(items: Vec<Item>, typed: Option<lsp::Range>, origin: Option<&Origin>) -> Vec<Row> {
+    // Written once, and copied into each row.
+    let origin: Option<Box<RawValue>> = origin.and_then(|it| to_raw_value(it).ok());
     let row = |(index, item): (usize, Item)| {
         // An editor's idea of a word ends at the `-` or the `.` of a file's name.
         let range = typed.filter(|_| matches!(item.kind, ItemKind::Header | ItemKind::Folder));
@@ -118,7 +123,7 @@ fn rows(items: Vec<Item>, typed: Option<lsp::Range>, origin: Option<&Origin>) ->
             kind: kind(item.kind),
             detail: item.detail,
             sort_text: format!("{index:05}"),
-            data: origin.filter(|_| !item.is_built_in).cloned(),
+            data: origin.as_ref().filter(|_| !item.is_built_in).cloned(),
         }
     };
     items.into_iter().enumerate().map(row).collect()

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use gen_lsp_types::{self as lsp, TextDocumentContentChangeEvent as Change};
+use gen_lsp_types::{self as lsp};
 
 use crate::lsp::{
     client::{Error, ErrorCode, Result},
@@ -22,23 +22,38 @@ pub(super) fn did_open(server: &mut Server, params: lsp::DidOpenTextDocumentPara
     Ok(())
 }
 
-pub(super) fn did_change(
-    server: &mut Server,
-    params: lsp::DidChangeTextDocumentParams,
-) -> Result<()> {
-    let (uri, version) =
-        (params.text_document.text_document_identifier.uri, params.text_document.version);
+/// The protocol's own type tries one kind of change after the other, which copies a whole text each time.
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct DidChangeParams {
+    text_document: Version,
+    content_changes: Vec<Change>,
+}
+
+#[derive(serde::Deserialize)]
+struct Version {
+    uri: lsp::Uri,
+    version: i32,
+}
+
+#[derive(serde::Deserialize)]
+struct Change {
+    /// Without it, the text is the whole document's.
+    range: Option<lsp::Range>,
+    text: String,
+}
+
+pub(super) fn did_change(server: &mut Server, params: DidChangeParams) -> Result<()> {
+    let Version { uri, version } = params.text_document;
     let mut document = server.documents.get(&uri).cloned().ok_or_else(|| not_open(&uri))?;
     if version == document.version && server.may_repeat_edits(&document.file) {
         return Ok(());
     }
     for change in params.content_changes {
         let old = &document.file;
-        document.file = Arc::new(match change {
-            Change::TextDocumentContentChangeWholeDocument(change) => old.with_text(&change.text),
-            Change::TextDocumentContentChangePartial(change) => {
-                old.edited(from_proto::range(old, change.range), &change.text)
-            }
+        document.file = Arc::new(match change.range {
+            None => old.with_text(&change.text),
+            Some(range) => old.edited(from_proto::range(old, range), &change.text),
         });
     }
     set_document(server, &uri, Document { version, ..document }, server.build_delay());
