@@ -58,7 +58,7 @@ impl Job {
         };
         let unit = self.unit(&snapshot)?;
         report.problems.clone_from(&unit.context.problems);
-        report.inputs.clone_from(&unit.inputs);
+        report.inputs.extend(&unit.inputs);
         report.inputs.add(self.file.clone());
         self.check_context(&unit)?;
         let (source, inputs) = flatten_unit(self.permit, &unit, &snapshot.files);

@@ -91,6 +91,16 @@ impl Files {
         Arc::make_mut(&mut self.buffers).insert(file.identity().to_owned(), file);
     }
 
+    pub fn buffers_differ_only_in(&self, file: &SourceFile, other: &Files) -> bool {
+        let is_kept = |(path, buffer): (&PathBuf, &Arc<SourceFile>)| {
+            other
+                .buffers
+                .get(path)
+                .is_some_and(|it| Arc::ptr_eq(it, buffer) || it.is_same_file(file))
+        };
+        self.buffers.len() == other.buffers.len() && self.buffers.iter().all(is_kept)
+    }
+
     pub fn remove_buffer(&mut self, file: &SourceFile) {
         Arc::make_mut(&mut self.buffers).remove(file.identity());
     }
@@ -231,7 +241,7 @@ impl Reader<'_> {
         name: &str,
     ) -> Option<Result<Arc<SourceFile>, Diagnostic>> {
         folder.ancestors().map(|it| it.join(name)).find_map(|path| {
-            // This runs at each keystroke for every folder up to the root, and one system call rules most out.
+            // A search does this for each kernel and each folder up to the root. One system call rules most out.
             if self.files.is_surely_absent(&path) {
                 self.inputs.borrow_mut().reads.entry(path).or_insert(Err(ReadError::NotFound));
                 return None;

@@ -48,7 +48,12 @@ impl Revision {
     /// The [`summary`](Self::summary), unless it takes an analysis of more than one function.
     pub fn quick_summary(&self) -> Option<&Summary> {
         if self.summary.get().is_none() {
-            _ = self.summary.set(self.edited()?.summary_after_edit(&self.snapshot, &self.cache)?);
+            let unit = self.edited()?;
+            if unit.is_outdated() {
+                *lock(&self.edited) = None;
+                return None;
+            }
+            _ = self.summary.set(unit.summary_after_edit(&self.snapshot, &self.cache)?);
         }
         self.summary.get()
     }
@@ -78,6 +83,7 @@ impl Revision {
     }
 
     /// A unit that knows the function around `offset` and all that precedes it, if that is the function which was edited.
+    /// Until the summary is made, it may miss a change of a header on the disk.
     pub fn unit_for_completion(&self, offset: usize) -> Option<Arc<Unit>> {
         self.edited().filter(|unit| unit.covers(offset))
     }

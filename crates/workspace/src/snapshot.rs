@@ -49,6 +49,13 @@ impl Snapshot {
         }
     }
 
+    /// Whether the settings, the device and the editor's buffers are those of `other`, but for one file.
+    pub(crate) fn differs_only_in(&self, file: &SourceFile, other: &Snapshot) -> bool {
+        Arc::ptr_eq(&self.project, &other.project)
+            && Arc::ptr_eq(&self.device, &other.device)
+            && self.files.buffers_differ_only_in(file, &other.files)
+    }
+
     /// The same, but each file stays as it is when first read, whatever is saved later.
     pub fn frozen(&self) -> Snapshot {
         Snapshot { files: self.files.frozen(), ..self.clone() }

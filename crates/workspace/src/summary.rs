@@ -11,9 +11,9 @@ pub struct Summary {
     pub file: Arc<SourceFile>,
     /// The kernel through which a header is seen.
     pub includer: Option<Arc<SourceFile>>,
-    pub context: BuildContext,
+    pub context: Arc<BuildContext>,
     pub diagnostics: Vec<Diagnostic>,
-    pub inputs: Inputs,
+    pub inputs: Arc<Inputs>,
     /// The whole lines that the preprocessor skipped, without the last one's ending.
     pub inactive_ranges: Vec<FileRange>,
 }

@@ -29,13 +29,15 @@ pub struct Unit {
     pub kernel: Arc<SourceFile>,
     /// For a kernel in a string of `file`. Only [`Unit::place`] knows where its spans are written.
     embedding: Option<strings::Embedding>,
-    pub context: BuildContext,
+    /// What it was made in.
+    snapshot: Snapshot,
+    pub context: Arc<BuildContext>,
     pub analysis: Analysis,
     /// If `analysis` ends with the function that was edited.
     edit: Option<sema::BodyEdit>,
     /// What is known without a driver.
     pub diagnostics: Vec<Diagnostic>,
-    pub inputs: Inputs,
+    pub inputs: Arc<Inputs>,
 }
 
 impl Unit {
@@ -102,7 +104,7 @@ impl Unit {
     ) -> Option<Unit> {
         let mut unit =
             Unit::without_diagnostics(snapshot.files.read(kernel).ok()?, choice, snapshot, analyze);
-        unit.inputs.add(unit.kernel.clone());
+        Arc::make_mut(&mut unit.inputs).add(unit.kernel.clone());
         unit.focus = unit.file_id(header)?;
         unit.file = header.clone();
         // Function bodies are deferred only in included files, never in the open one.
@@ -135,14 +137,15 @@ impl Unit {
             options: &snapshot.device.front_end_options(&context.options),
             loader: &front_end::Loader(&reader),
         });
-        let (file, inputs) = (kernel.clone(), reader.into_inputs());
+        let (file, inputs) = (kernel.clone(), reader.into_inputs().into());
         let (focus, diagnostics) = (FileId::MAIN, Vec::new());
         Unit {
             file,
             focus,
             kernel,
             embedding: None,
-            context,
+            snapshot: snapshot.clone(),
+            context: context.into(),
             analysis,
             edit: None,
             diagnostics,

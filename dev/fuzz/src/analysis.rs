@@ -106,7 +106,7 @@ pub fn assert_edit_is_exact(
     request: &Request<'_>,
     case: &str,
 ) -> Reuse {
-    let Some(edit) = earlier.edit_body(request) else { return Reuse::Nothing };
+    let Some(edit) = earlier.edit_body(&request.text) else { return Reuse::Nothing };
     let fresh = sema::Analyzer::default().analyze(request);
     assert_eq!(edit.partial.diagnostics(), fresh.diagnostics(), "{case}");
     assert_eq!(edit.inactive_ranges(), fresh.source().inactive_ranges(FileId::MAIN), "{case}");

@@ -110,7 +110,7 @@ impl Check {
         let own = self
             .revision
             .finished_summary()
-            .map(|it| &it.inputs)
+            .map(|it| &*it.inputs)
             .or_else(|| self.host.as_ref()?.inputs());
         own.into_iter().chain(self.build_inputs.get())
     }

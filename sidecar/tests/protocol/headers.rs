@@ -60,3 +60,17 @@ fn a_c_header_is_left_alone_until_a_kernel_includes_it() {
     assert_says(editor.wait_for("client/registerCapability"), "**/host.h");
     assert_says(&only_error(&editor.problems("host.h")).message, "vector");
 }
+
+#[test]
+fn an_edit_inside_a_function_sees_a_header_that_just_changed_on_disk() {
+    let machine = Machine::without_drivers();
+    machine.write("a.h", "#define OLD 1");
+    let kernel =
+        |body: &str| format!("#include \"a.h\"\nkernel void k(global int *o) {{\n*o = {body};\n}}");
+    let mut editor = Editor::start(&machine, json!({}));
+    editor.open("k.cl", &kernel("OLD"));
+    assert_no_error(&editor.verdict("k.cl"));
+    machine.write("a.h", "#define NEWER 1");
+    editor.replace("k.cl", &kernel("NEWER"));
+    assert_no_error(&editor.verdict("k.cl"));
+}

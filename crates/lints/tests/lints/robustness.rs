@@ -190,7 +190,7 @@ fn rules_while_typing(text: &str, edits: &[&str]) -> Vec<Vec<Rule>> {
         (None::<sema::Analysis>, Linter::default(), Settings::default());
     let rules = edits.iter().map(|edit| {
         let fixture = Fixture::new(&text.replace('@', edit));
-        let edit = whole.as_ref().and_then(|whole| whole.edit_body(&fixture.request()));
+        let edit = whole.as_ref().and_then(|whole| whole.edit_body(&fixture.request().text));
         let lints = edit.and_then(|edit| linter.lint_edit(&edit, &settings));
         let lints = lints.unwrap_or_else(|| {
             linter.lint(whole.insert(fixture.analyze()), FileId::MAIN, &settings)

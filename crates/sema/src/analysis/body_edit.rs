@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use syntax::limits::DIAGNOSTICS;
 use syntax::parse::Bodies;
-use syntax::{Code, Diagnostic, FileId, Span, TokenId, TokenRange, preprocess};
+use syntax::{Code, Diagnostic, FileId, MemoryLoader, Span, TokenId, TokenRange, preprocess};
 
 use super::stage::{Definition, Extent, Stage};
 use super::{Analysis, Finished, Request, config, next_id, tidy};
@@ -32,34 +32,37 @@ pub struct BodyEdit {
 }
 
 impl Analysis {
-    /// `None` unless the request differs from the one that this was made from only inside one function body, and
-    /// that body is self-contained: one that defines a macro, or whose braces do not pair up, is not.
-    pub fn edit_body(&self, request: &Request<'_>) -> Option<BodyEdit> {
+    /// `None` unless `text` differs from the main file only inside one function body, and that body is self-contained:
+    /// one that defines a macro, or whose braces do not pair up, is not. It keeps the options and the headers of this
+    /// analysis, and reads no file.
+    pub fn edit_body(&self, text: &Arc<str>) -> Option<BodyEdit> {
         let (stage, source) = (&self.0.stage, self.source());
         let main = source.file(FileId::MAIN);
-        let definition = stage.definition_around(changed_range(&main.text, &request.text))?;
+        let definition = stage.definition_around(changed_range(&main.text, text))?;
         let old_tokens = stage.model.tree[definition.parsed.declaration].range;
-        let is_same_setup = *main.path == syntax::normalize_path(request.path)
-            && *self.0.options == *request.options;
+
         let is_amended = stage.checker.last_amendment >= Some(old_tokens.first);
-        if !is_same_setup
-            || is_amended
-            || is_cut_short(stage.diagnostics())
-            || !source.headers_are_current(request.loader)
-        {
+        if is_amended || is_cut_short(stage.diagnostics()) {
             return None;
         }
 
         let old_body = source.display(definition.parsed.braces);
         let new_body = Span::new(
             FileId::MAIN,
-            old_body.start as usize..old_body.end as usize + request.text.len() - main.text.len(),
+            old_body.start as usize..old_body.end as usize + text.len() - main.text.len(),
         );
         if new_body.range().len() > MAX_BODY_BYTES {
             return None;
         }
-        let config = config(request, &stage.model.dialect, None);
-        let (braces, text) = (definition.parsed.braces, request.text.clone());
+        // A body that includes a file is not self-contained, so none need be found.
+        let request = Request {
+            path: &main.path,
+            text: text.clone(),
+            options: &self.0.options,
+            loader: &MemoryLoader::default(),
+        };
+        let config = config(&request, &stage.model.dialect, None);
+        let (braces, text) = (definition.parsed.braces, text.clone());
         let new_source = preprocess::redo_body(
             source,
             old_tokens.first,

@@ -17,7 +17,7 @@ use crate::{Dialect, Model, Options, check};
 /// Headers of up to this many tokens have their function bodies checked at once. That takes a few milliseconds.
 const EAGER_TOKENS: usize = 50_000;
 /// Past [`EAGER_TOKENS`], each include that brings the new tokens to this many ends a prefix.
-const LARGE_INCLUDE_TOKENS: usize = 15_000;
+const LARGE_INCLUDE_TOKENS: usize = 3_000;
 
 pub(super) struct Prefix {
     pub(super) id: u64,

@@ -6,7 +6,7 @@ const TEXT: &str = "#define ONE 1\nvoid broken(void) { int a = ; }\nint f(int x)
 
 fn is_analysed_alone(old: &str, new: &str) -> bool {
     let [old, new] = [old, new].map(|body| Fixture::new(&TEXT.replace('@', body)));
-    let edit = old.analyze().edit_body(&new.request());
+    let edit = old.analyze().edit_body(&new.request().text);
     edit.inspect(|edit| assert_eq!(edit.partial.diagnostics(), new.analyze().diagnostics()))
         .is_some()
 }

@@ -2,45 +2,47 @@
 
 use std::sync::Arc;
 
-use project::{Choice, SourceFile};
-use sema::{FileId, Request};
+use project::SourceFile;
+use sema::FileId;
 
-use super::{Loader, Unit, front_end};
+use super::{Unit, front_end};
 use crate::{AnalysisCache, Snapshot, Summary};
 
 impl Unit {
     /// The unit for a later text of the same file, if [`sema::Analysis::edit_body`] can make it. Its analysis is
-    /// [partial](sema::BodyEdit::partial), and it has no diagnostics.
+    /// [partial](sema::BodyEdit::partial), and it has no diagnostics. It takes the files on the disk to be unchanged.
     pub(crate) fn edit_body(&self, file: &Arc<SourceFile>, snapshot: &Snapshot) -> Option<Unit> {
         // Which errors of a wrapped file are certain depends on all of it.
-        if self.is_included() || host::is_wrapped(self.file.text()) {
+        if self.is_included()
+            || host::is_wrapped(self.file.text())
+            || !self.snapshot.differs_only_in(file, snapshot)
+        {
             return None;
         }
-        let reader = snapshot.files.reader();
-        let context = snapshot.project.context(file, &Choice::default(), &reader);
-        let options = snapshot.device.front_end_options(&context.options);
-        let request = Request {
-            path: file.path(),
-            text: file.text().clone(),
-            options: &options,
-            loader: &Loader(&reader),
-        };
-        let edit = self.analysis.edit_body(&request)?;
+        let edit = self.analysis.edit_body(file.text())?;
         Some(Unit {
             file: file.clone(),
             focus: FileId::MAIN,
             kernel: file.clone(),
             embedding: None,
-            context,
+            snapshot: snapshot.clone(),
+            context: self.context.clone(),
             analysis: edit.partial.clone(),
             edit: Some(edit),
             diagnostics: Vec::new(),
-            inputs: reader.into_inputs(),
+            inputs: self.inputs.clone(),
         })
     }
 
     pub(crate) fn is_partial(&self) -> bool {
         self.edit.is_some()
+    }
+
+    /// Whether a file on the disk has changed since it was analysed, or the driver has told of more macros.
+    pub(crate) fn is_outdated(&self) -> bool {
+        self.inputs.is_outdated(&self.snapshot.files)
+            || self.snapshot.device.front_end_options(&self.context.options)
+                != *self.analysis.options()
     }
 
     /// Whether the offset is in active code of the edited function.

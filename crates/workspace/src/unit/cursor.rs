@@ -62,13 +62,14 @@ impl Unit {
         analysis.source().headers().for_each(|(_, it)| _ = reader.read(&it.path));
         let (file, kernel, context) =
             (self.file.clone(), self.kernel.clone(), self.context.clone());
-        let (diagnostics, inputs) = (Vec::new(), reader.into_inputs());
+        let (diagnostics, inputs) = (Vec::new(), reader.into_inputs().into());
         let (focus, embedding) = (FileId::MAIN, self.embedding.clone());
         let unit = Unit {
             file,
             focus,
             kernel,
             embedding,
+            snapshot: snapshot.clone(),
             context,
             analysis,
             edit: None,

@@ -83,14 +83,15 @@ impl HostFile {
                     loader: &front_end::Loader(&reader),
                 })
             }));
-            let inputs = reader.into_inputs();
+            let inputs = Arc::new(reader.into_inputs());
             let units = analyses.into_iter().enumerate().map(|(index, analysis)| {
                 let unit = Unit {
                     file: self.file.clone(),
                     focus: FileId::MAIN,
                     kernel: self.file.clone(),
                     embedding: Some(Embedding { host: self.host.clone(), index }),
-                    context: context.clone(),
+                    snapshot: self.snapshot.clone(),
+                    context: context.clone().into(),
                     analysis,
                     edit: None,
                     diagnostics: Vec::new(),

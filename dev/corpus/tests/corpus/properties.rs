@@ -293,7 +293,7 @@ fn completion_in_an_edited_body_is_that_of_the_whole_file() {
         };
         if let Some(edit) = Analyzer::default()
             .analyze(&Request { text: earlier, ..request.clone() })
-            .edit_body(&request)
+            .edit_body(&request.text)
         {
             assert_eq!(
                 completions(edit.partial),
