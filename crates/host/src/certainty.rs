@@ -5,7 +5,7 @@
 //! Where the parser is lost in such a statement, the doubt spreads to the rest of its function.
 
 mod outline;
-mod slip;
+mod typo;
 mod unknown;
 
 use std::ops::Range;

@@ -6,20 +6,9 @@ use syntax::{TokenKind, lexer};
 
 use crate::{
     join::Part,
-    lexer::Literal,
+    lexer::{Escapes, Literal},
     text::{Origin, Text},
 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Escapes {
-    None,
-    C,
-    Java,
-    Python,
-    Rust,
-    /// The argument of `STRINGIFY`.
-    Stringified,
-}
 
 pub(crate) fn decode(source: &str, parts: &[Part<'_>]) -> Text {
     let mut text = Text::default();

@@ -7,7 +7,7 @@ mod rust;
 
 use std::ops::Range;
 
-use crate::{Language, escapes::Escapes, recognise};
+use crate::{Language, marker::starts_with_marker};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Token {
@@ -35,6 +35,18 @@ pub(crate) struct Literal {
     pub(crate) interpolates: bool,
     /// Whether a comment before it in its statement, or its delimiter, says that it is OpenCL.
     pub(crate) is_marked: bool,
+}
+
+/// Which language's escape sequences a literal may contain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Escapes {
+    None,
+    C,
+    Java,
+    Python,
+    Rust,
+    /// The argument of `STRINGIFY`.
+    Stringified,
 }
 
 impl Token {
@@ -111,7 +123,7 @@ impl<'a> Lexer<'a> {
 
     fn comment(&mut self, end: usize) {
         let end = end.min(self.source.len());
-        self.has_marker |= recognise::starts_with_marker(&self.source[self.offset..end]);
+        self.has_marker |= starts_with_marker(&self.source[self.offset..end]);
         self.offset = end;
     }
 

@@ -16,6 +16,7 @@ mod colours;
 mod escapes;
 mod join;
 mod lexer;
+mod marker;
 mod names;
 mod recognise;
 mod template;
@@ -97,7 +98,7 @@ pub fn scan(source: &str, language: Language) -> Host {
     let mut usages = None;
     for string in join::strings(source, &tokens, language) {
         let text = escapes::decode(source, &string.parts);
-        let is_marked = string.is_marked || recognise::starts_with_marker(&text);
+        let is_marked = string.is_marked || marker::starts_with_marker(&text);
         if !is_marked && (string.is_docstring || !text.contains("kernel")) {
             names::collect(&text, &mut host);
             continue;

@@ -4,26 +4,15 @@ use syntax::{TokenKind, lexer};
 
 use crate::{
     Language,
-    escapes::Escapes,
     join::{Joined, Part},
+    lexer::Escapes,
+    marker::starts_with_marker,
 };
 
 /// A quick look that rules out nearly every file which has nothing to do with OpenCL.
 pub(crate) fn may_be_in(source: &str) -> bool {
     let has = |word: &str| memchr::memmem::find(source.as_bytes(), word.as_bytes()).is_some();
     has("kernel") && has("void") || ["//CL", "opencl", "OpenCL", "OPENCL"].into_iter().any(has)
-}
-
-/// `//CL//`, or PyOpenCL's `//CL:mako//`, or `/* opencl */`.
-pub(crate) fn starts_with_marker(text: &str) -> bool {
-    let text = text.trim_start();
-    let named =
-        text.strip_prefix("/*").and_then(|it| it.trim_start().split_at_checked("opencl".len()));
-    text.starts_with("//CL//")
-        || text.starts_with("//CL:")
-        || named.is_some_and(|(name, rest)| {
-            name.eq_ignore_ascii_case("opencl") && rest.trim_start().starts_with("*/")
-        })
 }
 
 /// Whether the text reads as code, and has the head and the start of the body of a kernel.

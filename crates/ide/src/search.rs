@@ -6,9 +6,9 @@
 //! declares is the alternative to what each unit that skips the branch calls by that name, so those are joined too.
 
 mod alternatives;
-mod clashes;
-mod meanings;
-mod sets;
+mod conflicts;
+mod occurrences;
+mod union_find;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -19,8 +19,8 @@ use sema::{Analysis, SymbolRef};
 use syntax::{FileId, Span};
 
 use self::alternatives::{Alternatives, Namespace};
-use self::meanings::{Meaning, Reading};
-use self::sets::{Node, Sets};
+use self::occurrences::{Meaning, Reading};
+use self::union_find::{Node, Sets};
 use crate::Document;
 use crate::resolve::{Resolved, Target};
 use crate::text::{self, Word};
@@ -359,7 +359,7 @@ impl<'a> Search<'a> {
 
         let is_known = |span: Span| site(span).is_some_and(|it| state.is_known(it));
         let reading = Reading::new(analysis, self.name, origin.map_or(&[], |it| it.1), &is_known);
-        let clashes = self.new_name.map(|it| clashes::find(analysis, &reading.meanings, it));
+        let clashes = self.new_name.map(|it| conflicts::find(analysis, &reading.meanings, it));
         let nodes: Vec<Node> = reading.meanings.iter().map(|it| state.add(it, &site)).collect();
         let undeclared = state.sets.add();
         let mut visible = vec![(Namespace::Ordinary, undeclared)];

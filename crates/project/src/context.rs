@@ -6,15 +6,12 @@
 #[cfg(all(test, unix))]
 mod tests;
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{path::Path, sync::Arc};
 
 use base::Trust;
 
 use crate::{
-    BuildOptions, Diagnostic, FileRange, IncludeIndex, Reader, SourceFile, compile_flags,
+    BuildOptions, Diagnostic, FileRange, Folder, IncludeIndex, Reader, SourceFile, compile_flags,
     manifest::{Found, Manifest, Manifests},
     normalize,
     options::{variables::Variables, words},
@@ -31,14 +28,6 @@ pub struct Project {
     pub trust: Trust,
     pub manifests: Manifests,
     pub includes: IncludeIndex,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Folder {
-    pub name: String,
-    pub path: PathBuf,
-    /// Replaces [`Project::options`] in this folder.
-    pub options: Option<Vec<String>>,
 }
 
 /// What one build wants beyond the workspace's own choices.

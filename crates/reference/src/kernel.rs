@@ -2,10 +2,10 @@
 
 pub(crate) mod constants;
 pub(crate) mod describe;
-mod expand;
 pub(crate) mod functions;
 pub(crate) mod id;
 pub(crate) mod needs;
+pub(crate) mod special;
 mod table;
 pub(crate) mod types;
 pub(crate) mod words;

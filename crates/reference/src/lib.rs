@@ -5,6 +5,7 @@
 
 pub mod host;
 mod kernel;
+mod kind;
 mod pattern;
 mod placeholders;
 mod search;
@@ -12,9 +13,10 @@ mod text;
 
 pub use kernel::constants::{CONSTANTS, Constant, Definition, constant};
 pub use kernel::describe::{documentation, kind, markdown, summary};
-pub use kernel::functions::{Function, Overload, Signature, Special, function, functions};
+pub use kernel::functions::{Function, Overload, Signature, function, functions};
 pub use kernel::id::{BuiltIn, Effects, Scope, WorkItemQuery};
 pub use kernel::needs::{Feature, Features, Needs, Version};
+pub use kernel::special::Special;
 pub use kernel::types::{
     Access, AddressSized, AddressSpace, Base, Image, Opaque, Pointer, Scalar, Type,
 };
@@ -22,4 +24,5 @@ pub use kernel::words::{
     ATTRIBUTES, EXTENSIONS, FEATURES, KEYWORDS, Keyword, KeywordKind, TypeName, type_name,
     type_names,
 };
-pub use search::{Entry, Kind, entries, find, page, word_at};
+pub use kind::Kind;
+pub use search::{Entry, entries, find, page, word_at};

@@ -2,20 +2,8 @@
 
 use std::ops::Range;
 
-use crate::host;
 use crate::kernel::describe;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Function,
-    Type,
-    Constant,
-    Keyword,
-    Attribute,
-    /// An extension, or the macro of an optional feature.
-    Extension,
-    Error,
-}
+use crate::{Kind, host};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {

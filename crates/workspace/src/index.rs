@@ -17,7 +17,7 @@ use sema::{Analysis, FileId};
 
 use crate::{
     AnalysisCache, Snapshot, Unit,
-    unit::{Loader, code},
+    unit::{Loader, kernel_text},
 };
 
 /// The caller's threads, and its say on whether to go on.
@@ -105,7 +105,7 @@ impl<'a> WorkspaceIndex<'a> {
         let symbols_of = |path: &Path| {
             self.snapshot.symbols.get_or_make(path, listed[path].stamp, || {
                 let Ok(file) = self.snapshot.files.read_once(path) else { return Arc::default() };
-                let symbols = ide::workspace_symbols::symbols(&code(&file)).into_iter();
+                let symbols = ide::workspace_symbols::symbols(&kernel_text(&file)).into_iter();
                 symbols.map(|symbol| (file.position(symbol.range.start as usize), symbol)).collect()
             })
         };
@@ -174,7 +174,7 @@ impl ide::Workspace for WorkspaceIndex<'_> {
     }
 
     fn text(&self, path: &Path) -> Option<Arc<str>> {
-        Some(code(&*self.snapshot.files.read_once(path).ok()?))
+        Some(kernel_text(&*self.snapshot.files.read_once(path).ok()?))
     }
 
     fn analyze(&self, path: &Path) -> Option<Document> {

@@ -5,7 +5,6 @@
 //!
 //! Files come through [`base::FileSystem`], and no thread is started, so this builds for WebAssembly.
 
-mod cache;
 mod device;
 mod diagnostics;
 mod index;
@@ -19,7 +18,6 @@ mod snapshot;
 mod summary;
 mod unit;
 
-pub use cache::AnalysisCache;
 pub use device::Device;
 pub use diagnostics::{BuildOutcome, at_include};
 pub use index::{FoundSymbol, Workers, WorkspaceIndex};
@@ -29,4 +27,4 @@ pub use revision::Revision;
 pub use sema::Define;
 pub use snapshot::Snapshot;
 pub use summary::Summary;
-pub use unit::{Cursor, HostFile, Unit};
+pub use unit::{AnalysisCache, Cursor, HostFile, Unit};

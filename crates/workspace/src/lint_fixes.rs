@@ -1,7 +1,7 @@
 //! The fixes that every lint has beyond its own: for the whole file, and a comment that silences it.
 
 use lints::Rule;
-use project::{Diagnostic, FileRange, Fix};
+use project::{Diagnostic, Edit, FileRange, Fix};
 
 /// The fixes of all the lints that can be applied unseen, as one. `None` if there are none.
 pub fn fix_all(diagnostics: &[Diagnostic]) -> Option<Fix> {
@@ -20,7 +20,7 @@ pub fn more_fixes(diagnostic: &Diagnostic, all: Option<&Fix>) -> Vec<Fix> {
     let (offset, comment) = lints::silencer(file.text(), range.start, rule);
     let silence = Fix {
         title: format!("Silence {} on this line", rule.name()),
-        edits: vec![project::Edit {
+        edits: vec![Edit {
             span: FileRange { file: file.clone(), range: offset..offset },
             text: comment,
         }],

@@ -10,7 +10,7 @@ use std::sync::{
 
 use project::{Choice, SourceFile};
 
-use crate::{AnalysisCache, Snapshot, Summary, Unit, cache::lock};
+use crate::{AnalysisCache, Snapshot, Summary, Unit, unit::cache::lock};
 
 pub struct Revision {
     /// Later revisions have greater numbers.

@@ -3,12 +3,13 @@
 use std::{path::Path, sync::Arc};
 
 use base::DeviceInfo;
+use ide::{Location, workspace_symbols::Symbol};
 use project::{
-    Diagnostic, Files, Position, Project, SourceFile, StampCache,
+    Diagnostic, FileRange, Files, Position, Project, SourceFile, StampCache,
     manifest::{FILE_NAME, Manifest},
 };
 
-use crate::Device;
+use crate::{Device, unit::cache::RecentFiles};
 
 /// Cheap to clone. Clones share their caches.
 #[derive(Clone)]
@@ -19,9 +20,9 @@ pub struct Snapshot {
     /// Each [`WorkspaceIndex`](crate::WorkspaceIndex) holds a clone of the inner `Arc`.
     pub(crate) searches: Arc<Arc<()>>,
     pub(crate) analyzer: sema::Analyzer,
-    pub(crate) recent_files: crate::cache::RecentFiles,
+    pub(crate) recent_files: RecentFiles,
     /// What each file declares, and where.
-    pub(crate) symbols: StampCache<Arc<[(Position, ide::workspace_symbols::Symbol)]>>,
+    pub(crate) symbols: StampCache<Arc<[(Position, Symbol)]>>,
 }
 
 impl Snapshot {
@@ -32,7 +33,7 @@ impl Snapshot {
             device: Arc::default(),
             searches: Arc::default(),
             analyzer: sema::Analyzer::default(),
-            recent_files: Default::default(),
+            recent_files: RecentFiles::default(),
             symbols: StampCache::default(),
         }
     }
@@ -74,14 +75,12 @@ impl Snapshot {
     }
 
     /// `locations` are sorted, so that each file is read once. `None` if one is gone.
-    pub fn file_ranges(&self, locations: &[ide::Location]) -> Option<Vec<project::FileRange>> {
+    pub fn file_ranges(&self, locations: &[Location]) -> Option<Vec<FileRange>> {
         let mut ranges = Vec::new();
         for group in locations.chunk_by(|a, b| a.path == b.path) {
             let file = self.files.read_once(&group[0].path).ok()?;
             ranges.extend(
-                group
-                    .iter()
-                    .map(|it| project::FileRange { file: file.clone(), range: it.range.clone() }),
+                group.iter().map(|it| FileRange { file: file.clone(), range: it.range.clone() }),
             );
         }
         Some(ranges)

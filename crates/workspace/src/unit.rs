@@ -3,10 +3,10 @@
 //! The editor and the command line both come through here.
 
 mod body_edit;
+pub(crate) mod cache;
 mod cursor;
 mod front_end;
 mod includer;
-
 mod lint;
 mod strings;
 
@@ -15,9 +15,9 @@ use std::{path::Path, sync::Arc};
 use project::{BuildContext, Choice, Diagnostic, FileRange, Inputs, Severity, SourceFile};
 use sema::{Analysis, FileId, Request, Span};
 
-pub use self::{cursor::Cursor, strings::HostFile};
-pub(crate) use self::{front_end::Loader, strings::code};
-use crate::{AnalysisCache, Snapshot, Summary};
+pub(crate) use self::front_end::{Loader, kernel_text};
+pub use self::{cache::AnalysisCache, cursor::Cursor, strings::HostFile};
+use crate::{Snapshot, Summary};
 
 #[derive(Clone)]
 pub struct Unit {
@@ -133,9 +133,9 @@ impl Unit {
         let context = snapshot.project.context(&kernel, choice, &reader);
         let analysis = analyze(&Request {
             path: kernel.path(),
-            text: strings::code(&kernel),
+            text: kernel_text(&kernel),
             options: &snapshot.device.front_end_options(&context.options),
-            loader: &front_end::Loader(&reader),
+            loader: &Loader(&reader),
         });
         let (file, inputs) = (kernel.clone(), reader.into_inputs().into());
         let (focus, diagnostics) = (FileId::MAIN, Vec::new());
@@ -232,7 +232,7 @@ impl Unit {
     }
 
     /// A lint is no sign that the file is seen wrongly, whatever its level.
-    pub fn error_count(&self) -> usize {
+    fn error_count(&self) -> usize {
         self.diagnostics
             .iter()
             .filter(|it| it.severity == Severity::Error && it.rule().is_none())

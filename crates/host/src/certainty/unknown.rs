@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 use syntax::{Code, Diagnostic, FileId, TokenKind, lexer::RawToken};
 
-use super::{Knowledge, outline::Outline, slip};
+use super::{Knowledge, outline::Outline, typo};
 use crate::{Extent, names};
 
 pub(super) struct Names<'a> {
@@ -33,10 +33,10 @@ impl<'a> Names<'a> {
             .map(|it| &text[it.range()]);
         let is_pasted = |it: &Diagnostic| match it.code {
             Code::MissingInclude => true,
-            Code::UnknownType => !slip::is_slip(it),
+            Code::UnknownType => !typo::is_slip(it),
             Code::UnknownName => {
                 it.span.file == FileId::MAIN
-                    && !slip::is_slip(it)
+                    && !typo::is_slip(it)
                     && text[it.span.range().end..].trim_start().starts_with('(')
             }
             _ => false,
@@ -64,13 +64,13 @@ impl<'a> Names<'a> {
             return !self.is_defined_elsewhere(name, unknown);
         }
         let is_possible = self.is_defined_elsewhere(name, unknown) || self.skipped.contains(name);
-        !is_possible && (slip::is_slip(unknown) || !self.is_fragment && !is_like_macro(name))
+        !is_possible && (typo::is_slip(unknown) || !self.is_fragment && !is_like_macro(name))
     }
 
     fn is_defined_elsewhere(&self, name: &str, unknown: &Diagnostic) -> bool {
         // The kernel's own text has the misspelt type of a function or a constant among its names.
         let is_own = unknown.code == Code::UnknownType
-            && (slip::is_slip(unknown) || self.extent == Extent::Whole);
+            && (typo::is_slip(unknown) || self.extent == Extent::Whole);
         !is_own && self.elsewhere.contains(name)
     }
 

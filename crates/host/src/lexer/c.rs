@@ -2,8 +2,7 @@
 
 use syntax::{TokenKind, lexer};
 
-use super::{Kind, Lexer};
-use crate::escapes::Escapes;
+use super::{Escapes, Kind, Lexer};
 
 pub(super) fn lex(lexer: &mut Lexer<'_>) {
     let mut stringifiers = Vec::new();

@@ -1,7 +1,6 @@
 //! Java: plain literals and text blocks.
 
-use super::Lexer;
-use crate::escapes::Escapes;
+use super::{Escapes, Lexer};
 
 pub(super) fn lex(lexer: &mut Lexer<'_>) {
     while let Some(byte) = lexer.peek() {

@@ -1,7 +1,6 @@
 //! Python: single and triple quotes, with any prefix.
 
-use super::{Kind, Lexer};
-use crate::escapes::Escapes;
+use super::{Escapes, Kind, Lexer};
 
 pub(super) fn lex(lexer: &mut Lexer<'_>) {
     let mut depth = 0usize;

@@ -1,7 +1,6 @@
 //! Rust: plain and raw literals, as text, bytes or C strings.
 
-use super::{Kind, Lexer};
-use crate::escapes::Escapes;
+use super::{Escapes, Kind, Lexer};
 
 pub(super) fn lex(lexer: &mut Lexer<'_>) {
     while let Some(byte) = lexer.peek() {

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use sema::{SymbolKind, TypeKind};
 
 use super::Site;
-use super::meanings::Meaning;
-use super::sets::{Node, Sets};
+use super::occurrences::Meaning;
+use super::union_find::{Node, Sets};
 use crate::Kind;
 
 /// Names in the same one can stand in for each other.

@@ -1,14 +1,17 @@
 //! Built-in functions by name. The index is made on the first lookup, and a function's overloads
 //! when they are first asked for.
 
+mod expand;
+
 use std::collections::HashMap;
 use std::sync::{LazyLock, OnceLock};
 
-use super::expand::Instance;
+use self::expand::Instance;
 use super::id::BuiltIn;
 use super::needs::Needs;
+use super::special::Special;
 use super::table;
-use super::types::{AddressSpace, Type};
+use super::types::Type;
 use crate::pattern;
 
 pub fn function(name: &str) -> Option<&'static Function> {
@@ -27,21 +30,6 @@ pub struct Function {
     special: Option<Special>,
     instances: Vec<Instance>,
     overloads: OnceLock<Vec<Overload>>,
-}
-
-/// A typing rule that overloads cannot express. The overloads are then an approximation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Special {
-    /// The format string decides the other arguments.
-    Printf,
-    /// `as_type`: the argument is not converted, and must have the result's size.
-    Reinterpret,
-    /// `to_global` and kin: the result is the argument's pointer type in this space.
-    ToAddressSpace(AddressSpace),
-    /// The `void *` parameter, if any, points to the pipe's packet type.
-    Pipe,
-    /// Takes a block, then one size for each of the block's parameters.
-    Block,
 }
 
 /// One concrete way to call a function.

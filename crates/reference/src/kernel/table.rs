@@ -21,9 +21,9 @@ mod images;
 mod math;
 mod memory;
 
-use super::functions::Special;
 use super::id::{BuiltIn, Scope, WorkItemQuery};
 use super::needs::{Feature, Needs, Version};
+use super::special::Special;
 use super::types::Scalar::{self, *};
 
 pub(super) fn rows() -> impl Iterator<Item = &'static Row> {

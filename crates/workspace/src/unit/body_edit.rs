@@ -5,8 +5,8 @@ use std::sync::Arc;
 use project::SourceFile;
 use sema::FileId;
 
-use super::{Unit, front_end};
-use crate::{AnalysisCache, Snapshot, Summary};
+use super::{AnalysisCache, Unit, front_end};
+use crate::{Snapshot, Summary};
 
 impl Unit {
     /// The unit for a later text of the same file, if [`sema::Analysis::edit_body`] can make it. Its analysis is

@@ -9,7 +9,8 @@ use ide::{Document, completion::Completions};
 use project::Files;
 use sema::FileId;
 
-use super::{Snapshot, Unit, front_end};
+use super::{Unit, front_end};
+use crate::Snapshot;
 
 /// A folder such as `/usr/include` is not listed to its end.
 const MAX_ENTRIES: usize = 5000;

@@ -1,22 +1,27 @@
 //! Between the project's files, options and devices, and the front end that knows none of them.
 
-use std::path::Path;
+use std::{path::Path, sync::Arc};
 
-use project::{Diagnostic, Edit, FileRange, Fix, Note, ReadError, Reader};
+use project::{Diagnostic, Edit, FileRange, Fix, Note, ReadError, Reader, SourceFile};
 use sema::LoadError;
 
-use super::{Unit, strings};
+use super::Unit;
 
 pub(crate) struct Loader<'a>(pub(crate) &'a Reader<'a>);
 
 impl sema::Loader for Loader<'_> {
     fn load(&self, path: &Path) -> Result<sema::Source, LoadError> {
         match self.0.read(path) {
-            Ok(file) => Ok(sema::Source { text: strings::code(&file), revision: file.revision() }),
+            Ok(file) => Ok(sema::Source { text: kernel_text(&file), revision: file.revision() }),
             Err(ReadError::NotFound) => Err(LoadError::NotFound),
             Err(error) => Err(LoadError::Unreadable(error.to_string())),
         }
     }
+}
+
+/// What the front end reads for a file: its text, less any `R"(` and `)"` around it.
+pub(crate) fn kernel_text(file: &SourceFile) -> Arc<str> {
+    host::unwrap(file.text()).map_or_else(|| file.text().clone(), Arc::from)
 }
 
 /// Moves a diagnostic from the spans of the translation unit to the user's files.

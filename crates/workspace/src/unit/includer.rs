@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use project::Choice;
 use sema::FileId;
 
-use super::{Snapshot, Unit};
+use super::Unit;
+use crate::Snapshot;
 
 /// How many kernels are analysed, and how many of those that reach the header are compared.
 const MAX_TRIED: usize = 32;

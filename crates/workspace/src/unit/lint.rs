@@ -2,8 +2,10 @@
 
 use host::Reach;
 use lints::{Rule, Settings};
+use sema::FileId;
 
-use super::{AnalysisCache, Snapshot, Unit, front_end};
+use super::{AnalysisCache, Unit, front_end};
+use crate::Snapshot;
 
 impl Unit {
     /// Adds the lints of the file that was asked about.
@@ -12,7 +14,7 @@ impl Unit {
             cache.linter().lint(&self.analysis, self.focus, &self.lint_settings(snapshot));
         if let Some(certainty) = self.certainty(self.analysis.diagnostics()) {
             lints.retain(|lint| {
-                lint.span.file == sema::FileId::MAIN
+                lint.span.file == FileId::MAIN
                     && certainty.is_clear(lint.span.range().start, reach(lint.rule()))
             });
         }

@@ -12,7 +12,8 @@ use host::{Certainty, Host, Knowledge, Language};
 use project::{Choice, Diagnostic, FileRange, Inputs, SourceFile};
 use sema::{FileId, Request, Span, SymbolKind};
 
-use super::{AnalysisCache, Snapshot, Unit, front_end};
+use super::{AnalysisCache, Unit, front_end};
+use crate::Snapshot;
 
 /// One revision of a host file that has kernels.
 pub struct HostFile {
@@ -105,11 +106,6 @@ impl HostFile {
             units.map(Arc::new).collect()
         })
     }
-}
-
-/// What the front end reads for a file: its text, less any `R"(` and `)"` around it.
-pub(crate) fn code(file: &SourceFile) -> Arc<str> {
-    host::unwrap(file.text()).map_or_else(|| file.text().clone(), Arc::from)
 }
 
 impl Unit {

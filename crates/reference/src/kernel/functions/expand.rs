@@ -1,9 +1,9 @@
 //! Turns a generic form of the table into concrete overloads. `table.rs` explains the notation.
 
-use super::functions::{Overload, Signature};
-use super::needs::Needs;
-use super::table::Form;
-use super::types::{Access, AddressSpace, Base, Pointer, Scalar, Type};
+use super::{Overload, Signature};
+use crate::kernel::needs::Needs;
+use crate::kernel::table::Form;
+use crate::kernel::types::{Access, AddressSpace, Base, Pointer, Scalar, Type};
 
 /// A form as one function has it, with the values of `$` and `#`.
 #[derive(Debug)]

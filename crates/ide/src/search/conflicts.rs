@@ -4,7 +4,7 @@ use sema::{Analysis, Symbol, SymbolKind, SymbolRef};
 use syntax::{FileId, Name, Span, TokenId};
 
 use super::Obstacle;
-use super::meanings::Meaning;
+use super::occurrences::Meaning;
 use crate::{Kind, text};
 
 /// For each meaning that cannot take the new name: its index, why, and where.

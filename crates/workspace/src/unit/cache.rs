@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
 };
 
-use crate::Unit;
+use super::Unit;
 
 /// The files that keep their analyses. An analysis takes some fifty times the memory of its text, and making one again
 /// takes milliseconds, as the leading includes are cached apart.
