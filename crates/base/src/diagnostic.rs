@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Code, FileId, Rule, Span, TokenId};
+use crate::{Code, FileId, Rule, Severity, Span, TokenId};
 
 /// `S` is the kind of location. The front end and the lints use a [`Span`] of their translation unit. Everything
 /// above them uses a range of one of the user's files.
@@ -24,15 +24,6 @@ pub struct Diagnostic<S = Span> {
     /// The token at which the front end reported it, which may be one past the last. It orders diagnostics across
     /// files. Other sources leave it at the first token.
     pub position: TokenId,
-}
-
-/// The most severe comes first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Severity {
-    Error,
-    Warning,
-    Information,
-    Hint,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

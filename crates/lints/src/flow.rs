@@ -27,9 +27,10 @@ use syntax::{Name, TokenRange};
 
 use self::guard::{Exits, Guard};
 use self::overlap::Address;
-use self::state::{Key, Slot, Slots, State};
+use self::state::{Key, Slots, State};
 use self::term::{Leaf, Term, Terms, Varies};
-use crate::effects::{Effects, Functions};
+use crate::effects::Effects;
+use crate::functions::Functions;
 
 /// The steps that a function may take: some for each of its tokens, and a share of what the whole file has to spare.
 const FUEL_PER_TOKEN: usize = 16;
@@ -39,6 +40,11 @@ pub(crate) const SPARE_FUEL: usize = 10 * MAX_SHARE;
 const MAX_DEPTH: usize = 300;
 
 base::define_id!(CallId);
+
+base::define_id! {
+    /// A variable, or a part of a private one.
+    Slot
+}
 
 /// A place in the code, and the call through which it was reached.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -172,6 +178,14 @@ struct Frame<'a> {
     /// The state on entering each `switch` around this place, its value, and whether it has a `default`.
     switches: Vec<(State, Term, bool)>,
     loops: FxHashMap<StmtId, loops::Summary>,
+}
+
+/// The lengths of the machine's lists when a statement began.
+#[derive(Clone, Copy)]
+struct Mark {
+    guards: usize,
+    jumps: usize,
+    accesses: usize,
 }
 
 struct Jump {

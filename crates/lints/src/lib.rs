@@ -12,10 +12,10 @@
 mod built_in;
 mod effects;
 mod flow;
+mod functions;
 mod health;
 mod linter;
 mod report;
-
 mod rules;
 mod silence;
 mod survey;

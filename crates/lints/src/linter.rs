@@ -1,16 +1,18 @@
 //! Takes each function through the rules, and keeps from one edit to the next what cannot have changed.
 
-use base::{DeviceInfo, Diagnostic};
 mod body_edit;
 
 use std::ops::Range;
 
+use base::{DeviceInfo, Diagnostic};
+use reference::BuiltIn;
 use rustc_hash::{FxHashMap, FxHashSet};
 use sema::{Analysis, Body, FileId, Function, SymbolId};
 use syntax::tree::ExprKind;
 use syntax::{TokenId, TokenKind};
 
-use crate::effects::{self, Effects, Functions, HeaderFacts};
+use crate::effects::Effects;
+use crate::functions::{Functions, HeaderFacts, is_frozen};
 use crate::report::Report;
 use crate::rules::*;
 use crate::silence::Silenced;
@@ -163,7 +165,7 @@ fn definitions(analysis: &Analysis, file: FileId) -> Vec<&Function> {
         let written_in = source.outermost(source[it.name_token]).file;
         it.body.is_some() && (written_in == file || it.is_kernel && written_in == FileId::MAIN)
     };
-    let is_past_headers = |it: &&Function| file != FileId::MAIN || !effects::is_frozen(model, it);
+    let is_past_headers = |it: &&Function| file != FileId::MAIN || !is_frozen(model, it);
     let mut functions: Vec<&Function> =
         model.functions().rev().take_while(is_past_headers).filter(is_wanted).collect();
     functions.reverse();
@@ -178,11 +180,11 @@ fn check_expression(report: &mut Report<'_>, Body { model, .. }: Body<'_>, visit
             constant_index::check_index(report, model, visit, base, index)
         }
         ExprKind::Call { arguments, .. } => match visit.built_in {
-            Some(reference::BuiltIn::WorkItem(_)) => {
+            Some(BuiltIn::WorkItem(_)) => {
                 constant_index::check_dimension(report, model, &model.tree()[arguments])
             }
             // While the call is being typed, its arguments are still to come.
-            Some(reference::BuiltIn::Printf)
+            Some(BuiltIn::Printf)
                 if model.source()[model.tree()[visit.expr].range.last].kind
                     == TokenKind::CloseParen =>
             {

@@ -49,17 +49,21 @@ mod options;
 mod predefined;
 mod query;
 mod symbol;
+mod symbol_id;
 mod types;
+mod value;
 
 pub use analysis::{Analysis, Analyzer, Body, BodyEdit, Request, analyze};
 pub use check::swizzle_components;
-pub use model::{Callee, Model, Value};
+pub use model::{Callee, Model};
 pub use options::{Define, Dialect, Language, Options, Target};
 pub use query::SymbolRef;
-pub use symbol::{Field, Function, Record, Site, Symbol, SymbolId, SymbolKind};
+pub use symbol::{Field, Function, Record, Site, Symbol, SymbolKind};
+pub use symbol_id::SymbolId;
 pub use syntax::tree::{Access, AddressSpace, Scalar};
 pub use syntax::{
     Code, Diagnostic, Edit, FileId, Fix, LoadError, Loader, MemoryLoader, Note, Severity, Source,
     Span,
 };
 pub use types::{FunctionType, Layout, Length, Type, TypeKind};
+pub use value::Value;

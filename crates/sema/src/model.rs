@@ -1,5 +1,9 @@
 //! The typed tree: the syntax tree, and tables beside it that say what its nodes mean.
 
+mod display;
+mod layout;
+mod type_query;
+
 use std::ops::Index;
 use std::sync::Arc;
 
@@ -10,6 +14,7 @@ use syntax::{Layered, List, Name, Preprocessed, TokenId, TokenRange};
 use crate::types::Types;
 use crate::{
     Dialect, Function, FunctionType, Record, Site, Symbol, SymbolId, SymbolKind, Type, TypeKind,
+    Value,
 };
 
 /// Index it with a [`SymbolId`], or with the parameters of a [`FunctionType`].
@@ -31,12 +36,6 @@ pub struct Model {
     pub(crate) resolutions: Resolutions,
     /// Each `.` and `->`, and the type whose members may follow it.
     pub(crate) member_bases: Layered<(TokenId, Type)>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Value {
-    Int(i128),
-    Float(f64),
 }
 
 /// What a call calls.

@@ -5,12 +5,7 @@ use syntax::declarations::Kind;
 use syntax::tree::{DeclId, ExprId, FunctionBody, Storage};
 use syntax::{Name, TokenId, TokenRange};
 
-use crate::{Layout, Type, Value};
-
-base::define_id! {
-    /// All the declarations of one function, variable or tag share one symbol. Overloads do not.
-    SymbolId
-}
+use crate::{Layout, SymbolId, Type, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Symbol {

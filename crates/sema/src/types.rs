@@ -1,17 +1,14 @@
 //! Types. Qualifiers are bits of the handle, so adding or dropping one makes no new entry in the table.
 
-mod display;
-mod layout;
-
-pub use layout::Layout;
 use reference::{Image, Opaque};
 use rustc_hash::FxHashMap;
 use syntax::tree::Qualifiers;
 use syntax::{Layered, List};
 
-use crate::{Access, AddressSpace, Model, Scalar, SymbolId};
+use crate::{Access, AddressSpace, Scalar, SymbolId};
 
-/// A qualified type. Equal handles are the same type, but a typedef has its own: use [`Model::is_same_type`].
+/// A qualified type. Equal handles are the same type, but a typedef has its own: use
+/// [`Model::is_same_type`](crate::Model::is_same_type).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Type(u32);
 
@@ -27,7 +24,7 @@ pub enum TypeKind {
     Pointer(Type),
     /// The element, which has the qualifiers of the array.
     Array(Type, Length),
-    /// A struct or union: see [`Model::record`].
+    /// A struct or union: see [`Model::record`](crate::Model::record).
     Record(SymbolId),
     Enum(SymbolId, Scalar),
     Function(FunctionType),
@@ -53,9 +50,16 @@ pub enum Length {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FunctionType {
     pub result: Type,
-    /// Index the [`Model`] with it.
+    /// Index the [`Model`](crate::Model) with it.
     pub parameters: List<Type>,
     pub is_variadic: bool,
+}
+
+/// In bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout {
+    pub size: u64,
+    pub alignment: u64,
 }
 
 const CONST: u32 = 1;
@@ -123,7 +127,8 @@ impl Type {
         self.0 & RESTRICT != 0
     }
 
-    /// Where an object of this type lives. A value has none. For a pointer's, ask [`Model::pointee`].
+    /// Where an object of this type lives. A value has none. For a pointer's, use
+    /// [`Model::pointee`](crate::Model::pointee).
     pub fn address_space(self) -> Option<AddressSpace> {
         use AddressSpace::*;
         [None, Some(Private), Some(Global), Some(Local), Some(Constant), Some(Generic), None, None]
@@ -169,6 +174,11 @@ impl Type {
         Type(kept | whole.0 & (CONST | VOLATILE | SPACE))
     }
 
+    /// Whether the types agree in `const`, `volatile` and address space.
+    pub(crate) fn has_same_cv_and_space(self, other: Type) -> bool {
+        (self.0 ^ other.0) & (CONST | VOLATILE | SPACE) == 0
+    }
+
     /// The same entry of the table with all the qualifiers of `other`.
     fn qualified_as(self, other: Type) -> Type {
         Type(self.0 & !QUALIFIERS | other.0 & QUALIFIERS)
@@ -176,12 +186,12 @@ impl Type {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Entry {
-    kind: TypeKind,
+pub(crate) struct Entry {
+    pub(crate) kind: TypeKind,
     /// The typedef through which the type was named, and what that was declared as.
-    alias: Option<(SymbolId, Type)>,
+    pub(crate) alias: Option<(SymbolId, Type)>,
     /// From `aligned` on a typedef.
-    alignment: Option<u32>,
+    pub(crate) alignment: Option<u32>,
 }
 
 #[derive(Clone, Debug)]
@@ -209,6 +219,11 @@ impl Default for Types {
 }
 
 impl Types {
+    #[inline]
+    pub(crate) fn entry(&self, ty: Type) -> &Entry {
+        &self.entries[ty.index()]
+    }
+
     pub(crate) fn freeze(&mut self) {
         self.entries.freeze();
         self.lists.freeze();
@@ -260,91 +275,5 @@ impl Types {
             alignment: alignment.or(entry.alignment),
         };
         Type::at(self.entries.push(entry)).qualified_as(ty)
-    }
-}
-
-impl Model {
-    #[inline]
-    pub fn kind(&self, ty: Type) -> TypeKind {
-        match self.types.entries[ty.index()].kind {
-            TypeKind::Array(element, length) => TypeKind::Array(element.within(ty), length),
-            kind => kind,
-        }
-    }
-
-    /// The typedef through which the type was named, which may be a built-in such as `size_t`.
-    pub fn typedef_of(&self, ty: Type) -> Option<SymbolId> {
-        self.types.entries[ty.index()].alias.map(|(typedef, _)| typedef)
-    }
-
-    /// What the type's typedef was declared as.
-    pub fn aliased(&self, ty: Type) -> Option<Type> {
-        self.types.entries[ty.index()].alias.map(|(_, aliased)| aliased)
-    }
-
-    /// What a pointer points to, or an array's element.
-    pub fn pointee(&self, ty: Type) -> Option<Type> {
-        match self.kind(ty) {
-            TypeKind::Pointer(pointee) | TypeKind::Array(pointee, _) => Some(pointee),
-            _ => None,
-        }
-    }
-
-    /// The element and width of a vector, or with a width of 1 a scalar or an enum.
-    #[inline]
-    pub fn shape(&self, ty: Type) -> Option<(Scalar, u8)> {
-        match self.types.entries[ty.index()].kind {
-            TypeKind::Scalar(scalar) | TypeKind::Enum(_, scalar) => Some((scalar, 1)),
-            TypeKind::Vector(scalar, width) => Some((scalar, width)),
-            _ => None,
-        }
-    }
-
-    /// `size_t`, without the name.
-    pub fn size_type(&self) -> Scalar {
-        if self.dialect.address_bits == 32 { Scalar::UInt } else { Scalar::ULong }
-    }
-
-    /// Whether the types are compatible, apart from their own qualifiers. The unknown type is the same as any.
-    pub fn is_same_type(&self, left: Type, right: Type) -> bool {
-        self.is_same_within(left, right, &mut 1000)
-    }
-
-    /// Typedefs can build types of any depth, so one that takes over `steps` counts as the same.
-    fn is_same_within(&self, left: Type, right: Type, steps: &mut u32) -> bool {
-        if left.unqualified() == right.unqualified() || *steps == 0 {
-            return true;
-        }
-        *steps -= 1;
-        let access = |ty: Type| ty.access().unwrap_or(Access::ReadOnly);
-        match (self.kind(left), self.kind(right)) {
-            (TypeKind::Unknown, _) | (_, TypeKind::Unknown) => true,
-            (TypeKind::Pointer(a), TypeKind::Pointer(b)) => {
-                (a.0 ^ b.0) & (CONST | VOLATILE | SPACE) == 0 && self.is_same_within(a, b, steps)
-            }
-            (TypeKind::Array(_, Length::Known(a)), TypeKind::Array(_, Length::Known(b)))
-                if a != b =>
-            {
-                false
-            }
-            (TypeKind::Array(a, _), TypeKind::Array(b, _))
-            | (TypeKind::Block(a), TypeKind::Block(b)) => self.is_same_within(a, b, steps),
-            (TypeKind::Pipe(a), TypeKind::Pipe(b)) => {
-                access(left) == access(right) && self.is_same_within(a, b, steps)
-            }
-            (TypeKind::Image(a), TypeKind::Image(b)) => a == b && access(left) == access(right),
-            (TypeKind::Function(a), TypeKind::Function(b)) => {
-                let mut pairs = self[a.parameters]
-                    .iter()
-                    .zip(&self[b.parameters])
-                    .chain([(&a.result, &b.result)]);
-                a.parameters.len() == b.parameters.len()
-                    && pairs.all(|(&a, &b)| self.is_same_within(a, b, steps))
-            }
-            (TypeKind::Enum(a, _), TypeKind::Enum(b, _)) => a == b,
-            (TypeKind::Enum(_, a), TypeKind::Scalar(b))
-            | (TypeKind::Scalar(a), TypeKind::Enum(_, b)) => a == b,
-            (a, b) => a == b,
-        }
     }
 }

@@ -4,7 +4,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::token::{TokenKind, flags};
+use crate::TokenKind;
+use crate::token::flags;
 
 /// All the tokens of `text`, comments included.
 pub fn lex(text: &str) -> impl Iterator<Item = RawToken> + '_ {

@@ -25,12 +25,14 @@ pub mod parse;
 pub mod preprocess;
 mod source;
 mod token;
+mod token_kind;
 pub mod tree;
 pub mod trivia;
 
 pub use base::{Code, Diagnostic, Edit, FileId, Fix, Note, Severity, Span, TokenId};
 pub use layered::{Layered, List};
 pub use names::{Name, Names};
-pub use preprocess::{Expansion, ExpansionId, Include, Macro, MacroId, MacroMention, Preprocessed};
+pub use preprocess::{Expansion, Include, Macro, MacroId, MacroMention, Preprocessed};
 pub use source::{LoadError, Loader, MemoryLoader, Source, SourceFile, normalize_path};
-pub use token::{KEYWORDS, Token, TokenKind, TokenRange};
+pub use token::{ExpansionId, Token, TokenRange};
+pub use token_kind::{KEYWORDS, TokenKind};

@@ -7,7 +7,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 use crate::layered::clone_to_grow;
-use crate::token::{KEYWORDS, TokenKind};
+use crate::token_kind::{KEYWORDS, TokenKind};
 
 base::define_id! {
     /// The text of an identifier or a literal. It means something only to the [`Names`] that it came from.

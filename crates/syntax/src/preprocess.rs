@@ -13,6 +13,7 @@ mod define;
 mod directive;
 mod expand;
 mod include;
+mod line_counter;
 mod mapping;
 mod output;
 mod special;
@@ -25,9 +26,11 @@ use std::sync::Arc;
 pub use body::redo_body;
 pub use directive::branches_to;
 pub use output::{
-    Expansion, ExpansionId, Include, Macro, MacroId, MacroMention, Pragma, PragmaKind, Preprocessed,
+    Expansion, Include, Macro, MacroId, MacroMention, Pragma, PragmaKind, Preprocessed,
 };
 
+use self::line_counter::LineCounter;
+use self::output::Stop;
 use crate::lexer::{self, Mode};
 use crate::token::flags;
 use crate::{
@@ -145,7 +148,7 @@ struct Frame {
     outer_conditionals: usize,
     /// The `#` of each directive whose condition is overruled, and the value that it gets.
     forced: Vec<(usize, bool)>,
-    lines: special::LineCounter,
+    lines: LineCounter,
 }
 
 /// A file's text up to `end`, without a copy.
@@ -198,7 +201,7 @@ impl<'a> Preprocessor<'a> {
 
     fn stop_here(&mut self) {
         let Frame { offset, lines, .. } = &self.frame;
-        self.out.stop = Some(output::Stop { offset: *offset, lines: lines.clone() });
+        self.out.stop = Some(Stop { offset: *offset, lines: lines.clone() });
     }
 
     fn run(&mut self, stop: Option<usize>) {

@@ -6,9 +6,9 @@ use sema::{AddressSpace, Model, SymbolId, SymbolKind, Type, TypeKind, Value};
 use syntax::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
 
 use super::overlap::Address;
-use super::state::{Key, Slot, Update};
+use super::state::{Key, Update};
 use super::term::{Kind, Leaf, Op, Term, Terms, Varies};
-use super::{Access, AccessKind, MAX_DEPTH, Machine, Unordered};
+use super::{Access, AccessKind, MAX_DEPTH, Machine, Slot, Unordered};
 
 /// Each access is compared with at most so many earlier ones.
 const MAX_UNORDERED: usize = 48;

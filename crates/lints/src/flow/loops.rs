@@ -7,10 +7,9 @@ use syntax::TokenRange;
 use syntax::tree::{BinaryOp, ExprId, StmtId};
 
 use super::guard::{Exits, Guard, Holds};
-use super::state::{Slot, State, Update};
-use super::statement::Mark;
+use super::state::{State, Update};
 use super::term::{Leaf, Op, Term, Terms, Varies};
-use super::{AccessKind, Machine};
+use super::{AccessKind, Machine, Mark, Slot};
 
 #[derive(Clone, Copy)]
 pub(super) struct Loop {

@@ -4,10 +4,9 @@
 //! for indices of a shape that is a race for any sensible launch, and no wherever a correct idiom has that shape.
 
 use super::guard::{Holds, Test};
-use super::state::Slot;
 use super::sum::{Atom, Product, Sum};
 use super::term::{AtomKind, Leaf, Op, Term, Terms, Varies};
-use super::{Access, AccessKind};
+use super::{Access, AccessKind, Slot};
 
 /// Up to this distance, `a[lid + d]` is a neighbour's element. Further away it may be one's own in a second row.
 const NEAR: i64 = 8;

@@ -5,12 +5,7 @@ use sema::SymbolId;
 
 use super::guard::Guard;
 use super::term::{Op, Term, Terms, Varies};
-use super::{Machine, Unordered};
-
-base::define_id! {
-    /// A variable, or a part of a private one.
-    Slot
-}
+use super::{Machine, Slot, Unordered};
 
 #[derive(Clone, Default)]
 pub(super) struct State {

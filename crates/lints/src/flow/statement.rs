@@ -8,15 +8,7 @@ use super::guard::{self, Exits, Guard, Holds};
 use super::loops::Loop;
 use super::state::{State, Update};
 use super::term::{Op, Term, Terms, Varies};
-use super::{Jump, MAX_DEPTH, Machine};
-
-/// The lengths of the machine's lists when a statement began.
-#[derive(Clone, Copy)]
-pub(super) struct Mark {
-    pub(super) guards: usize,
-    pub(super) jumps: usize,
-    pub(super) accesses: usize,
-}
+use super::{Jump, MAX_DEPTH, Machine, Mark};
 
 impl Machine<'_, '_> {
     pub(super) fn statement(&mut self, id: StmtId) {

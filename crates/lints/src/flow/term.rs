@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use syntax::TokenRange;
 use syntax::tree::BinaryOp;
 
-use super::state::Slot;
+use super::Slot;
 use super::sum::{Atom, Sum};
 
 /// Taller terms are replaced by an unknown value, which bounds all recursion over them.

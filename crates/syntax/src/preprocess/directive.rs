@@ -1,17 +1,10 @@
 //! Dispatching directives; conditionals, messages and pragmas.
 
+use super::output::Conditional;
 use super::{Pragma, PragmaKind, Preprocessor};
 use crate::lexer::Mode;
 use crate::literal::Number;
 use crate::{Code, Diagnostic, Severity, Span, Token, TokenKind, literal, trivia};
-
-/// An `#if` whose `#endif` has not come yet.
-#[derive(Clone)]
-pub(super) struct Conditional {
-    opening: Span,
-    was_taken: bool,
-    has_else: bool,
-}
 
 impl Preprocessor<'_> {
     /// Obeys the directive after `hash`. It ends before the newline, or at the start of an included file.

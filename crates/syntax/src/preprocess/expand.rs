@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::output::ExpansionResult;
-use super::{Expansion, ExpansionId, MacroId, Preprocessor};
+use super::{Expansion, MacroId, Preprocessor};
 use crate::lexer::{self, Mode};
 use crate::token::flags;
-use crate::{Code, Diagnostic, List, Name, Token, TokenKind, limits};
+use crate::{Code, Diagnostic, ExpansionId, List, Name, Token, TokenKind, limits};
 
 /// The arguments of one call. `tokens` holds them as written, and then each as expanded once that is needed.
 #[derive(Default)]

@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{ExpansionId, Include, MacroId, Preprocessed};
+use super::{Include, MacroId, Preprocessed};
 use crate::lexer::{self, Mode};
 use crate::token::flags;
-use crate::{FileId, Span, Token, TokenId, TokenRange};
+use crate::{ExpansionId, FileId, Span, Token, TokenId, TokenRange};
 
 impl Preprocessed {
     /// Where the token's characters are, perhaps in a macro's definition. For a [synthetic](Token::is_synthetic) token

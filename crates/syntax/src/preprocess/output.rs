@@ -5,21 +5,15 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Input;
-use super::directive::Conditional;
-use super::special::{LineCounter, Special};
+use super::line_counter::LineCounter;
 use crate::{
-    Diagnostic, FileId, Layered, List, Loader, Name, Names, SourceFile, Span, Token, TokenId,
-    TokenRange,
+    Diagnostic, ExpansionId, FileId, Layered, List, Loader, Name, Names, SourceFile, Span, Token,
+    TokenId, TokenRange,
 };
 
 base::define_id! {
     /// One `#define`. A macro that is defined again gets a new id.
     MacroId
-}
-
-base::define_id! {
-    /// One call of a macro.
-    ExpansionId
 }
 
 /// A preprocessed translation unit. Index it with a [`TokenId`], [`MacroId`] or [`ExpansionId`].
@@ -74,6 +68,15 @@ pub(super) struct Rebinding {
     pub(super) position: TokenId,
 }
 
+/// An `#if` whose `#endif` has not come yet.
+#[derive(Clone)]
+pub(super) struct Conditional {
+    pub(super) opening: Span,
+    pub(super) was_taken: bool,
+    pub(super) has_else: bool,
+}
+
+/// Where a run stopped in the main file.
 #[derive(Clone)]
 pub(super) struct Stop {
     pub(super) offset: usize,
@@ -94,6 +97,23 @@ pub struct Macro {
     /// The first token that can see the macro.
     pub position: TokenId,
     pub(super) special: Option<Special>,
+}
+
+/// A macro whose expansion the preprocessor computes.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Special {
+    Line,
+    File,
+    FileName,
+    Counter,
+    IncludeLevel,
+    Text(&'static str),
+    Pragma,
+    HasInclude,
+    /// A question about the compiler, such as `__has_attribute(x)`, and the answer that keeps portable code valid.
+    Has(bool),
+    /// A question that is answered as clang would, from the name in its parentheses.
+    ClangHas(fn(&str) -> bool),
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -1,23 +1,9 @@
 //! The macros that the preprocessor computes, and `#line`, which only they can see.
 
+use super::line_counter::LineCounter;
+use super::output::Special;
 use super::{Macro, Preprocessor, clang};
-use crate::{FileId, List, Name, Span, Token, TokenKind, lexer, literal};
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Special {
-    Line,
-    File,
-    FileName,
-    Counter,
-    IncludeLevel,
-    Text(&'static str),
-    Pragma,
-    HasInclude,
-    /// A question about the compiler, such as `__has_attribute(x)`, and the answer that keeps portable code valid.
-    Has(bool),
-    /// A question that is answered as clang would, from the name in its parentheses.
-    ClangHas(fn(&str) -> bool),
-}
+use crate::{FileId, List, Span, Token, TokenKind, lexer, literal};
 
 const SPECIAL_MACROS: &[(&str, Special)] = &[
     ("__LINE__", Special::Line),
@@ -40,26 +26,6 @@ const SPECIAL_MACROS: &[(&str, Special)] = &[
     ("__has_feature", Special::ClangHas(clang::has_feature)),
     ("__has_warning", Special::Has(false)),
 ];
-
-/// Counts lines on from the last place that was asked about.
-#[derive(Clone, Default)]
-pub(super) struct LineCounter {
-    offset: usize,
-    /// The number of the line at `offset`, from 0.
-    line: i64,
-    /// The string literal of the last `#line`.
-    file: Option<Name>,
-}
-
-impl LineCounter {
-    fn line_at(&mut self, text: &str, offset: usize) -> i64 {
-        let between = &text.as_bytes()[self.offset.min(offset)..self.offset.max(offset)];
-        let newlines = memchr::memchr_iter(b'\n', between).count() as i64;
-        self.line += if offset < self.offset { -newlines } else { newlines };
-        self.offset = offset;
-        self.line + 1
-    }
-}
 
 impl Preprocessor<'_> {
     pub(super) fn define_special_macros(&mut self) {

@@ -2,15 +2,8 @@
 
 use reference::Opaque;
 
-use super::{Length, Type, TypeKind};
-use crate::Model;
-
-/// In bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Layout {
-    pub size: u64,
-    pub alignment: u64,
-}
+use super::Model;
+use crate::{Layout, Length, Type, TypeKind};
 
 impl Model {
     /// `None` for a type that is unknown or incomplete, or whose size is the driver's secret.
@@ -18,7 +11,7 @@ impl Model {
         let (mut count, mut alignment) = (1u64, None);
         // Typedefs can nest arrays to any depth.
         for _ in 0..syntax::limits::NESTING {
-            alignment = alignment.or(self.types.entries[ty.index()].alignment.map(u64::from));
+            alignment = alignment.or(self.types.entry(ty).alignment.map(u64::from));
             let natural = |size: u64| Layout { size, alignment: size };
             let element = match self.kind(ty) {
                 TypeKind::Array(element, Length::Known(length)) => {

@@ -2,8 +2,8 @@
 
 use syntax::Name;
 
-use super::{Length, Type, TypeKind};
-use crate::{AddressSpace, Model, SymbolId, SymbolKind};
+use super::Model;
+use crate::{AddressSpace, Length, SymbolId, SymbolKind, Type, TypeKind};
 
 impl Model {
     /// As a cast would spell it: `global const float *`. `private` shows only behind a pointer.
