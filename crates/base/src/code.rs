@@ -10,7 +10,7 @@ pub enum Code {
     UserMessage,
     MissingInclude,
     Limit,
-    /// Stands in for the problems past the most that an analysis reports.
+    /// Replaces the diagnostics beyond the limit of one analysis.
     TooManyErrors,
     UnknownName,
     UnknownType,
@@ -29,7 +29,7 @@ pub enum Code {
     NeedsVersion,
     NeedsExtension,
     Lint(Rule),
-    /// A compiler's message, or a mistake in the project's files. It has no name.
+    /// A compiler's message, or an error in the project's files. It has no name.
     Other,
 }
 

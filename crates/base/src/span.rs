@@ -8,9 +8,9 @@ pub struct FileId(pub u16);
 
 impl FileId {
     pub const MAIN: FileId = FileId(0);
-    /// Made-up text that defines the language's and the device's macros.
+    /// Synthetic text that defines the language's and the device's macros.
     pub const BUILT_IN: FileId = FileId(1);
-    /// Made-up text that stands for the build options: `#define`, `#undef`, and `#include` of each prelude.
+    /// Synthetic text that stands for the build options: `#define`, `#undef`, and `#include` of each prelude.
     pub const OPTIONS: FileId = FileId(2);
 
     pub fn index(self) -> usize {

@@ -5,15 +5,15 @@ use reference::BuiltIn;
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub(crate) struct Effects: u8 {
-        /// It has a barrier, or another call that work-items must reach together.
+        /// The function has a sync point: a barrier, or another call that work-items must reach together.
         const SYNCHRONIZES = 1;
-        /// It learns something that differs between work-items, other than from its arguments.
+        /// It has a source of divergence other than its arguments.
         const WORK_ITEM_DEPENDENT = 1 << 1;
         const USES_LOCAL = 1 << 2;
         /// It reads and writes shared memory through the same variable.
         const UPDATES = 1 << 3;
         const LOCKS = 1 << 4;
-        /// It calls a function whose body is not at hand.
+        /// It calls a function whose body is not available.
         const OPAQUE = 1 << 5;
     }
 }

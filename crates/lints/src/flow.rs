@@ -1,11 +1,11 @@
-//! Follows all the work-items of a group through a function at once, with symbols for values.
+//! Divergence analysis: executes a function symbolically, for all the work-items of a group at once.
 //!
-//! Each value is a [`Term`](term::Term) that knows whether it differs between work-items. A condition that does becomes
-//! a [`Guard`] on the code that it controls, and outlives its statement if some work-items left by `return`, `break` or
-//! `continue`. Where paths meet, a variable that differs between them takes on the condition. A loop is run until what
-//! varies in it stays the same. Calls that can matter are entered with their real arguments.
+//! Each value is a [`Term`](term::Term) that knows whether it is uniform or divergent. A divergent condition becomes a
+//! [`Guard`] on the code that it controls, and outlives its statement if some work-items left by `return`, `break` or
+//! `continue`. At a join, a variable that differs between the paths becomes dependent on the condition. A loop is
+//! iterated to a fixed point. Relevant calls are inlined with their actual arguments.
 //!
-//! The result is a [`Trace`] of barriers and accesses to shared memory, which the rules judge. Work is limited to a
+//! The result is a [`Trace`] of sync points and accesses to shared memory, which the rules check. Work is limited to a
 //! multiple of the function's length; beyond that the trace ends early.
 
 mod call;
@@ -28,15 +28,15 @@ use syntax::{Name, TokenRange};
 use self::guard::{Exits, Guard};
 use self::overlap::Address;
 use self::state::{Key, Slots, State};
-use self::term::{Leaf, Term, Terms, Varies};
+use self::term::{Dependence, Leaf, Term, Terms};
 use crate::effects::Effects;
 use crate::functions::Functions;
 
-/// The steps that a function may take: some for each of its tokens, and a share of what the whole file has to spare.
+/// A function's budget of steps is this many for each token, plus a share of the file's spare fuel.
 const FUEL_PER_TOKEN: usize = 16;
 pub(crate) const MAX_SHARE: usize = 40_000;
 pub(crate) const SPARE_FUEL: usize = 10 * MAX_SHARE;
-/// Statements and expressions inside each other, through all calls.
+/// The nesting depth of statements and expressions, counted through inlined calls.
 const MAX_DEPTH: usize = 300;
 
 base::define_id!(CallId);
@@ -46,7 +46,7 @@ base::define_id! {
     Slot
 }
 
-/// A place in the code, and the call through which it was reached.
+/// A range of tokens, and the inlined call through which it was reached.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Site {
     pub(crate) range: TokenRange,
@@ -59,8 +59,8 @@ pub(crate) struct Trace {
     pub(crate) accesses: Vec<Access>,
     calls: Vec<Site>,
     /// The dimensions whose local id is read, and those whose global id is. `GROUP` is set by a global or group id.
-    pub(crate) local_ids: Varies,
-    pub(crate) global_ids: Varies,
+    pub(crate) local_ids: Dependence,
+    pub(crate) global_ids: Dependence,
     /// Nothing writes to local memory but the accesses that have an address.
     pub(crate) sees_all_local_writes: bool,
 }
@@ -77,7 +77,7 @@ pub(crate) struct Access {
     pub(crate) kind: AccessKind,
     pub(crate) space: AddressSpace,
     pub(crate) is_volatile: bool,
-    /// An atomic exchange came before it, so it may be under a lock.
+    /// An atomic exchange precedes the access, so it may be under a lock.
     pub(crate) may_be_locked: bool,
     pub(crate) pointer: Term,
     pub(crate) address: Option<Rc<Address>>,
@@ -89,16 +89,16 @@ pub(crate) struct Access {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum AccessKind {
     Read,
-    /// With the value.
+    /// Holds the stored value.
     Write(Term),
     Atomic,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Unordered {
-    /// Its place in [`Trace::accesses`].
+    /// An index into [`Trace::accesses`].
     pub(crate) access: usize,
-    /// The flags of a barrier that was passed since, but names other memory.
+    /// The flags argument of an intervening barrier that fences only another address space.
     pub(crate) wrong_fence: Option<Site>,
 }
 
@@ -118,15 +118,15 @@ pub(crate) fn trace<'a>(
     let share = MAX_SHARE.min(*spare_fuel);
     let range = body.model.tree()[body.root].range;
     let size = body.function.required_work_group_size.map(|it| it.0);
-    let mut machine = Machine {
+    let mut interpreter = Interpreter {
         functions,
         trace: Trace {
             terms: Terms::new(size.filter(|it| it.iter().all(|size| (1..1 << 20).contains(size)))),
             sync_points: Vec::new(),
             accesses: Vec::new(),
             calls: Vec::new(),
-            local_ids: Varies::empty(),
-            global_ids: Varies::empty(),
+            local_ids: Dependence::empty(),
+            global_ids: Dependence::empty(),
             sees_all_local_writes: body.function.is_kernel,
         },
         slots: Slots::default(),
@@ -139,22 +139,25 @@ pub(crate) fn trace<'a>(
         fuel: share + FUEL_PER_TOKEN * range.last.index().saturating_sub(range.first.index()),
         depth: 0,
     };
-    // The host gives all work-items the same arguments. Of a function's callers nothing is known.
-    let varies = if body.function.is_kernel { Varies::empty() } else { Varies::UNKNOWN };
+    // A kernel's arguments are uniform. Those of another function depend on its unknown callers.
+    let dependence =
+        if body.function.is_kernel { Dependence::empty() } else { Dependence::UNKNOWN };
     for &parameter in &body.function.parameters {
-        let slot = machine.slots.get(Key::Variable(Some(body.function.symbol), parameter));
+        let slot = interpreter.slots.get(Key::Variable(Some(body.function.symbol), parameter));
         let value = match body.model.kind(body.model[parameter].ty) {
-            TypeKind::Pointer(_) => machine.trace.terms.leaf(|_| Leaf::Object(slot), varies, None),
-            _ => machine.trace.terms.fresh(varies, None),
+            TypeKind::Pointer(_) => {
+                interpreter.trace.terms.leaf(|_| Leaf::Object(slot), dependence, None)
+            }
+            _ => interpreter.trace.terms.fresh(dependence, None),
         };
-        machine.state.set(slot, Some(value));
+        interpreter.state.set(slot, Some(value));
     }
-    machine.statement(body.root);
-    *spare_fuel -= share.saturating_sub(machine.fuel);
-    machine.trace
+    interpreter.statement(body.root);
+    *spare_fuel -= share.saturating_sub(interpreter.fuel);
+    interpreter.trace
 }
 
-struct Machine<'a, 'f> {
+struct Interpreter<'a, 'f> {
     functions: &'f mut Functions<'a>,
     trace: Trace,
     slots: Slots,
@@ -173,14 +176,14 @@ struct Machine<'a, 'f> {
 struct Frame<'a> {
     body: Body<'a>,
     call: Option<CallId>,
-    /// The work-items that have jumped and not yet arrived.
+    /// The jumps whose targets have not been reached yet.
     jumps: Vec<Jump>,
-    /// The state on entering each `switch` around this place, its value, and whether it has a `default`.
+    /// For each enclosing `switch`: the state on entry, its value, and whether it has a `default`.
     switches: Vec<(State, Term, bool)>,
     loops: FxHashMap<StmtId, loops::Summary>,
 }
 
-/// The lengths of the machine's lists when a statement began.
+/// The lengths of the interpreter's lists at the start of a statement.
 #[derive(Clone, Copy)]
 struct Mark {
     guards: usize,
@@ -202,12 +205,12 @@ impl<'a> Frame<'a> {
     }
 }
 
-impl Machine<'_, '_> {
+impl Interpreter<'_, '_> {
     fn spend(&mut self, steps: usize) {
         self.fuel = self.fuel.saturating_sub(steps);
     }
 
-    /// Whether what happens here is to be left out of the trace.
+    /// Whether nothing is recorded, because the code is unreachable or the fuel has run out.
     fn is_stopped(&self) -> bool {
         self.state.is_dead || self.fuel == 0
     }

@@ -13,9 +13,9 @@ use crate::survey::Survey;
 
 const MAX_CALL_DEPTH: usize = 64;
 
-/// About the functions of a kernel's leading includes.
+/// Cached results for the functions of a kernel's leading includes.
 #[derive(Default)]
-pub(crate) struct HeaderFacts {
+pub(crate) struct HeaderCache {
     prefix: Option<u64>,
     effects: FxHashMap<SymbolId, Effects>,
     by_name: Option<FxHashMap<Name, Vec<SymbolId>>>,
@@ -23,64 +23,67 @@ pub(crate) struct HeaderFacts {
 
 pub(crate) struct Functions<'a> {
     pub(crate) analysis: &'a Analysis,
-    headers: &'a mut HeaderFacts,
-    /// Of the functions that were met in this pass.
-    pub(crate) others: FxHashMap<SymbolId, Effects>,
-    /// From an earlier pass. They hold for the symbols before this one.
+    headers: &'a mut HeaderCache,
+    /// The effects computed in this pass.
+    pub(crate) computed: FxHashMap<SymbolId, Effects>,
+    /// The effects from an earlier pass, and the first symbol for which they are not valid.
     pub(crate) known: Option<(&'a FxHashMap<SymbolId, Effects>, SymbolId)>,
     /// The functions that some other function calls.
     pub(crate) called: FxHashSet<SymbolId>,
     /// The functions whose bodies a trace read, or would have read if they were smaller or had no error.
     pub(crate) inlined: FxHashSet<SymbolId>,
     depth: usize,
-    /// The function at hand calls one that the main file may define, so its effects can change with the next edit.
-    has_left_headers: bool,
+    /// The current function calls one that the main file may define, so its effects cannot be cached across edits.
+    calls_main_file: bool,
 }
 
-/// Whether it is in the leading includes, which stay the same from one edit to the next.
+/// Whether the function is in the leading includes, which stay the same from one edit to the next.
 pub(crate) fn is_frozen(model: &Model, function: &Function) -> bool {
     function.declaration.index() < model.tree().declarations.frozen_len()
 }
 
 impl<'a> Functions<'a> {
-    pub(crate) fn new(analysis: &'a Analysis, headers: &'a mut HeaderFacts) -> Functions<'a> {
+    pub(crate) fn new(analysis: &'a Analysis, headers: &'a mut HeaderCache) -> Functions<'a> {
         let prefix = analysis.prefix_id();
         if prefix.is_none() || headers.prefix != prefix {
-            *headers = HeaderFacts { prefix, ..HeaderFacts::default() };
+            *headers = HeaderCache { prefix, ..HeaderCache::default() };
         }
         Functions {
             analysis,
             headers,
-            others: FxHashMap::default(),
+            computed: FxHashMap::default(),
             known: None,
             called: FxHashSet::default(),
             inlined: FxHashSet::default(),
             depth: 0,
-            has_left_headers: false,
+            calls_main_file: false,
         }
     }
 
-    /// The effects of a function that has just been surveyed.
-    pub(crate) fn learn(&mut self, body: Body<'_>, survey: &Survey) -> Effects {
+    /// Records and returns the transitive effects of a function that has just been surveyed.
+    pub(crate) fn record(&mut self, body: Body<'_>, survey: &Survey) -> Effects {
         let symbol = body.function.symbol;
-        self.others.insert(symbol, survey.effects);
+        self.computed.insert(symbol, survey.effects);
         let effects =
             survey.callees.iter().fold(survey.effects, |all, &it| all | self.of_callee(it));
-        self.others.insert(symbol, effects);
+        self.computed.insert(symbol, effects);
         effects
     }
 
     fn of_callee(&mut self, symbol: SymbolId) -> Effects {
         self.called.insert(symbol);
         let effects = self.effects(symbol);
-        self.has_left_headers |= !self.headers.effects.contains_key(&symbol);
+        self.calls_main_file |= !self.headers.effects.contains_key(&symbol);
         effects
     }
 
     pub(crate) fn effects(&mut self, symbol: SymbolId) -> Effects {
         let earlier = || self.known.filter(|(_, end)| symbol < *end)?.0.get(&symbol);
-        if let Some(&known) =
-            self.others.get(&symbol).or_else(earlier).or_else(|| self.headers.effects.get(&symbol))
+        if let Some(&known) = self
+            .computed
+            .get(&symbol)
+            .or_else(earlier)
+            .or_else(|| self.headers.effects.get(&symbol))
         {
             return known;
         }
@@ -89,25 +92,25 @@ impl<'a> Functions<'a> {
             return Effects::OPAQUE;
         };
         self.depth += 1;
-        let caller_has_left = std::mem::take(&mut self.has_left_headers);
+        let caller_calls_main_file = std::mem::take(&mut self.calls_main_file);
         let effects = match function.body {
             None => Effects::OPAQUE,
             Some(FunctionBody::Parsed(root)) => {
                 let body = Body { model, function, root };
-                self.learn(body, &Survey::of(body, |_| {}))
+                self.record(body, &Survey::of(body, |_| {}))
             }
             Some(FunctionBody::Deferred(braces)) => {
-                // This ends a recursion.
-                self.others.insert(symbol, Effects::empty());
+                // This placeholder terminates recursive calls.
+                self.computed.insert(symbol, Effects::empty());
                 self.scan(braces)
             }
         };
         self.depth -= 1;
-        self.others.insert(symbol, effects);
-        if is_frozen(model, function) && function.body.is_some() && !self.has_left_headers {
+        self.computed.insert(symbol, effects);
+        if is_frozen(model, function) && function.body.is_some() && !self.calls_main_file {
             self.headers.effects.insert(symbol, effects);
         }
-        self.has_left_headers = caller_has_left;
+        self.calls_main_file = caller_calls_main_file;
         effects
     }
 

@@ -1,9 +1,9 @@
-//! Whether a function is whole enough to be judged.
+//! Whether a function's errors make it unsafe to lint.
 
 use sema::{Analysis, Body, Code, Diagnostic, Severity};
 use syntax::TokenRange;
 
-/// Whether the parser had to guess at its structure.
+/// Whether the function was parsed with error recovery.
 pub(crate) fn is_damaged(analysis: &Analysis, body: Body<'_>) -> bool {
     let range = extent(body);
     body.model.tree().damaged.iter().any(|it| it.first <= range.last && range.first <= it.last)
@@ -28,8 +28,9 @@ fn errors(analysis: &Analysis, range: TokenRange) -> impl Iterator<Item = &Diagn
     let all = analysis.diagnostics();
     let from_start = &all[all.partition_point(|it| it.position < range.first)..];
     // A missing brace is noticed at the token after it.
-    let is_within = move |it: &&Diagnostic| {
-        it.position <= range.last || it.position == range.last.next() && it.code == Code::Syntax
+    let is_within = move |diagnostic: &&Diagnostic| {
+        diagnostic.position <= range.last
+            || diagnostic.position == range.last.next() && diagnostic.code == Code::Syntax
     };
     from_start.iter().take_while(is_within).filter(|it| it.severity == Severity::Error)
 }

@@ -1,13 +1,13 @@
-//! Finds the mistakes in kernels that compilers accept. Like `sema`, it knows no file system, LSP or OpenCL.
+//! Finds bugs in kernels that compilers accept. Like `sema`, it knows no file system, LSP or OpenCL.
 //!
 //! Keep a [`Linter`] for each open file, and give it each analysis and each [`sema::BodyEdit`].
 //!
 //! Every function of the file is walked once (`survey`), which serves the rules that look at one expression or one
-//! variable. Only a function with a barrier, local memory or an update of global memory is also followed work-item by
-//! work-item (`flow`).
+//! variable. Only a function with a barrier, local memory or an update of global memory is also executed symbolically
+//! (`flow`).
 //!
-//! To add a rule, write its file in `rules/`, list it in `base`'s `rule.rs`, and call it from `linter.rs`. The file's doc
-//! comment becomes its part of docs/lints.md, and the examples in it are run as tests.
+//! To add a rule, write its file in `rules/`, list it in `base`'s `rule.rs`, and call it from `linter.rs`. The file's
+//! doc comment becomes its part of docs/lints.md, and the examples in it are run as tests.
 
 mod built_in;
 mod effects;

@@ -1,4 +1,4 @@
-//! Takes each function through the rules, and keeps from one edit to the next what cannot have changed.
+//! Runs the rules on each function, and caches the results across edits.
 
 mod body_edit;
 
@@ -12,27 +12,27 @@ use syntax::tree::ExprKind;
 use syntax::{TokenId, TokenKind};
 
 use crate::effects::Effects;
-use crate::functions::{Functions, HeaderFacts, is_frozen};
+use crate::functions::{Functions, HeaderCache, is_frozen};
 use crate::report::Report;
 use crate::rules::*;
 use crate::silence::Silenced;
 use crate::survey::{Survey, Visit};
 use crate::{Settings, flow, health};
 
-/// Remembers what the functions of a kernel's headers do, and the lints of each function of the last analysis.
+/// Caches the effects of the headers' functions, and each function's diagnostics from the last analysis.
 #[derive(Default)]
 pub struct Linter {
-    headers: HeaderFacts,
-    saved: Option<Saved>,
+    headers: HeaderCache,
+    cached: Option<CachedPass>,
 }
 
 /// A finished [`Pass`] over a main file.
-struct Saved {
+struct CachedPass {
     analysis: u64,
     device: Option<DeviceInfo>,
-    /// Before any is silenced or dropped.
-    lints: Vec<Diagnostic>,
-    functions: Vec<Linted>,
+    /// The diagnostics before any is silenced or dropped.
+    diagnostics: Vec<Diagnostic>,
+    functions: Vec<FunctionResult>,
     /// As in [`Functions`].
     effects: FxHashMap<SymbolId, Effects>,
     called: FxHashSet<SymbolId>,
@@ -42,12 +42,12 @@ struct Saved {
 }
 
 /// What linting one function gave.
-struct Linted {
+struct FunctionResult {
     name_token: TokenId,
-    /// Indices into the pass's lints.
-    lints: Range<usize>,
+    /// Indices into the pass's diagnostics.
+    diagnostics: Range<usize>,
     effects: Effects,
-    /// Before it, and after it.
+    /// The spare fuel before and after the function.
     spare_fuel: Range<usize>,
     usage: unused::Usage,
 }
@@ -70,23 +70,23 @@ impl Linter {
             return Vec::new();
         }
         let mut pass = Pass::new(analysis, file, settings, &mut self.headers);
-        let functions: Vec<Linted> =
+        let functions: Vec<FunctionResult> =
             definitions(analysis, file).into_iter().filter_map(|it| pass.check(it)).collect();
         device_limit::check_constants(&mut pass.report);
         let statics = unused::Statics::find(&mut pass.report, functions.iter().map(|it| &it.usage));
-        let lints = pass.report.lints.clone();
+        let diagnostics = pass.report.diagnostics.clone();
         // Code with an error may be a call that is half typed.
-        if functions.iter().all(|it| it.usage.is_sound) && analysis.diagnostics().is_empty() {
-            pass.report.lints.extend_from_slice(&statics.uncalled);
+        if functions.iter().all(|it| it.usage.is_error_free) && analysis.diagnostics().is_empty() {
+            pass.report.diagnostics.extend_from_slice(&statics.uncalled);
         }
         let silenced = Silenced::of(&analysis.source().file(file).text);
         let shown = pass.report.finish(&silenced);
-        let (Functions { others: effects, called, inlined, .. }, device) =
+        let (Functions { computed: effects, called, inlined, .. }, device) =
             (pass.functions, settings.device.cloned());
-        let saved = Saved {
+        let cached = CachedPass {
             analysis: analysis.id(),
             device,
-            lints,
+            diagnostics,
             functions,
             effects,
             called,
@@ -94,7 +94,7 @@ impl Linter {
             statics,
             silenced,
         };
-        self.saved = (file == FileId::MAIN).then_some(saved);
+        self.cached = (file == FileId::MAIN).then_some(cached);
         shown
     }
 }
@@ -104,7 +104,7 @@ impl<'a> Pass<'a> {
         analysis: &'a Analysis,
         file: FileId,
         settings: &'a Settings<'a>,
-        headers: &'a mut HeaderFacts,
+        headers: &'a mut HeaderCache,
     ) -> Pass<'a> {
         Pass {
             report: Report::new(analysis, file, settings),
@@ -114,23 +114,23 @@ impl<'a> Pass<'a> {
     }
 
     /// `None` for a definition that another of the same function hides.
-    fn check(&mut self, function: &Function) -> Option<Linted> {
+    fn check(&mut self, function: &Function) -> Option<FunctionResult> {
         let Pass { report, functions, spare_fuel } = self;
         let (analysis, file) = (report.analysis, report.file);
-        let (first_lint, fuel_before) = (report.lints.len(), *spare_fuel);
+        let (first_lint, fuel_before) = (report.diagnostics.len(), *spare_fuel);
         let body = analysis
             .body(function.symbol)
             .filter(|it| it.function.name_token == function.name_token)?;
         let is_here = analysis.source().display(function.name_token).file == file;
         let survey = Survey::of(body, |visit| check_expression(report, body, visit));
-        let effects = functions.learn(body, &survey);
+        let effects = functions.record(body, &survey);
         let is_damaged = health::is_damaged(analysis, body);
-        let is_sound =
+        let is_error_free =
             !is_damaged && !survey.has_unknown_names && !health::has_error(analysis, body);
         if is_here {
             device_limit::check_kernel(report, body, &survey);
         }
-        if is_here && is_sound {
+        if is_here && is_error_free {
             unused::check_variables(report, body, &survey);
             uninitialized::check(report, body, &survey);
         }
@@ -148,12 +148,12 @@ impl<'a> Pass<'a> {
                 racy_update::check(report, &mut trace);
             }
         }
-        Some(Linted {
+        Some(FunctionResult {
             name_token: function.name_token,
-            lints: first_lint..report.lints.len(),
+            diagnostics: first_lint..report.diagnostics.len(),
             effects,
             spare_fuel: fuel_before..*spare_fuel,
-            usage: unused::Usage::of(body, &survey, is_sound),
+            usage: unused::Usage::of(body, &survey, is_error_free),
         })
     }
 }
@@ -161,9 +161,10 @@ impl<'a> Pass<'a> {
 /// The functions of the file, and for a header also the kernels that may call them.
 fn definitions(analysis: &Analysis, file: FileId) -> Vec<&Function> {
     let (model, source) = (analysis.model(), analysis.source());
-    let is_wanted = |it: &&Function| {
-        let written_in = source.outermost(source[it.name_token]).file;
-        it.body.is_some() && (written_in == file || it.is_kernel && written_in == FileId::MAIN)
+    let is_wanted = |function: &&Function| {
+        let written_in = source.outermost(source[function.name_token]).file;
+        function.body.is_some()
+            && (written_in == file || function.is_kernel && written_in == FileId::MAIN)
     };
     let is_past_headers = |it: &&Function| file != FileId::MAIN || !is_frozen(model, it);
     let mut functions: Vec<&Function> =

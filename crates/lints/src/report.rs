@@ -1,4 +1,4 @@
-//! Collects the lints of one file, and drops those that are not to be shown.
+//! Collects the diagnostics of one file, and drops the disabled, silenced and duplicate ones.
 
 use base::{Code, DeviceInfo, Diagnostic, DiagnosticSource};
 use sema::{Analysis, FileId, Severity, Span};
@@ -7,8 +7,8 @@ use syntax::{Preprocessed, TokenId, TokenRange};
 use crate::flow::{Site, Trace};
 use crate::{Rule, Settings, silence};
 
-/// Of each rule. Beyond that a list of problems is of no more use.
-const MAX_LINTS: usize = 1000;
+/// The most diagnostics that one rule reports in a file.
+const MAX_DIAGNOSTICS: usize = 1000;
 /// Characters of code that a message quotes.
 const MAX_QUOTE: usize = 48;
 
@@ -16,7 +16,7 @@ pub(crate) struct Report<'a> {
     pub(crate) analysis: &'a Analysis,
     pub(crate) file: FileId,
     settings: &'a Settings<'a>,
-    pub(crate) lints: Vec<Diagnostic>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
     inactive_ranges: std::cell::OnceCell<Vec<Span>>,
 }
 
@@ -26,7 +26,13 @@ impl<'a> Report<'a> {
         file: FileId,
         settings: &'a Settings<'a>,
     ) -> Report<'a> {
-        Report { analysis, file, settings, lints: Vec::new(), inactive_ranges: Default::default() }
+        Report {
+            analysis,
+            file,
+            settings,
+            diagnostics: Vec::new(),
+            inactive_ranges: Default::default(),
+        }
     }
 
     pub(crate) fn inactive_ranges(&self) -> &[Span] {
@@ -72,16 +78,16 @@ impl<'a> Report<'a> {
         message: impl Into<String>,
     ) -> &mut Diagnostic {
         let (code, source) = (Code::Lint(rule), DiagnosticSource::FrontEnd);
-        self.lints.push(Diagnostic {
+        self.diagnostics.push(Diagnostic {
             code,
             source,
             ..Diagnostic::new(rule.default_severity(), span, message)
         });
-        let last = self.lints.len() - 1;
-        &mut self.lints[last]
+        let last = self.diagnostics.len() - 1;
+        &mut self.diagnostics[last]
     }
 
-    /// Adds a lint at a site, or if that is in another file at the call that leads there.
+    /// Adds a diagnostic at `site`, or, if that is in another file, at the call that leads there.
     pub(crate) fn add_at_site(
         &mut self,
         rule: Rule,
@@ -93,44 +99,46 @@ impl<'a> Report<'a> {
         let shown =
             trace.outward(site).find(|it| source.display(it.range).file == file).unwrap_or(site);
         let caller = trace.outward(shown).nth(1);
-        let lint = self.add(rule, source.display(shown.range), message);
+        let diagnostic = self.add(rule, source.display(shown.range), message);
         if shown != site {
-            lint.add_note(source.display(site.range), "It happens here.");
+            diagnostic.add_note(source.display(site.range), "It happens here.");
         } else if let Some(caller) = caller {
-            lint.add_note(source.display(caller.range), "It happens in this call.");
+            diagnostic.add_note(source.display(caller.range), "It happens in this call.");
         }
-        lint
+        diagnostic
     }
 
     pub(crate) fn finish(self, silenced: &silence::Silenced) -> Vec<Diagnostic> {
-        let Report { analysis, file, mut lints, settings, .. } = self;
-        lints.retain_mut(|lint| {
-            let severity = lint.rule().and_then(|rule| settings.severity(rule));
-            severity.inspect(|severity| lint.severity = *severity).is_some()
-                && lint.span.file == file
+        let Report { analysis, file, mut diagnostics, settings, .. } = self;
+        diagnostics.retain_mut(|diagnostic| {
+            let severity = diagnostic.rule().and_then(|rule| settings.severity(rule));
+            severity.inspect(|severity| diagnostic.severity = *severity).is_some()
+                && diagnostic.span.file == file
         });
-        lints.sort_by_key(|it| (it.span, it.rule()));
-        lints.dedup_by_key(|it| (it.span, it.rule()));
+        diagnostics.sort_by_key(|it| (it.span, it.rule()));
+        diagnostics.dedup_by_key(|it| (it.span, it.rule()));
         let text = &analysis.source().file(file).text;
-        // On a line with an error, the error is the news.
+        // A line with an error gets no lints.
         let errors = analysis
             .diagnostics()
             .iter()
             .filter(|it| it.severity == Severity::Error && it.span.file == file);
-        let broken: Vec<_> =
+        let error_lines: Vec<_> =
             errors.map(|it| silence::line_around(text, it.span.start as usize)).collect();
 
         let mut counts = [0; Rule::ALL.len()];
-        lints.retain_mut(|lint| {
-            let (start, Some(rule)) = (lint.span.start as usize, lint.rule()) else { return false };
-            lint.fixes.retain(|fix| fix.edits.iter().all(|it| it.span.file == file));
+        diagnostics.retain_mut(|diagnostic| {
+            let (start, Some(rule)) = (diagnostic.span.start as usize, diagnostic.rule()) else {
+                return false;
+            };
+            diagnostic.fixes.retain(|fix| fix.edits.iter().all(|edit| edit.span.file == file));
             let count = &mut counts[rule as usize];
-            let is_shown = *count < MAX_LINTS
-                && !broken.iter().any(|it| it.contains(&start))
+            let is_shown = *count < MAX_DIAGNOSTICS
+                && !error_lines.iter().any(|it| it.contains(&start))
                 && !silenced.contains(rule, start);
             *count += usize::from(is_shown);
             is_shown
         });
-        lints
+        diagnostics
     }
 }

@@ -1,22 +1,23 @@
-//! One walk over a function, in the order of evaluation and without recursion. It shows each expression to a visitor, and
-//! notes how variables are used and what is called.
+//! One walk over a function, in the order of evaluation and without recursion. It shows each expression to a visitor,
+//! and notes how variables are used and what is called.
 
 use reference::BuiltIn;
 use rustc_hash::FxHashMap;
 use sema::{AddressSpace, Body, Model, SymbolId, SymbolKind, TypeKind, Value};
 use syntax::TokenId;
-use syntax::tree::{BaseType, DeclId, ExprId, ExprKind, Node, StmtId, StmtKind, UnaryOp};
+use syntax::tree::{BaseType, BinaryOp, DeclId, ExprId, ExprKind, Node, StmtId, StmtKind, UnaryOp};
 
+use crate::built_in;
 use crate::effects::Effects;
 
 #[derive(Default)]
 pub(crate) struct Survey {
-    /// Without those of the functions that it calls.
+    /// The function's own effects, without those of its callees.
     pub(crate) effects: Effects,
     pub(crate) callees: Vec<SymbolId>,
     /// The parameters, then the local variables.
     pub(crate) variables: Vec<Variable>,
-    /// Each before those inside it. The first is the function's body.
+    /// In preorder. The first is the function's body.
     pub(crate) regions: Vec<Region>,
     pub(crate) has_labels: bool,
     pub(crate) has_unknown_names: bool,
@@ -83,7 +84,7 @@ pub(crate) struct Visit {
     pub(crate) expr: ExprId,
     pub(crate) parent: Option<ExprId>,
     pub(crate) usage: Usage,
-    /// What it calls.
+    /// The callee, if the expression calls a built-in function.
     pub(crate) built_in: Option<BuiltIn>,
 }
 
@@ -152,12 +153,12 @@ impl Walker<'_> {
         self.tasks.push(Task { node, parent: None, usage: Usage::Read, region });
     }
 
-    /// `needs` is a condition and the truth that leads into the region.
+    /// `needs` is the condition and the truth value under which the region runs.
     fn region(&mut self, kind: RegionKind, parent: usize, needs: Option<(ExprId, bool)>) -> usize {
-        let is_barred = needs.is_some_and(|(condition, truth)| {
+        let is_never_taken = needs.is_some_and(|(condition, truth)| {
             matches!(self.model.value(condition), Some(Value::Int(value)) if (value != 0) != truth)
         });
-        let is_dead = is_barred || self.survey.regions[parent].is_dead;
+        let is_dead = is_never_taken || self.survey.regions[parent].is_dead;
         self.survey.regions.push(Region { kind, parent, is_dead });
         self.survey.regions.len() - 1
     }
@@ -267,7 +268,7 @@ impl Walker<'_> {
         ) {
             let ty = model.type_of(expr);
             let is_indexed =
-                || parent.is_some_and(|it| matches!(tree[it].kind, ExprKind::Index { .. }));
+                || parent.is_some_and(|parent| matches!(tree[parent].kind, ExprKind::Index { .. }));
             if matches!(model.kind(ty), TypeKind::Array(..)) && !is_indexed() {
                 usage = Usage::Escape;
             } else if let Some(space) = ty.address_space().filter(|it| *it != AddressSpace::Private)
@@ -310,7 +311,7 @@ impl Walker<'_> {
                 self.tasks.push(task(operand, Usage::Discard, region));
             }
             ExprKind::Binary { op, left, right } => {
-                let needs = Some((left, op == syntax::tree::BinaryOp::And));
+                let needs = Some((left, op == BinaryOp::And));
                 let inner = if op.is_logical() {
                     self.region(RegionKind::Other, region, needs)
                 } else {
@@ -331,7 +332,7 @@ impl Walker<'_> {
             ExprKind::Call { callee, arguments } => {
                 match model.referent(callee).map(|it| (it, model[it].kind)) {
                     Some((symbol, SymbolKind::BuiltInFunction)) => {
-                        built_in = crate::built_in::id(model.name(symbol))
+                        built_in = built_in::id(model.name(symbol))
                     }
                     Some((symbol, SymbolKind::Function)) => self.survey.callees.push(symbol),
                     _ => {

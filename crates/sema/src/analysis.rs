@@ -1,4 +1,4 @@
-//! Running the passes, and keeping from one edit to the next what the edit cannot have changed.
+//! Runs the passes, and caches the state that an edit cannot have changed.
 
 mod analyzer;
 mod body_edit;
@@ -68,7 +68,7 @@ fn config<'a>(
     }
 }
 
-/// All that is known of one text.
+/// The result of analysing one translation unit.
 #[derive(Clone)]
 pub struct Analysis(Arc<Finished>);
 
@@ -91,7 +91,7 @@ pub struct Body<'a> {
 
 impl Analysis {
     fn new(stage: Stage, options: Arc<Options>, prefix: Option<Arc<Prefix>>) -> Analysis {
-        let diagnostics = tidy(
+        let diagnostics = sort_and_filter(
             stage.diagnostics().concat(),
             &stage.model.dialect,
             stage.model.source.incomplete_from(),
@@ -112,13 +112,13 @@ impl Analysis {
         Prefix::build(&request, &includes, Some(place), base.cloned()).finish(&request, Some(place))
     }
 
-    /// The same for all analyses that share their leading includes' state, and so the ids of what those declare. It is a
-    /// key for caching facts about headers' functions.
+    /// The same for all analyses that share their leading includes' state, and so the ids of what those declare. It is
+    /// a key for caching facts about headers' functions.
     pub fn prefix_id(&self) -> Option<u64> {
         self.0.prefix.as_ref().map(|prefix| prefix.id)
     }
 
-    /// The same for clones only.
+    /// Identifies this analysis. Only its clones have the same id.
     pub fn id(&self) -> u64 {
         self.0.id
     }
@@ -135,21 +135,21 @@ impl Analysis {
         &self.0.stage.model.source
     }
 
-    /// The problems of every file, in the order of reading, except those inside the function bodies of large headers.
-    /// One in a build option has a span in [`FileId::OPTIONS`]: see [`place_in_main`](Self::place_in_main).
+    /// The diagnostics of every file in token order, except those inside deferred function bodies. One for a build
+    /// option has a span in [`FileId::OPTIONS`]: see [`place_in_main`](Self::place_in_main).
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.0.diagnostics
     }
 
-    /// Also checks the bodies that waited. That takes tens of milliseconds for megabytes of headers, once for as long as
-    /// the leading includes stay the same.
+    /// Also checks the deferred bodies. That takes tens of milliseconds for megabytes of headers, and is cached for as
+    /// long as the leading includes stay the same.
     pub fn all_diagnostics(&self) -> Vec<Diagnostic> {
         let deferred = self.0.prefix.iter().flat_map(|prefix| {
             let check_all =
                 || prefix.deferred.iter().flat_map(|body| prefix.check_body(body).2).collect();
             prefix.deferred_diagnostics.get_or_init(check_all)
         });
-        tidy(
+        sort_and_filter(
             self.0.diagnostics.iter().chain(deferred).cloned().collect(),
             self.model().dialect(),
             self.source().incomplete_from(),
@@ -164,7 +164,7 @@ impl Analysis {
             .filter(|body| self.source().display(body.braces.first).file == file);
         let deferred = bodies
             .flat_map(|body| self.0.prefix.iter().flat_map(|prefix| prefix.check_body(body).2));
-        tidy(
+        sort_and_filter(
             self.0.diagnostics.iter().cloned().chain(deferred).collect(),
             self.model().dialect(),
             self.source().incomplete_from(),
@@ -219,7 +219,7 @@ impl Analysis {
         }))
     }
 
-    /// Calls `visit` with the model of a body that waited, without keeping one that is made for it.
+    /// Calls `visit` with the model of a deferred body. A model that is built for this call is not cached.
     pub(crate) fn with_deferred_model(&self, body: &Deferred, mut visit: impl FnMut(&Model)) {
         match (body.checked.get(), &self.0.prefix) {
             (Some(checked), _) => visit(&checked.0),
@@ -229,8 +229,8 @@ impl Analysis {
     }
 }
 
-/// Puts problems in order, and drops those that follow from an earlier one.
-fn tidy(
+/// Sorts diagnostics, drops duplicates and likely cascades, and caps their number.
+fn sort_and_filter(
     mut diagnostics: Vec<Diagnostic>,
     dialect: &Dialect,
     incomplete_from: Option<TokenId>,
@@ -238,20 +238,21 @@ fn tidy(
     diagnostics.sort_by_key(|diagnostic| diagnostic.position);
     let limit = diagnostics.iter().find(|diagnostic| diagnostic.code == Code::Limit).cloned();
     let (mut subjects, mut places) = (FxHashSet::default(), FxHashSet::default());
-    diagnostics.retain(|it| {
-        let is_after = |first: Option<TokenId>| first.is_some_and(|first| it.position >= first);
+    diagnostics.retain(|diagnostic| {
+        let is_after =
+            |first: Option<TokenId>| first.is_some_and(|first| diagnostic.position >= first);
         let needs_every_name = matches!(
-            it.code,
+            diagnostic.code,
             Code::Syntax | Code::UnknownName | Code::UnknownType | Code::Declaration
         );
-        let is_doubtful = is_after(limit.as_ref().map(|limit| limit.position))
+        let may_be_spurious = is_after(limit.as_ref().map(|limit| limit.position))
             || needs_every_name && is_after(incomplete_from);
         !dialect.is_cpp
-            && !is_doubtful
-            && it
+            && !may_be_spurious
+            && diagnostic
                 .once_key()
                 .is_none_or(|(file, subject)| subjects.insert((file, subject.to_owned())))
-            && places.insert((it.span, it.message.clone()))
+            && places.insert((diagnostic.span, diagnostic.message.clone()))
     });
     if let Some(first_dropped) = diagnostics.get(DIAGNOSTICS) {
         let message = format!(

@@ -33,7 +33,7 @@ pub(crate) use scope::Scopes;
 use syntax::tree::{DeclId, ExprId, StmtId, Tree};
 use syntax::{Code, Diagnostic, Preprocessed, TokenId, TokenRange, limits};
 
-use crate::model::{Facts, ModelLengths};
+use crate::model::{ExprInfo, ModelLengths};
 use crate::{Dialect, Function, Model, Type, TypeKind};
 
 /// What the checker carries from one declaration at file scope to the next, besides the model.
@@ -49,11 +49,11 @@ pub(crate) struct State {
 #[derive(Clone, Debug)]
 pub(crate) struct Definition {
     pub(crate) declaration: DeclId,
-    /// Of the model before it.
+    /// The lengths of the model's arenas before the definition.
     pub(crate) model_lengths: ModelLengths,
     /// As [`Scopes::bindings`], before it.
     pub(crate) bindings: usize,
-    /// Its own, as indices into those that [`check_items`] returns.
+    /// The definition's diagnostics, as indices into those that [`check_items`] returns.
     pub(crate) diagnostics: Range<usize>,
 }
 
@@ -90,7 +90,7 @@ pub(crate) fn check_body(
 ) -> Vec<Diagnostic> {
     Checker::run(model, state, |checker| {
         checker.item.0 = checker.tree[body].range;
-        checker.horizon = Some(checker.tree[body].range.last);
+        checker.visible_until = Some(checker.tree[body].range.last);
         checker.function_body(function, body);
     })
 }
@@ -106,13 +106,13 @@ struct Checker<'a> {
     /// The declaration at file scope that is being checked, and the number of symbols before it.
     item: (TokenRange, usize),
     /// Symbols that are declared after this token are not visible yet.
-    horizon: Option<TokenId>,
+    visible_until: Option<TokenId>,
     function: Option<statement::FunctionState>,
     pragmas: pragma::Pragmas,
     /// The expressions whose first operand is being checked.
     spine: Vec<ExprId>,
     /// The arguments of the calls that are being checked.
-    arguments: Vec<Facts>,
+    arguments: Vec<ExprInfo>,
     overload_cache: FxHashMap<overload::CallKey, Type>,
 
     diagnostics: Vec<Diagnostic>,
@@ -126,7 +126,7 @@ impl<'a> Checker<'a> {
     ) -> Vec<Diagnostic> {
         let (source, tree) = (model.source.clone(), model.tree.clone());
         let new_exprs = tree.exprs.len() - model.exprs.len();
-        model.exprs.push_list(std::iter::repeat_n(Facts::UNKNOWN, new_exprs));
+        model.exprs.push_list(std::iter::repeat_n(ExprInfo::UNKNOWN, new_exprs));
         scopes.make_room(source.names().count());
         let mut checker = Checker {
             source: &source,
@@ -137,7 +137,7 @@ impl<'a> Checker<'a> {
             repeats,
             last_amendment,
             item: (TokenId::new(0).into(), 0),
-            horizon: None,
+            visible_until: None,
             function: None,
             pragmas: pragma::Pragmas::new(&source),
             spine: Vec::new(),
@@ -181,7 +181,7 @@ impl<'a> Checker<'a> {
 
     /// An error at some tokens. If a macro's body supplied them, a note points into it.
     #[cold]
-    fn problem(
+    fn diagnostic(
         &self,
         code: Code,
         at: impl Into<TokenRange>,
@@ -203,14 +203,14 @@ impl<'a> Checker<'a> {
 
     #[cold]
     fn error(&mut self, code: Code, at: impl Into<TokenRange>, message: impl Into<String>) {
-        self.report(self.problem(code, at, message));
+        self.report(self.diagnostic(code, at, message));
     }
 
-    /// Where the parser had to guess, only an unknown name is still sure to be a mistake.
+    /// Inside a range that was parsed with error recovery, only unknown names are reported.
     #[cold]
     fn report(&mut self, diagnostic: Diagnostic) {
-        let is_sure = matches!(diagnostic.code, Code::UnknownName | Code::UnknownType);
-        if self.is_full() || !is_sure && self.is_damaged(diagnostic.position) {
+        let is_reliable = matches!(diagnostic.code, Code::UnknownName | Code::UnknownType);
+        if self.is_full() || !is_reliable && self.is_damaged(diagnostic.position) {
             return;
         }
         let is_repeat = diagnostic.once_key().is_some_and(|(file, subject)| {
@@ -229,7 +229,7 @@ impl<'a> Checker<'a> {
         self.diagnostics.len() >= limits::DIAGNOSTICS_IN_PASS
     }
 
-    /// Beyond the first errors, all is taken to be damaged.
+    /// Past the limit on diagnostics, every token counts as damaged.
     fn is_damaged(&self, token: TokenId) -> bool {
         self.tree.damaged.len() > limits::DIAGNOSTICS_IN_PASS
             || self.tree.damaged.iter().any(|range| range.contains(token))

@@ -7,8 +7,8 @@
 //!
 //! After an edit, try [`Analysis::edit_body`] on the last analysis first: it analyses only the function that changed.
 //!
-//! An [`Analysis`] is immutable, `Send + Sync` and cheap to clone. It has the [`diagnostics`](Analysis::diagnostics) with
-//! their fixes, the preprocessor's [`source`](Analysis::source), and a [`Model`].
+//! An [`Analysis`] is immutable, `Send + Sync` and cheap to clone. It has the [`diagnostics`](Analysis::diagnostics)
+//! with their fixes, the preprocessor's [`source`](Analysis::source), and a [`Model`].
 //!
 //! # Asking it things
 //!
@@ -17,7 +17,7 @@
 //! | What a name means, and its uses | [`Analysis::symbol_at`], [`Analysis::references`], [`SymbolRef::definition`] |
 //! | The same for macros | `macro_at`, `macro_references` and `macros_at` of [`Preprocessed`](syntax::Preprocessed) |
 //! | A macro's expansion | `expansions_in`, `expansion_result` and `render` of the same |
-//! | Includes, inactive code, dependencies | its `includes`, `root_include`, `inactive_ranges`, `headers`, `failed_lookups` |
+//! | Includes, skipped code | its `includes`, `root_include`, `inactive_ranges`, `headers`, `failed_lookups` |
 //! | From a token to a place | its `spelling`, `display` and `editable` |
 //! | Completion | [`Model::symbols`], [`Analysis::member_base_at`], [`Model::members`], [`Dialect::has`] |
 //! | The call around the cursor | [`Analysis::exprs_at`], [`Model::callee`] |
@@ -25,7 +25,8 @@
 //! | Semantic tokens | [`Model::resolve`] for each of `tokens_from` |
 //! | Hover | [`Model::declaration_text`], [`Symbol::value`], [`Model::record`], [`SymbolRef::doc_comment`] |
 //! | Kernels and their parameters | [`Model::functions`], [`Model::kind`], [`Type::address_space`], [`Model::layout`] |
-//! | The typed tree | [`Analysis::body`], [`Model::tree`], [`Model::type_of`], [`Model::converted_type`], [`Model::value`] |
+//! | The tree | [`Analysis::body`], [`Model::tree`] |
+//! | An expression | [`Model::type_of`], [`Model::converted_type`], [`Model::value`] |
 //! | Inactive code | [`Analysis::is_inactive`], [`Analysis::with_branch`] |
 //! | Comments | [`syntax::trivia::comments`] |
 //!

@@ -32,7 +32,7 @@ pub struct Model {
     details: FxHashMap<SymbolId, u32>,
     /// Every change to `details`, with the earlier value.
     details_undo_log: Layered<(SymbolId, Option<u32>)>,
-    pub(crate) exprs: Layered<Facts>,
+    pub(crate) exprs: Layered<ExprInfo>,
     pub(crate) resolutions: Resolutions,
     /// Each `.` and `->`, and the type whose members may follow it.
     pub(crate) member_bases: Layered<(TokenId, Type)>,
@@ -47,51 +47,51 @@ pub struct Callee {
     pub signature: Option<FunctionType>,
 }
 
-/// All that is known of an expression.
+/// The type, value category and constant value of an expression.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Facts {
+pub(crate) struct ExprInfo {
     pub(crate) ty: Type,
     /// The type that its parent converts it to, or the unknown one.
     pub(crate) converted: Type,
     /// The value if `is_known`: an integer extended to 64 bits, or the bits of a double.
     pub(crate) bits: u64,
     pub(crate) is_known: bool,
-    /// It is surely no constant expression. Much is neither this nor known, and that gives no errors.
+    /// The expression is certainly not constant. One that is neither this nor `is_known` gives no errors.
     pub(crate) is_runtime: bool,
     pub(crate) category: Category,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Category {
-    Value,
-    Object,
-    /// Components of a vector object, which have no address.
+    Rvalue,
+    Lvalue,
+    /// Components of a vector lvalue, which have no address.
     Components,
     /// Components that are named twice, as in `v.xx`, and so cannot be written.
     RepeatedComponents,
 }
 
-impl Facts {
-    pub(crate) const UNKNOWN: Facts =
-        Facts { category: Category::Object, ..Facts::value(Type::UNKNOWN) };
+impl ExprInfo {
+    pub(crate) const UNKNOWN: ExprInfo =
+        ExprInfo { category: Category::Lvalue, ..ExprInfo::value(Type::UNKNOWN) };
 
-    pub(crate) const fn value(ty: Type) -> Facts {
-        Facts {
+    pub(crate) const fn value(ty: Type) -> ExprInfo {
+        ExprInfo {
             ty,
             converted: Type::UNKNOWN,
             bits: 0,
             is_known: false,
             is_runtime: false,
-            category: Category::Value,
+            category: Category::Rvalue,
         }
     }
 
-    pub(crate) const fn known(ty: Type, bits: u64) -> Facts {
-        Facts { bits, is_known: true, ..Facts::value(ty) }
+    pub(crate) const fn known(ty: Type, bits: u64) -> ExprInfo {
+        ExprInfo { bits, is_known: true, ..ExprInfo::value(ty) }
     }
 
-    pub(crate) const fn computed(ty: Type, is_runtime: bool) -> Facts {
-        Facts { is_runtime, ..Facts::value(ty) }
+    pub(crate) const fn computed(ty: Type, is_runtime: bool) -> ExprInfo {
+        ExprInfo { is_runtime, ..ExprInfo::value(ty) }
     }
 }
 
@@ -201,8 +201,8 @@ impl Model {
         }
     }
 
-    /// This shared model as it was before the token `first`, when it had these lengths and this tree. Types that were made
-    /// later stay, as nothing refers to them.
+    /// This shared model as it was before the token `first`, when it had these lengths and this tree. Types that were
+    /// made later stay, as nothing refers to them.
     pub(crate) fn truncated(&self, lengths: &ModelLengths, tree: Tree, first: TokenId) -> Model {
         let mut details = self.details.clone();
         for (_, &(symbol, previous)) in self.details_undo_log.iter_from(lengths.details).rev() {
@@ -312,8 +312,8 @@ impl Model {
         self.exprs[expr.index()].ty
     }
 
-    /// The type to which the value is implicitly converted where it is used, if that is another. An operand of `0.5 * x`
-    /// has `double` here, and a scalar beside a vector has the vector's type.
+    /// The type to which the value is implicitly converted where it is used, if that is another. An operand of `0.5 *
+    /// x` has `double` here, and a scalar beside a vector has the vector's type.
     pub fn converted_type(&self, expr: ExprId) -> Option<Type> {
         let facts = self.exprs[expr.index()];
         Some(facts.converted).filter(|&converted| !self.is_same_type(converted, facts.ty))
@@ -324,7 +324,7 @@ impl Model {
         self.value_of(self.exprs[expr.index()])
     }
 
-    pub(crate) fn value_of(&self, facts: Facts) -> Option<Value> {
+    pub(crate) fn value_of(&self, facts: ExprInfo) -> Option<Value> {
         let (scalar, _) =
             self.shape(facts.ty).filter(|&(_, width)| facts.is_known && width == 1)?;
         Some(match scalar {
@@ -351,7 +351,7 @@ impl Model {
         Some(Callee { symbol: self.referent(callee)?, signature })
     }
 
-    /// Of a function or a block.
+    /// The signature of a function or block type.
     pub fn signature(&self, ty: Type) -> Option<FunctionType> {
         let function = if let TypeKind::Block(function) = self.kind(ty) { function } else { ty };
         if let TypeKind::Function(signature) = self.kind(function) { Some(signature) } else { None }

@@ -1,4 +1,4 @@
-//! The made-up text that is read before the main file.
+//! The synthetic text that is read before the main file.
 
 use std::fmt::Write;
 

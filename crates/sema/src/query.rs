@@ -102,8 +102,9 @@ impl Analysis {
         let is_label = target.symbol().kind == SymbolKind::Label;
         let mut tokens = Vec::new();
         for group in candidates.chunk_by(is_deferred_in_same_body) {
-            let mut collect =
-                |model: &Model| tokens.extend(group.iter().filter(|it| names_target(model, **it)));
+            let mut collect = |model: &Model| {
+                tokens.extend(group.iter().filter(|token| names_target(model, **token)))
+            };
             match self.deferred_around(group[0]) {
                 None => collect(self.model()),
                 Some(body)
@@ -117,8 +118,8 @@ impl Analysis {
         tokens
     }
 
-    /// When a place is just after a `.` or `->`, or in the name after one, the type whose members belong there: a struct,
-    /// a union, a vector, or one that has none. A pointer has been followed, whichever operator was typed.
+    /// When a place is just after a `.` or `->`, or in the name after one, the type whose members belong there: a
+    /// struct, a union, a vector, or one that has none. A pointer has been followed, whichever operator was typed.
     pub fn member_base_at(&self, file: FileId, offset: u32) -> Option<(&Model, Type)> {
         let source = self.source();
         let before = source.file(file).text.get(..offset as usize)?;

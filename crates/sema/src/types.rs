@@ -15,7 +15,7 @@ pub struct Type(u32);
 /// What a type is, seen through typedefs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum TypeKind {
-    /// Fits everything, so that one mistake gives one error.
+    /// Compatible with every type, so that errors do not cascade.
     Unknown,
     Void,
     Scalar(Scalar),

@@ -18,9 +18,9 @@ pub const EXPANSIONS: usize = 2_000_000;
 pub const NESTING: usize = 256;
 /// The height of an expression's tree, which a long sum raises by one a term, and the length of an `else if` chain.
 pub const CHAIN: usize = 4096;
-/// Problems that an analysis reports.
+/// Diagnostics that an analysis reports.
 pub const DIAGNOSTICS: usize = 200;
-/// Problems that each pass collects, before repeats are dropped.
+/// Diagnostics that each pass collects, before duplicates are dropped.
 pub const DIAGNOSTICS_IN_PASS: usize = 2 * DIAGNOSTICS;
 
 /// The stack of a thread that runs the front end. The limits on nesting are set well inside it.

@@ -1,7 +1,8 @@
 //! Recursive descent over preprocessed tokens.
 //!
-//! C cannot be parsed without knowing which names are types, nor OpenCL's vector literals without knowing which of those
-//! are vectors, so the parser keeps that much in [`NameTable`]. After an error it stays silent until the statement ends.
+//! C cannot be parsed without knowing which names are types, nor OpenCL's vector literals without knowing which of
+//! those are vectors, so the parser keeps that much in [`NameTable`]. After an error it stays silent until the
+//! statement ends.
 
 mod declaration;
 mod declarator;
@@ -15,8 +16,12 @@ mod tests;
 
 use std::ops::Range;
 
-use crate::tree::{DeclId, Derivation, ExprId, FunctionBody, StmtId, Tree, TreeLengths};
-use crate::{Diagnostic, Layered, Name, Preprocessed, Token, TokenId, TokenKind, TokenRange};
+use crate::tree::{
+    DeclId, Declarator, Derivation, ExprId, FunctionBody, StmtId, Tree, TreeLengths,
+};
+use crate::{
+    Diagnostic, Layered, Name, Preprocessed, Token, TokenId, TokenKind, TokenRange, limits,
+};
 
 /// What the parser needs to know of a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,10 +76,10 @@ pub enum Bodies {
 pub struct Definition {
     pub declaration: DeclId,
     pub braces: TokenRange,
-    /// Of the tree before it.
+    /// The lengths of the tree's arenas before the definition.
     pub tree_lengths: TreeLengths,
     names_declared: usize,
-    /// Its own, as indices into [`Parsed::diagnostics`].
+    /// The definition's diagnostics, as indices into [`Parsed::diagnostics`].
     pub diagnostics: Range<usize>,
 }
 
@@ -105,7 +110,7 @@ pub fn parse(
     parser.bodies = bodies;
     let (mut ends_cleanly, mut is_between_items, mut definitions) = (true, true, Vec::new());
     while !parser.at(TokenKind::End) {
-        let (mistakes, reported) = (parser.mistakes, parser.diagnostics.len());
+        let (error_count, reported) = (parser.error_count, parser.diagnostics.len());
         let (tree_lengths, names_declared) = (parser.tree.lengths(), parser.names.undo_log.len());
         let closed = parser
             .item()
@@ -121,7 +126,7 @@ pub fn parse(
                 diagnostics,
             });
         }
-        ends_cleanly = parser.mistakes == mistakes;
+        ends_cleanly = parser.error_count == error_count;
         is_between_items = ends_cleanly || closed.is_some();
     }
     Parsed { definitions, ..parser.finish(ends_cleanly) }
@@ -151,7 +156,7 @@ struct Parser<'a> {
     kind: TokenKind,
     tree: Tree,
     names: NameTable,
-    /// What each name in an open scope hides.
+    /// The class that each name in an open scope shadows.
     hidden: Vec<(Name, NameClass)>,
     bodies: Bodies,
     depth: usize,
@@ -162,8 +167,8 @@ struct Parser<'a> {
 
     diagnostics: Vec<Diagnostic>,
     /// Errors so far, silent ones included.
-    mistakes: usize,
-    /// The token of the last error, and `mistakes` at its first.
+    error_count: usize,
+    /// The token of the last error, and `error_count` at the first error on that token.
     last_progress: (usize, usize),
     is_recovering: bool,
     /// A function's definition was met inside another, so the open blocks end here.
@@ -174,7 +179,7 @@ struct Parser<'a> {
     open_exprs: Vec<ExprId>,
     open_stmts: Vec<StmtId>,
     open_derivations: Vec<Derivation>,
-    open_declarators: Vec<crate::tree::Declarator>,
+    open_declarators: Vec<Declarator>,
 }
 
 impl<'a> Parser<'a> {
@@ -201,7 +206,7 @@ impl<'a> Parser<'a> {
             tallest: 0,
             item_start: 0,
             diagnostics: Vec::new(),
-            mistakes: 0,
+            error_count: 0,
             last_progress: (0, 0),
             is_recovering: false,
             is_unwinding: false,
@@ -330,8 +335,8 @@ impl<'a> Parser<'a> {
     #[inline]
     fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> T) -> T {
         self.depth += 1;
-        if self.depth > crate::limits::NESTING {
-            self.halt(format!("The code is nested over {} deep", crate::limits::NESTING));
+        if self.depth > limits::NESTING {
+            self.halt(format!("The code is nested over {} deep", limits::NESTING));
         }
         let result = rule(self);
         self.depth -= 1;

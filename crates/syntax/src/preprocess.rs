@@ -34,7 +34,7 @@ use self::output::Stop;
 use crate::lexer::{self, Mode};
 use crate::token::flags;
 use crate::{
-    Code, Diagnostic, FileId, Loader, Name, Names, Span, Token, TokenId, TokenKind, limits,
+    Code, Diagnostic, FileId, Loader, Name, Names, Span, Token, TokenId, TokenKind, limits, trivia,
 };
 
 /// What a translation unit is preprocessed with.
@@ -99,7 +99,7 @@ pub fn leading_includes(text: &str) -> Vec<usize> {
         match token.kind {
             TokenKind::Hash if token.starts_line() => {
                 let name = lexer::next_token(text, offset, 0, Mode::Directive);
-                offset = crate::trivia::line_end(text, offset);
+                offset = trivia::line_end(text, offset);
                 if &text[name.range()] == "include"
                     && depth == 0
                     && previous == TokenKind::Semicolon
@@ -122,7 +122,7 @@ struct Preprocessor<'a> {
     out: Preprocessed,
     config: &'a Config<'a>,
     frame: Frame,
-    /// The files that wait for `frame` to end, the main file first.
+    /// The include stack below `frame`, the main file first.
     includers: Vec<Frame>,
     /// Tokens to read before the file's, the next one last.
     pending: Vec<Token>,

@@ -28,7 +28,7 @@ pub struct Tree {
     pub exprs: Layered<Expr>,
     pub stmts: Layered<Stmt>,
     pub declarations: Layered<Declaration>,
-    /// Statements and declarations in which the parser had to guess. Their type errors mean little.
+    /// Statements and declarations that were parsed with error recovery. Type errors in them are unreliable.
     pub damaged: Layered<TokenRange>,
     pub(crate) tags: Layered<Tag>,
     pub(crate) declarators: Layered<Declarator>,

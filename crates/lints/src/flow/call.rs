@@ -1,22 +1,22 @@
-//! Calls: what built-in functions do, and entering the user's own.
+//! Calls: the semantics of built-in functions, and inlining of the user's.
 
 use reference::{BuiltIn, Scope, WorkItemQuery};
-use sema::{AddressSpace, Body, SymbolKind, TypeKind};
+use sema::{AddressSpace, Body, SymbolId, SymbolKind, TypeKind};
 use syntax::tree::{BinaryOp, ExprId, FunctionBody};
 use syntax::{Name, TokenRange};
 
+use super::guard::Exits;
 use super::state::Update;
-use super::term::{Leaf, Op, Term, Terms, Varies};
-use super::{AccessKind, CallId, Frame, Machine, SyncPoint};
-use crate::built_in;
+use super::term::{Dependence, Leaf, Op, Term, Terms};
+use super::{AccessKind, CallId, Frame, Interpreter, SyncPoint};
 use crate::effects::Effects;
-use crate::flow::guard::Exits;
+use crate::{built_in, health};
 
 const MAX_CALL_DEPTH: usize = 12;
-/// A function of up to this many tokens is entered even if only its result can matter.
+/// A function of up to this many tokens is inlined even if only its result is relevant.
 const SMALL_FUNCTION: usize = 200;
 
-impl<'a> Machine<'a, '_> {
+impl<'a> Interpreter<'a, '_> {
     pub(super) fn call(&mut self, call: ExprId, exprs: &[ExprId]) -> Term {
         let model = self.frame.body.model;
         let arguments: Vec<Term> = exprs.iter().map(|&it| self.value(it)).collect();
@@ -32,15 +32,17 @@ impl<'a> Machine<'a, '_> {
             },
             SymbolKind::Function => {
                 let effects = self.functions.effects(symbol);
-                let is_local = |&it: &ExprId| {
-                    model.pointee(model.type_of(it)).and_then(|it| it.address_space())
+                let is_local = |&argument: &ExprId| {
+                    model
+                        .pointee(model.type_of(argument))
+                        .and_then(|pointee| pointee.address_space())
                         == Some(AddressSpace::Local)
                 };
                 // A generic pointer does not show that the function uses local memory.
-                let given =
+                let from_arguments =
                     if exprs.iter().any(is_local) { Effects::USES_LOCAL } else { Effects::empty() };
-                match self.body_to_enter(symbol, effects | given) {
-                    Some(body) => self.enter(body, range, &arguments),
+                match self.body_to_inline(symbol, effects | from_arguments) {
+                    Some(body) => self.inline(body, range, &arguments),
                     None if effects.intersects(
                         Effects::SYNCHRONIZES | Effects::WORK_ITEM_DEPENDENT | Effects::OPAQUE,
                     ) =>
@@ -54,32 +56,33 @@ impl<'a> Machine<'a, '_> {
         }
     }
 
-    fn body_to_enter(&mut self, symbol: sema::SymbolId, effects: Effects) -> Option<Body<'a>> {
+    fn body_to_inline(&mut self, symbol: SymbolId, effects: Effects) -> Option<Body<'a>> {
         if !effects.is_empty() || self.has_barriers {
             self.functions.inlined.insert(symbol);
         }
         let analysis = self.functions.analysis;
-        let (range, waits) = match analysis.model().function(symbol)?.body? {
+        let (range, is_deferred) = match analysis.model().function(symbol)?.body? {
             FunctionBody::Parsed(root) => (analysis.model().tree()[root].range, false),
             FunctionBody::Deferred(range) => (range, true),
         };
         let is_small = range.last.index().saturating_sub(range.first.index()) <= SMALL_FUNCTION;
-        let matters = match waits {
+        let is_relevant = match is_deferred {
             true => {
                 effects.contains(Effects::SYNCHRONIZES)
                     || is_small && effects.contains(Effects::WORK_ITEM_DEPENDENT)
             }
             false => !effects.is_empty() || is_small && self.has_barriers,
         };
-        let is_running =
+        let is_recursive =
             self.callers.iter().chain([&self.frame]).any(|it| it.body.function.symbol == symbol);
-        if !matters || is_running || self.callers.len() >= MAX_CALL_DEPTH || self.is_stopped() {
+        if !is_relevant || is_recursive || self.callers.len() >= MAX_CALL_DEPTH || self.is_stopped()
+        {
             return None;
         }
-        analysis.body(symbol).filter(|it| !crate::health::is_damaged(analysis, *it))
+        analysis.body(symbol).filter(|it| !health::is_damaged(analysis, *it))
     }
 
-    fn enter(&mut self, body: Body<'a>, range: TokenRange, arguments: &[Term]) -> Term {
+    fn inline(&mut self, body: Body<'a>, range: TokenRange, arguments: &[Term]) -> Term {
         self.trace.calls.push(self.site(range));
         let frame = Frame::new(body, Some(CallId::new(self.trace.calls.len() - 1)));
         self.callers.push(std::mem::replace(&mut self.frame, frame));
@@ -92,7 +95,7 @@ impl<'a> Machine<'a, '_> {
                 this.write(slot, value, Terms::ZERO, Update::Other);
             }
             this.statement(body.root);
-            let (decision, values) = this.arrive(mark, Exits::RETURN, None);
+            let (decision, values) = this.join_jumps(mark, Exits::RETURN, None);
             result = values.into_iter().reduce(|a, b| this.trace.terms.merge(a, b, decision));
         });
         self.state.guards = guards;
@@ -124,7 +127,7 @@ impl<'a> Machine<'a, '_> {
         result
     }
 
-    /// A function that is not entered may have written to the private variables whose addresses it got.
+    /// A function that is not inlined may write to the private variables whose addresses it receives.
     fn write_outputs(&mut self, exprs: &[ExprId], arguments: &[Term], value: Term) {
         let model = self.frame.body.model;
         for (&expr, &argument) in exprs.iter().zip(arguments) {
@@ -138,7 +141,7 @@ impl<'a> Machine<'a, '_> {
             if !pointee.is_some_and(|it| it.is_const()) {
                 let is_struct =
                     pointee.is_some_and(|it| matches!(model.kind(it), TypeKind::Record(_)));
-                let value = if is_struct { self.trace.terms.doubt(value) } else { value };
+                let value = if is_struct { self.trace.terms.maybe_divergent(value) } else { value };
                 self.write(slot, value, Terms::ZERO, Update::Other);
             }
         }
@@ -160,7 +163,7 @@ impl<'a> Machine<'a, '_> {
         }
         let terms = &mut self.trace.terms;
         match kind {
-            BuiltIn::WorkItem(id) => self.id(id, range, arguments.first().copied()),
+            BuiltIn::WorkItem(id) => self.work_item_query(id, range, arguments.first().copied()),
             BuiltIn::Barrier(_) => {
                 self.fence(exprs.first().copied().zip(arguments.first().copied()));
                 Terms::ZERO
@@ -171,21 +174,24 @@ impl<'a> Machine<'a, '_> {
                     self.state.unordered.clear();
                 }
                 match kind {
-                    BuiltIn::Collective(Scope::WorkGroup) => terms.fresh(Varies::GROUP, None),
+                    BuiltIn::Collective(Scope::WorkGroup) => terms.fresh(Dependence::GROUP, None),
                     BuiltIn::Collective(Scope::SubGroup) => {
-                        terms.fresh(Varies::GROUP | Varies::UNKNOWN, None)
+                        terms.fresh(Dependence::GROUP | Dependence::UNKNOWN, None)
                     }
-                    _ => terms.fresh(Varies::GROUP | Varies::ITEM | Varies::DATA, Some(range)),
+                    _ => terms.fresh(
+                        Dependence::GROUP | Dependence::ITEM | Dependence::DATA,
+                        Some(range),
+                    ),
                 }
             }
             BuiltIn::AsyncCopy => {
                 self.trace.sees_all_local_writes = false;
-                terms.fresh(Varies::GROUP, None)
+                terms.fresh(Dependence::GROUP, None)
             }
             BuiltIn::NonUniformSubGroup => terms.unknown(),
             BuiltIn::Atomic { is_exchange } => {
-                let result =
-                    terms.fresh(Varies::ITEM | Varies::GROUP | Varies::ATOMIC, Some(range));
+                let result = terms
+                    .fresh(Dependence::ITEM | Dependence::GROUP | Dependence::ATOMIC, Some(range));
                 self.may_be_locked |= is_exchange;
                 let object =
                     exprs.first().and_then(|&it| Some((it, model.pointee(model.type_of(it))?)));
@@ -236,7 +242,12 @@ impl<'a> Machine<'a, '_> {
         self.state.unordered.iter_mut().for_each(|it| it.wrong_fence = Some(site));
     }
 
-    fn id(&mut self, id: WorkItemQuery, range: TokenRange, argument: Option<Term>) -> Term {
+    fn work_item_query(
+        &mut self,
+        id: WorkItemQuery,
+        range: TokenRange,
+        argument: Option<Term>,
+    ) -> Term {
         let trace = &mut self.trace;
         let terms = &mut trace.terms;
         let dimension =
@@ -248,29 +259,29 @@ impl<'a> Machine<'a, '_> {
                 Some(3..),
             ) => Terms::ZERO,
             (WorkItemQuery::LocalId | WorkItemQuery::GlobalId, Some(dimension)) => {
-                let along = Varies::dimension(dimension);
+                let along = Dependence::dimension(dimension);
                 let is_flat = terms.group_size.is_some_and(|it| it[usize::from(dimension)] == 1);
                 let local = if is_flat {
                     Terms::ZERO
                 } else {
                     terms.leaf(|_| Leaf::LocalId(dimension), along, origin)
                 };
-                let read = if is_flat { Varies::empty() } else { along };
+                let read = if is_flat { Dependence::empty() } else { along };
                 if id == WorkItemQuery::LocalId {
                     trace.local_ids |= read;
                     return local;
                 }
-                trace.global_ids |= read | Varies::GROUP;
-                let group = terms.leaf(|_| Leaf::GroupId(dimension), Varies::GROUP, None);
+                trace.global_ids |= read | Dependence::GROUP;
+                let group = terms.leaf(|_| Leaf::GroupId(dimension), Dependence::GROUP, None);
                 let size = terms.local_size(dimension);
                 let first = terms.binary(BinaryOp::Multiply, group, size);
                 terms.binary(BinaryOp::Add, first, local)
             }
             (WorkItemQuery::GroupId, _) => {
-                trace.global_ids |= Varies::GROUP;
+                trace.global_ids |= Dependence::GROUP;
                 terms.leaf(
                     |it| dimension.map_or(Leaf::Other(it), Leaf::GroupId),
-                    Varies::GROUP,
+                    Dependence::GROUP,
                     None,
                 )
             }
@@ -293,14 +304,14 @@ impl<'a> Machine<'a, '_> {
                 | WorkItemQuery::SubGroupLocalId,
                 _,
             ) => {
-                trace.local_ids |= Varies::ITEM;
-                let varies = match id {
-                    WorkItemQuery::GlobalId => Varies::GROUP,
-                    WorkItemQuery::SubGroupLocalId => Varies::LANE,
-                    _ => Varies::empty(),
+                trace.local_ids |= Dependence::ITEM;
+                let dependence = match id {
+                    WorkItemQuery::GlobalId => Dependence::GROUP,
+                    WorkItemQuery::SubGroupLocalId => Dependence::LANE,
+                    _ => Dependence::empty(),
                 };
-                trace.global_ids |= varies & Varies::GROUP;
-                terms.leaf(|_| Leaf::Linear(id), Varies::ITEM | varies, origin)
+                trace.global_ids |= dependence & Dependence::GROUP;
+                terms.leaf(|_| Leaf::Linear(id), Dependence::ITEM | dependence, origin)
             }
         }
     }

@@ -7,23 +7,23 @@ use syntax::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
 
 use super::overlap::Address;
 use super::state::{Key, Update};
-use super::term::{Kind, Leaf, Op, Term, Terms, Varies};
-use super::{Access, AccessKind, MAX_DEPTH, Machine, Slot, Unordered};
+use super::term::{Dependence, Kind, Leaf, Op, Term, Terms};
+use super::{Access, AccessKind, Interpreter, MAX_DEPTH, Slot, Unordered};
 
 /// Each access is compared with at most so many earlier ones.
 const MAX_UNORDERED: usize = 48;
 
 #[derive(Clone, Copy)]
 pub(super) enum Place {
-    /// With what chose the element, if it is part of an array.
+    /// A private variable, with the subscript if it is an array element.
     Private(Slot, Term),
-    /// By its address.
+    /// An lvalue in memory, by its address.
     Memory(Term),
-    /// A value that is stored nowhere.
+    /// An rvalue.
     Value(Term),
 }
 
-impl Machine<'_, '_> {
+impl Interpreter<'_, '_> {
     pub(super) fn value(&mut self, expr: ExprId) -> Term {
         match self.frame.body.model.value(expr) {
             Some(Value::Int(value)) => self.trace.terms.constant(value as i64),
@@ -101,9 +101,11 @@ impl Machine<'_, '_> {
             None | Some(AddressSpace::Private) if model[symbol].is_local() => {
                 Place::Private(slot, Terms::ZERO)
             }
-            _ => {
-                Place::Memory(self.trace.terms.leaf(|_| Leaf::Object(slot), Varies::empty(), None))
-            }
+            _ => Place::Memory(self.trace.terms.leaf(
+                |_| Leaf::Object(slot),
+                Dependence::empty(),
+                None,
+            )),
         }
     }
 
@@ -158,12 +160,12 @@ impl Machine<'_, '_> {
             _ if matches!(model.kind(ty), TypeKind::Array(..)) => self.first_element(place),
             Place::Private(slot, index) => {
                 let value = self.read(slot);
-                let is_plain = self.trace.terms[index].varies.is_empty();
+                let is_plain = self.trace.terms[index].dependence.is_empty();
                 if is_plain { value } else { self.trace.terms.apply(Op::PAIR, value, index) }
             }
             Place::Memory(pointer) => {
                 self.access(AccessKind::Read, pointer, ty, expr);
-                // A private variable that was lost track of can hold anything.
+                // A load through an untracked private pointer may give anything.
                 let is_shared = !matches!(ty.address_space(), None | Some(AddressSpace::Private));
                 let memory = if is_shared { Terms::ZERO } else { self.trace.terms.unknown() };
                 self.trace.terms.apply(Op::Load, pointer, memory)
@@ -186,7 +188,7 @@ impl Machine<'_, '_> {
         }
     }
 
-    /// `ty` is that of the object.
+    /// Records an access to shared memory. `ty` is the type of the accessed object.
     pub(super) fn access(&mut self, kind: AccessKind, pointer: Term, ty: Type, expr: ExprId) {
         let space = match ty.address_space() {
             Some(AddressSpace::Generic) => self.space_of(pointer),
@@ -196,7 +198,8 @@ impl Machine<'_, '_> {
         let is_local = space == AddressSpace::Local;
         let is_write = matches!(kind, AccessKind::Write(_));
         // In global memory only a fence can be wrong, and only for a read after a write.
-        let follows_fence = || self.state.unordered.iter().any(|it| it.wrong_fence.is_some());
+        let follows_fence =
+            || self.state.unordered.iter().any(|earlier| earlier.wrong_fence.is_some());
         let is_compared = is_local || self.has_barriers && (is_write || follows_fence());
         if self.is_stopped() || !is_compared && !is_write {
             return;
@@ -207,10 +210,13 @@ impl Machine<'_, '_> {
         let mut unordered = Vec::new();
         if let Some(address) = &address {
             let accesses = &self.trace.accesses;
-            let is_alike = |it: &&Unordered| {
-                accesses[it.access].address.as_ref().is_some_and(|it| it.object == address.object)
+            let is_same_object = |earlier: &&Unordered| {
+                accesses[earlier.access]
+                    .address
+                    .as_ref()
+                    .is_some_and(|other| other.object == address.object)
             };
-            unordered.extend(self.state.unordered.iter().filter(is_alike));
+            unordered.extend(self.state.unordered.iter().filter(is_same_object));
             if is_local || is_write {
                 let all = &mut self.state.unordered;
                 if all.len() >= MAX_UNORDERED {
@@ -235,7 +241,7 @@ impl Machine<'_, '_> {
         });
     }
 
-    /// Of the object that a generic pointer points into.
+    /// The address space of the object that a generic pointer points into.
     fn space_of(&mut self, pointer: Term) -> Option<AddressSpace> {
         let object = Address::of(pointer, &mut self.trace.terms)?.object;
         let root = self.callers.first().unwrap_or(&self.frame).body;
@@ -252,7 +258,7 @@ impl Machine<'_, '_> {
             ExprKind::Binary { op, left, right } => {
                 let first = self.value(left);
                 let mut second = Terms::ZERO;
-                if op.is_logical() && is_exact(model, left) {
+                if op.is_logical() && is_integral(model, left) {
                     self.branch(left, first, &mut |this, truth| {
                         if truth == (op == BinaryOp::And) {
                             second = this.value(right);
@@ -261,7 +267,12 @@ impl Machine<'_, '_> {
                 } else {
                     second = self.value(right);
                 }
-                self.operate(op, is_exact(model, left) && is_exact(model, right), first, second)
+                self.operate(
+                    op,
+                    is_integral(model, left) && is_integral(model, right),
+                    first,
+                    second,
+                )
             }
             ExprKind::Assign { op, target, value } => self.assign(op, target, value),
             ExprKind::Conditional { condition, then, otherwise } => {
@@ -285,11 +296,13 @@ impl Machine<'_, '_> {
             ExprKind::Call { arguments, .. } => self.call(expr, &tree[arguments]),
             ExprKind::Cast { operand, .. } => {
                 let value = self.value(operand);
-                let size = |it| {
-                    model.pointee(model.type_of(it)).map(|it| model.layout(it).map(|it| it.size))
+                let size = |expr| {
+                    model
+                        .pointee(model.type_of(expr))
+                        .map(|pointee| model.layout(pointee).map(|layout| layout.size))
                 };
-                let keeps_value = is_exact(model, expr)
-                    && is_exact(model, operand)
+                let keeps_value = is_integral(model, expr)
+                    && is_integral(model, operand)
                     && size(expr) == size(operand);
                 let terms = &mut self.trace.terms;
                 if keeps_value || terms[value].target.is_some() {
@@ -309,15 +322,15 @@ impl Machine<'_, '_> {
                 self.trace.terms.unknown()
             }
             ExprKind::Number | ExprKind::Character | ExprKind::String | ExprKind::Query { .. } => {
-                self.trace.terms.fresh(Varies::empty(), None)
+                self.trace.terms.fresh(Dependence::empty(), None)
             }
             _ => self.trace.terms.unknown(),
         }
     }
 
-    fn operate(&mut self, op: BinaryOp, is_exact: bool, left: Term, right: Term) -> Term {
+    fn operate(&mut self, op: BinaryOp, is_integral: bool, left: Term, right: Term) -> Term {
         let terms = &mut self.trace.terms;
-        if is_exact {
+        if is_integral {
             terms.binary(op, left, right)
         } else {
             terms.apply(Op::Other(u32::MAX - 1 - op as u32), left, right)
@@ -325,7 +338,7 @@ impl Machine<'_, '_> {
     }
 
     fn unary(&mut self, op: UnaryOp, operand: ExprId) -> Term {
-        let is_exact = is_exact(self.frame.body.model, operand);
+        let is_integral = is_integral(self.frame.body.model, operand);
         let place = self.place(operand);
         if op == UnaryOp::AddressOf {
             return self.address_of(place);
@@ -333,18 +346,18 @@ impl Machine<'_, '_> {
         let old = self.load(place, operand);
         let minus_one = self.trace.terms.constant(-1);
         match op {
-            UnaryOp::Negate => self.operate(BinaryOp::Subtract, is_exact, Terms::ZERO, old),
-            UnaryOp::Complement => self.operate(BinaryOp::BitXor, is_exact, old, minus_one),
-            UnaryOp::Not => self.operate(BinaryOp::Equal, is_exact, old, Terms::ZERO),
+            UnaryOp::Negate => self.operate(BinaryOp::Subtract, is_integral, Terms::ZERO, old),
+            UnaryOp::Complement => self.operate(BinaryOp::BitXor, is_integral, old, minus_one),
+            UnaryOp::Not => self.operate(BinaryOp::Equal, is_integral, old, Terms::ZERO),
             _ if op.is_step() => {
                 let is_up = matches!(op, UnaryOp::PreIncrement | UnaryOp::PostIncrement);
                 let step = if is_up { Terms::ONE } else { minus_one };
-                let new = self.operate(BinaryOp::Add, is_exact, old, step);
+                let new = self.operate(BinaryOp::Add, is_integral, old, step);
                 self.store(
                     place,
                     operand,
                     new,
-                    if is_exact { Update::Step(step) } else { Update::Other },
+                    if is_integral { Update::Step(step) } else { Update::Other },
                 );
                 if matches!(op, UnaryOp::PreIncrement | UnaryOp::PreDecrement) { new } else { old }
             }
@@ -358,7 +371,8 @@ impl Machine<'_, '_> {
         let place = self.place(target);
         if let Some(op) = op {
             let old = self.load(place, target);
-            new = self.operate(op, is_exact(model, target) && is_exact(model, value), old, new);
+            new =
+                self.operate(op, is_integral(model, target) && is_integral(model, value), old, new);
         }
         let written = match model.tree()[model.tree().without_parens(value)].kind {
             ExprKind::Binary { op, left, .. } if model.referent(left) == model.referent(target) => {
@@ -368,9 +382,9 @@ impl Machine<'_, '_> {
         };
         let terms = &mut self.trace.terms;
         let update = match (op.or(written), terms[new].kind) {
-            _ if !is_exact(model, target) => Update::Other,
+            _ if !is_integral(model, target) => Update::Other,
             (Some(BinaryOp::Add), Kind::Apply(Op::Binary(_), _, step))
-                if !terms[step].varies.intersects(Varies::ROUND | Varies::DATA) =>
+                if !terms[step].dependence.intersects(Dependence::ITERATION | Dependence::DATA) =>
             {
                 Update::Step(step)
             }
@@ -389,7 +403,7 @@ impl Machine<'_, '_> {
 }
 
 /// Whether arithmetic on the expression follows the rules of integers.
-fn is_exact(model: &Model, expr: ExprId) -> bool {
+fn is_integral(model: &Model, expr: ExprId) -> bool {
     match model.kind(model.type_of(expr)) {
         TypeKind::Scalar(scalar) => !scalar.is_float(),
         TypeKind::Enum(..) | TypeKind::Pointer(_) | TypeKind::Array(..) => true,

@@ -1,11 +1,11 @@
-//! The conditions under which a place in the code is reached.
+//! The conditions under which a program point is reached.
 
 use syntax::TokenRange;
 use syntax::tree::BinaryOp;
 
 use super::Site;
 use super::sum::Sum;
-use super::term::{Kind, Leaf, Op, Term, Terms, Varies};
+use super::term::{Dependence, Kind, Leaf, Op, Term, Terms};
 
 bitflags::bitflags! {
     /// Ways to leave a statement early.
@@ -18,26 +18,26 @@ bitflags::bitflags! {
     }
 }
 
-/// A condition that may differ between work-items. Those that cannot are not kept.
+/// A condition that may differ between work-items. Uniform conditions are not recorded.
 #[derive(Clone, Copy)]
 pub(crate) struct Guard {
     pub(crate) condition: Term,
     pub(crate) holds: Holds,
     pub(crate) site: Site,
-    /// How the work-items that do not meet it have left. Empty inside the condition's own statement.
+    /// The jumps taken by the work-items that fail the condition. Empty inside the condition's own statement.
     pub(crate) exits: Exits,
-    /// The statement by which they left.
+    /// The first of those jumps.
     pub(crate) exit: Option<TokenRange>,
 }
 
-/// What the work-items that get here know of a guard's condition.
+/// What is known of a guard's condition at the current point.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Holds {
     Is(bool),
-    /// It had a say in who gets here, in a way that is not followed.
-    Somehow,
-    /// It let some leave in an earlier round of a loop.
-    Earlier,
+    /// The condition controls this point, but its truth value is not tracked.
+    Opaque,
+    /// The condition made some work-items leave in an earlier iteration of a loop.
+    InEarlierIteration,
 }
 
 /// A guard in normal form.
@@ -57,7 +57,7 @@ impl Test {
     }
 }
 
-/// Adds what follows from a condition's being `truth`, one guard for each part of a conjunction.
+/// Adds the guards implied by `condition == truth`, one for each conjunct.
 pub(super) fn assume(
     guards: &mut Vec<Guard>,
     terms: &Terms,
@@ -65,10 +65,16 @@ pub(super) fn assume(
     truth: bool,
     site: Site,
 ) {
-    if !terms[condition].varies.intersects(Varies::ITEM | Varies::GROUP | Varies::UNKNOWN) {
+    if !terms[condition]
+        .dependence
+        .intersects(Dependence::ITEM | Dependence::GROUP | Dependence::UNKNOWN)
+    {
         return;
     }
-    let is_truth = |term: Term| matches!(terms[term].kind, Kind::Apply(Op::Binary(op), ..) if op.is_comparison() || op.is_logical());
+    let is_truth = |term: Term| {
+        matches!(terms[term].kind,
+            Kind::Apply(Op::Binary(op), ..) if op.is_comparison() || op.is_logical())
+    };
     match terms[condition].kind {
         Kind::Apply(Op::Binary(op), left, right)
             if op == (if truth { BinaryOp::And } else { BinaryOp::Or }) && guards.len() < 64 =>
@@ -119,26 +125,28 @@ impl Guard {
         Test::NotNegative(if truth { not_negative } else { not_negative.negated().minus(&one) })
     }
 
-    /// How the outcome differs between work-items, which may be less than its operands do.
-    pub(crate) fn varies(&self, terms: &mut Terms) -> Varies {
-        let varies = terms.varies(self.condition);
-        if !varies.in_group() {
-            return varies;
+    /// The dependence of the outcome, which may be less than that of the operands.
+    pub(crate) fn dependence(&self, terms: &mut Terms) -> Dependence {
+        let dependence = terms.dependence(self.condition);
+        if !dependence.is_divergent() {
+            return dependence;
         }
         let test = Guard { holds: Holds::Is(true), ..*self }.test(terms);
         match &test {
-            Test::NotNegative(sum) if splits_between_groups(sum, terms) => varies - Varies::ITEM,
-            _ => terms.sum_varies(test.sum()),
+            Test::NotNegative(sum) if splits_between_groups(sum, terms) => {
+                dependence - Dependence::ITEM
+            }
+            _ => terms.sum_dependence(test.sum()),
         }
     }
 }
 
-/// Whether `sum >= 0` compares a local id, plus whole groups, with whole groups. All of a group then agree.
+/// Whether `sum >= 0` compares a local id with a multiple of the group size, which is uniform within a group.
 fn splits_between_groups(sum: &Sum, terms: &mut Terms) -> bool {
-    let (varying, rest) = terms.split(sum);
-    let (id, rest) = match varying.as_atom() {
+    let (divergent, rest) = terms.split(sum);
+    let (id, rest) = match divergent.as_atom() {
         Some(id) => (Some(id), rest),
-        None => (varying.negated().as_atom(), rest.plus(&Sum::constant(1))),
+        None => (divergent.negated().as_atom(), rest.plus(&Sum::constant(1))),
     };
     let Some(Leaf::LocalId(dimension)) = id.and_then(|it| terms.as_leaf(it)) else { return false };
     let size = terms.local_size(dimension);

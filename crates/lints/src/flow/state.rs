@@ -1,20 +1,20 @@
-//! What is known at one point of a function: its private variables, who gets there, and what they have touched.
+//! The abstract state at a program point: private variables, guards, and accesses that no barrier has ordered yet.
 
 use rustc_hash::FxHashMap;
 use sema::SymbolId;
 
 use super::guard::Guard;
-use super::term::{Op, Term, Terms, Varies};
-use super::{Machine, Slot, Unordered};
+use super::term::{Dependence, Op, Term, Terms};
+use super::{Interpreter, Slot, Unordered};
 
 #[derive(Clone, Default)]
 pub(super) struct State {
-    /// By slot. A part that has no value of its own takes that of its whole.
+    /// Indexed by slot. A field or element without a value of its own derives one from its parent.
     pub(super) values: Vec<Option<Term>>,
     pub(super) guards: Vec<Guard>,
     /// The accesses since the last barrier that covered their memory, oldest first.
     pub(super) unordered: Vec<Unordered>,
-    /// No work-item gets here.
+    /// The program point is unreachable.
     pub(super) is_dead: bool,
 }
 
@@ -37,15 +37,15 @@ impl State {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Key {
-    /// With its function, since the locals of headers' functions are numbered separately.
+    /// A local is paired with its function, since each deferred body numbers its locals separately.
     Variable(Option<SymbolId>, SymbolId),
-    /// By the number of the field's or the component's name.
+    /// A field or a vector component, by the index of its name.
     Field(Slot, u32),
     /// All the elements of an array at once.
     Elements(Slot),
 }
 
-/// How a variable was last assigned, which tells what a loop does with it.
+/// The form of a variable's last assignment, which identifies induction variables.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Update {
     Step(Term),
@@ -56,8 +56,8 @@ pub(super) enum Update {
 pub(super) struct SlotInfo {
     pub(super) key: Key,
     parts: Vec<Slot>,
-    /// A store may leave old values in it.
-    is_many: bool,
+    /// The slot stands for several elements, so a store adds to its old value instead of replacing it.
+    is_weakly_updated: bool,
     depth: u8,
     pub(super) update: Update,
 }
@@ -74,7 +74,7 @@ impl Slots {
             return slot;
         }
         let slot = Slot::new(self.all.len());
-        let (mut is_many, mut depth) = (matches!(key, Key::Elements(_)), 0);
+        let (mut is_weakly_updated, mut depth) = (matches!(key, Key::Elements(_)), 0);
         if let Key::Field(whole, _) | Key::Elements(whole) = key {
             let info = &mut self.all[whole.index()];
             // Deeper parts are not told apart, which bounds the recursion over them.
@@ -82,9 +82,16 @@ impl Slots {
                 return whole;
             }
             info.parts.push(slot);
-            (is_many, depth) = (is_many || info.is_many, info.depth + 1);
+            (is_weakly_updated, depth) =
+                (is_weakly_updated || info.is_weakly_updated, info.depth + 1);
         }
-        self.all.push(SlotInfo { key, parts: Vec::new(), is_many, depth, update: Update::Other });
+        self.all.push(SlotInfo {
+            key,
+            parts: Vec::new(),
+            is_weakly_updated,
+            depth,
+            update: Update::Other,
+        });
         self.by_key.insert(key, slot);
         slot
     }
@@ -102,7 +109,7 @@ impl Slots {
     }
 }
 
-impl Machine<'_, '_> {
+impl Interpreter<'_, '_> {
     pub(super) fn read(&mut self, slot: Slot) -> Term {
         let own = self.slots.value(slot, &self.state, &mut self.trace.terms);
         let mut value = own.unwrap_or_else(|| self.trace.terms.unknown());
@@ -122,23 +129,23 @@ impl Machine<'_, '_> {
         value
     }
 
-    /// A struct or vector of these parts. Where only some vary, nothing is claimed of any.
+    /// The value of a struct or vector with these parts. If only some are divergent, its divergence is unknown.
     pub(super) fn aggregate(&mut self, parts: &[Term]) -> Term {
         let terms = &mut self.trace.terms;
-        let varying = parts.iter().filter(|it| terms[**it].varies.in_group()).count();
+        let divergent = parts.iter().filter(|it| terms[**it].dependence.is_divergent()).count();
         let all = parts.iter().fold(Terms::ZERO, |all, &part| terms.apply(Op::PAIR, all, part));
-        if varying == 0 || varying == parts.len() { all } else { terms.doubt(all) }
+        if divergent == 0 || divergent == parts.len() { all } else { terms.maybe_divergent(all) }
     }
 
-    /// `index` is what chose the element, if the slot is of an array.
+    /// `index` is the subscript, if the slot stands for an array's elements.
     pub(super) fn write(&mut self, slot: Slot, value: Term, index: Term, update: Update) {
         self.slots.all[slot.index()].update = update;
-        if self.slots.all[slot.index()].is_many {
+        if self.slots.all[slot.index()].is_weakly_updated {
             let old = self.read(slot);
             let terms = &mut self.trace.terms;
-            let all = terms[old].varies | terms.varies(value) | terms.varies(index);
+            let all = terms[old].dependence | terms.dependence(value) | terms.dependence(index);
             let origin = terms[value].origin.or(terms[index].origin).or(terms[old].origin);
-            let merged = terms.fresh(all | Varies::PATH, origin);
+            let merged = terms.fresh(all | Dependence::PATH, origin);
             self.state.set(slot, Some(merged));
         } else {
             self.forget(slot);
@@ -158,8 +165,8 @@ impl Machine<'_, '_> {
         self.state.clone()
     }
 
-    /// Lets the work-items of `other` join those here. `condition` parted them, when the trace had `since` accesses.
-    /// The caller sees to the guards.
+    /// Joins `other` into the current state. The two paths split on `condition`, when the trace had `since` accesses.
+    /// The caller updates the guards.
     pub(super) fn join(&mut self, other: State, condition: Term, since: usize) {
         if other.is_dead {
             return;
@@ -178,8 +185,8 @@ impl Machine<'_, '_> {
         }
         // A barrier on either path counts: its condition is most likely that of the accesses too.
         let unordered = &mut self.state.unordered;
-        unordered.retain(|it| {
-            it.access >= since || other.unordered.iter().any(|other| other.access == it.access)
+        unordered.retain(|ours| {
+            ours.access >= since || other.unordered.iter().any(|other| other.access == ours.access)
         });
         unordered.extend(other.unordered.into_iter().filter(|it| it.access >= since));
         unordered.sort_by_key(|it| (it.access, it.wrong_fence.is_none()));

@@ -1,4 +1,4 @@
-//! Statements: where work-items part, and where they meet again.
+//! Statements: branches, jumps and joins.
 
 use sema::{AddressSpace, SymbolKind};
 use syntax::tree::{DeclId, ExprId, StmtId, StmtKind};
@@ -7,10 +7,10 @@ use syntax::{Name, TokenRange};
 use super::guard::{self, Exits, Guard, Holds};
 use super::loops::Loop;
 use super::state::{State, Update};
-use super::term::{Op, Term, Terms, Varies};
-use super::{Jump, MAX_DEPTH, Machine, Mark};
+use super::term::{Dependence, Op, Term, Terms};
+use super::{Interpreter, Jump, MAX_DEPTH, Mark};
 
-impl Machine<'_, '_> {
+impl Interpreter<'_, '_> {
     pub(super) fn statement(&mut self, id: StmtId) {
         if self.depth >= MAX_DEPTH {
             self.fuel = 0;
@@ -28,7 +28,7 @@ impl Machine<'_, '_> {
         let (tree, range) = (model.tree(), model.tree()[id].range);
         match tree[id].kind {
             StmtKind::Block(list) => {
-                self.scoped(|this| tree[list].iter().for_each(|&it| this.statement(it)))
+                self.scoped(|this| tree[list].iter().for_each(|&stmt| this.statement(stmt)))
             }
             StmtKind::Case { .. } => self.case(false),
             StmtKind::Default => self.case(true),
@@ -46,7 +46,7 @@ impl Machine<'_, '_> {
                 });
             }
             StmtKind::While { condition, body } => {
-                self.repeat(Loop {
+                self.run_loop(Loop {
                     id,
                     condition: Some(condition),
                     step: None,
@@ -55,7 +55,7 @@ impl Machine<'_, '_> {
                 });
             }
             StmtKind::DoWhile { body, condition } => {
-                self.repeat(Loop {
+                self.run_loop(Loop {
                     id,
                     condition: Some(condition),
                     step: None,
@@ -65,7 +65,7 @@ impl Machine<'_, '_> {
             }
             StmtKind::For { start, condition, step, body } => self.scoped(|this| {
                 start.into_iter().for_each(|it| this.statement(it));
-                this.repeat(Loop { id, condition, step, body, tests_first: true });
+                this.run_loop(Loop { id, condition, step, body, tests_first: true });
             }),
             StmtKind::Switch { value, body } => self.switch(value, body),
             StmtKind::Goto(label) => {
@@ -108,7 +108,7 @@ impl Machine<'_, '_> {
             if model[symbol].kind == SymbolKind::Variable && is_private {
                 let value = match declarator.initializer {
                     Some(initializer) => self.value(initializer),
-                    None => self.trace.terms.fresh(Varies::empty(), None),
+                    None => self.trace.terms.fresh(Dependence::empty(), None),
                 };
                 let slot = self.variable(symbol);
                 self.declared.push(slot);
@@ -130,7 +130,7 @@ impl Machine<'_, '_> {
         guard::assume(&mut self.state.guards, &self.trace.terms, value, truth, site);
     }
 
-    /// Runs `arm` for those to whom `value` is true, and again for the others.
+    /// Runs `arm` once for each outcome of the condition, whose term is `value`, and joins the two states.
     pub(super) fn branch(
         &mut self,
         condition: ExprId,
@@ -144,8 +144,8 @@ impl Machine<'_, '_> {
         self.assume(condition, value, true);
         arm(self, true);
         let then = std::mem::replace(&mut self.state, entry);
-        if self.trace.terms[value].varies.in_group() {
-            // The two arms run side by side.
+        if self.trace.terms[value].dependence.is_divergent() {
+            // The branch is divergent, so its arms run concurrently.
             self.state
                 .unordered
                 .extend(then.unordered.iter().filter(|it| it.access >= mark.accesses));
@@ -153,21 +153,23 @@ impl Machine<'_, '_> {
         self.assume(condition, value, false);
         arm(self, false);
 
-        let both_go_on = !then.is_dead && !self.state.is_dead;
-        if both_go_on {
+        let both_fall_through = !then.is_dead && !self.state.is_dead;
+        if both_fall_through {
             let theirs = then.guards.iter().skip(mark.guards).filter(|it| !it.exits.is_empty());
             self.state.guards.extend(theirs);
         }
         self.join(then, value, mark.accesses);
-        if both_go_on {
-            self.keep_departures(mark);
-            self.add_guard(condition, value, Holds::Somehow);
+        if both_fall_through {
+            self.retain_exit_guards(mark);
+            self.add_guard(condition, value, Holds::Opaque);
         }
-        self.note_departures(mark);
+        self.record_exits(mark);
     }
 
     pub(super) fn add_guard(&mut self, condition: ExprId, value: Term, holds: Holds) {
-        if self.trace.terms[value].varies.intersects(Varies::ITEM | Varies::GROUP | Varies::UNKNOWN)
+        if self.trace.terms[value]
+            .dependence
+            .intersects(Dependence::ITEM | Dependence::GROUP | Dependence::UNKNOWN)
         {
             let site = self.site(self.frame.body.model.tree()[condition].range);
             self.state.guards.push(Guard {
@@ -180,18 +182,19 @@ impl Machine<'_, '_> {
         }
     }
 
-    /// Of the guards since `mark`, keeps those that some work-items left by, though no longer as facts.
-    pub(super) fn keep_departures(&mut self, mark: Mark) {
+    /// Of the guards since `mark`, keeps those under which some work-items jumped away, and forgets their truth values.
+    pub(super) fn retain_exit_guards(&mut self, mark: Mark) {
         self.edit_guards(mark, |guard| {
-            if guard.holds != Holds::Earlier {
-                guard.holds = Holds::Somehow;
+            if guard.holds != Holds::InEarlierIteration {
+                guard.holds = Holds::Opaque;
             }
             !guard.exits.is_empty()
         });
     }
 
-    /// The guards of a statement that has ended last for as long as those who jumped out of it are away.
-    pub(super) fn note_departures(&mut self, mark: Mark) {
+    /// At the end of a statement, tags its guards with the pending jumps out of it. A guard lasts until those jumps are
+    /// joined; one with no such jump is dropped.
+    pub(super) fn record_exits(&mut self, mark: Mark) {
         let jumps = self.frame.jumps.get(mark.jumps..).unwrap_or_default();
         let exits = jumps.iter().fold(Exits::empty(), |all, it| all | it.kind);
         let exit = jumps.first().map(|it| it.range);
@@ -214,16 +217,17 @@ impl Machine<'_, '_> {
         self.frame.jumps.push(Jump { kind, range, label, value, state });
     }
 
-    /// Lets those who jumped since `mark` arrive here. Returns what decided who jumped, and the values they bring.
-    pub(super) fn arrive(
+    /// Merges the states of the matching jumps recorded since `mark` into the current state. Returns the conditions
+    /// that controlled the jumps, as one term, and the returned values.
+    pub(super) fn join_jumps(
         &mut self,
         mark: Mark,
         kind: Exits,
         label: Option<Name>,
     ) -> (Term, Vec<Term>) {
         let first = mark.jumps.min(self.frame.jumps.len());
-        let is_due = |it: &mut Jump| it.kind == kind && it.label == label;
-        let jumps: Vec<Jump> = self.frame.jumps.extract_if(first.., is_due).collect();
+        let targets_here = |it: &mut Jump| it.kind == kind && it.label == label;
+        let jumps: Vec<Jump> = self.frame.jumps.extract_if(first.., targets_here).collect();
         let (mut decision, mut values) = (Terms::ZERO, Vec::new());
         for Jump { value, state, .. } in jumps {
             self.spend(state.guards.len() + state.values.len() / 32);
@@ -235,15 +239,15 @@ impl Machine<'_, '_> {
             values.extend(value);
             if self.state.is_dead {
                 self.state = state;
-                self.keep_departures(mark);
+                self.retain_exit_guards(mark);
             } else {
                 self.join(state, decision, mark.accesses);
             }
         }
         self.edit_guards(mark, |guard| {
-            let was_departure = guard.exits.contains(kind);
+            let was_exit_guard = guard.exits.contains(kind);
             guard.exits -= kind;
-            !was_departure || !guard.exits.is_empty()
+            !was_exit_guard || !guard.exits.is_empty()
         });
         (decision, values)
     }
@@ -255,7 +259,7 @@ impl Machine<'_, '_> {
         let is_common =
             |(theirs, ours): &(&Guard, &Guard)| theirs.site == ours.site && ours.exits.is_empty();
         let guards = first.iter().zip(&self.state.guards).take_while(is_common).count();
-        self.arrive(
+        self.join_jumps(
             Mark { guards, jumps: 0, accesses: self.trace.accesses.len() },
             Exits::GOTO,
             Some(name),
@@ -265,17 +269,17 @@ impl Machine<'_, '_> {
     fn switch(&mut self, expr: ExprId, body: StmtId) {
         let value = self.value(expr);
         let mark = self.mark();
-        self.add_guard(expr, value, Holds::Somehow);
+        self.add_guard(expr, value, Holds::Opaque);
         let entry = std::mem::replace(&mut self.state, State::dead());
         self.frame.switches.push((entry, value, false));
         self.statement(body);
         if let Some((entry, _, false)) = self.frame.switches.pop() {
             self.join(entry, value, mark.accesses);
         }
-        self.arrive(mark, Exits::BREAK, None);
-        self.keep_departures(mark);
-        self.add_guard(expr, value, Holds::Somehow);
-        self.note_departures(mark);
+        self.join_jumps(mark, Exits::BREAK, None);
+        self.retain_exit_guards(mark);
+        self.add_guard(expr, value, Holds::Opaque);
+        self.record_exits(mark);
     }
 
     fn case(&mut self, is_default: bool) {

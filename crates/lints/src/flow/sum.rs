@@ -135,13 +135,13 @@ impl Sum {
         self.parts().flat_map(replace).collect()
     }
 
-    /// The products that are wanted, and the others.
+    /// The products that satisfy the predicate, and the others.
     pub(crate) fn partition(&self, is_wanted: impl Fn(Product) -> bool) -> (Sum, Sum) {
         let (wanted, others) = self.parts().partition(|it| is_wanted(it.0));
         (Sum(wanted), Sum(others))
     }
 
-    /// Taking every atom to be zero or more, as ids, sizes and strides are.
+    /// Assumes that every atom is non-negative, as ids, sizes and strides are.
     pub(crate) fn is_positive(&self) -> bool {
         self.constant_part() > 0 && self.parts().all(|it| it.1 > 0)
     }

@@ -1,4 +1,4 @@
-//! Symbolic values, and what is known of how they differ between work-items.
+//! Symbolic values, and whether they are uniform or divergent.
 //!
 //! Making a term only appends to a table. The few that are compared, addresses and conditions, are brought into the
 //! normal form of [`Sum`] on demand.
@@ -19,24 +19,24 @@ const MAX_HEIGHT: u8 = 40;
 base::define_id!(Term);
 
 bitflags::bitflags! {
-    /// What a value depends on. With none of these it is the same for all work-items of a launch.
+    /// What a value depends on. With no flag set it is uniform across the launch.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(crate) struct Varies: u16 {
-        /// The work-item's place in its group, in each dimension.
+    pub(crate) struct Dependence: u16 {
+        /// The local id in each dimension.
         const X = 1;
         const Y = 1 << 1;
         const Z = 1 << 2;
         const ITEM = 0b111;
-        /// The work-item's place in its sub-group.
+        /// The id within the sub-group.
         const LANE = 1 << 3;
         const GROUP = 1 << 4;
-        /// Something that the analysis cannot see. It proves neither that a value varies nor that it does not.
+        /// Something that the analysis cannot see. It proves neither divergence nor uniformity.
         const UNKNOWN = 1 << 5;
-        /// Memory at an address that differs between work-items.
+        /// A load from a divergent address.
         const DATA = 1 << 6;
         const ATOMIC = 1 << 7;
-        /// The round of a loop.
-        const ROUND = 1 << 8;
+        /// The iteration of a loop.
+        const ITERATION = 1 << 8;
         /// The path that was taken. Two such values cannot be compared.
         const PATH = 1 << 9;
         /// The ids in it may cancel out, as in `get_global_id(0) - get_local_id(0)`.
@@ -44,18 +44,22 @@ bitflags::bitflags! {
     }
 }
 
-impl Varies {
-    pub(crate) fn dimension(dimension: u8) -> Varies {
-        Varies::from_bits_retain(1 << dimension)
+impl Dependence {
+    pub(crate) fn dimension(dimension: u8) -> Dependence {
+        Dependence::from_bits_retain(1 << dimension)
     }
 
-    pub(crate) fn in_group(self) -> bool {
-        self.intersects(Varies::ITEM)
+    pub(crate) fn is_divergent(self) -> bool {
+        self.intersects(Dependence::ITEM)
     }
 
-    /// For a value of which only some parts vary.
-    pub(crate) fn doubted(self) -> Varies {
-        if self.in_group() { (self - Varies::ITEM - Varies::LANE) | Varies::UNKNOWN } else { self }
+    /// Replaces known divergence by `UNKNOWN`, for a value of which only some parts are divergent.
+    pub(crate) fn without_divergence(self) -> Dependence {
+        if self.is_divergent() {
+            (self - Dependence::ITEM - Dependence::LANE) | Dependence::UNKNOWN
+        } else {
+            self
+        }
     }
 }
 
@@ -64,13 +68,13 @@ pub(crate) enum Leaf {
     LocalId(u8),
     LocalSize(u8),
     GroupId(u8),
-    /// An id that counts through all dimensions.
+    /// A linear id, which combines all dimensions.
     Linear(WorkItemQuery),
     /// The address of a variable in shared memory, or a pointer that the analysed function is given.
     Object(Slot),
-    /// How many rounds of a loop are done.
+    /// The number of completed iterations of a loop.
     Counter(Term),
-    /// A variable that each round of a loop scales or steps, such as the stride of a reduction.
+    /// A variable that each iteration scales or steps, such as the stride of a reduction.
     Stride(Term),
     Other(Term),
 }
@@ -82,9 +86,9 @@ pub(crate) enum Op {
     Load,
     /// The address of the first element or field of what the left operand points to.
     Inside,
-    /// A variable where paths meet.
+    /// A phi: a variable's value at a join.
     Merge,
-    /// Any other function of its operands. Equal numbers stand for the same function.
+    /// An uninterpreted function of the operands. Equal numbers stand for the same function.
     Other(u32),
 }
 
@@ -102,9 +106,9 @@ pub(crate) enum Kind {
 #[derive(Clone, Copy)]
 pub(crate) struct Node {
     pub(crate) kind: Kind,
-    /// An upper bound: [`Terms::varies`] is more exact.
-    pub(crate) varies: Varies,
-    /// The call that makes it differ between work-items.
+    /// An upper bound: [`Terms::dependence`] is more exact.
+    pub(crate) dependence: Dependence,
+    /// The call that makes the value divergent.
     pub(crate) origin: Option<TokenRange>,
     /// The private variable that it points to.
     pub(crate) target: Option<Slot>,
@@ -120,7 +124,7 @@ pub(crate) enum AtomKind {
 pub(crate) struct Terms {
     nodes: Vec<Node>,
     sums: FxHashMap<Term, Rc<Sum>>,
-    atoms: Vec<(AtomKind, Varies)>,
+    atoms: Vec<(AtomKind, Dependence)>,
     atom_ids: FxHashMap<AtomKind, Atom>,
     /// From `reqd_work_group_size`.
     pub(crate) group_size: Option<[u64; 3]>,
@@ -151,44 +155,49 @@ impl Terms {
         Term::new(self.nodes.len() - 1)
     }
 
-    fn childless(&mut self, kind: Kind, varies: Varies, origin: Option<TokenRange>) -> Term {
-        self.push(Node { kind, varies, origin, target: None, height: 0 })
+    fn push_leaf(
+        &mut self,
+        kind: Kind,
+        dependence: Dependence,
+        origin: Option<TokenRange>,
+    ) -> Term {
+        self.push(Node { kind, dependence, origin, target: None, height: 0 })
     }
 
     pub(crate) fn constant(&mut self, value: i64) -> Term {
-        self.childless(Kind::Constant(value), Varies::empty(), None)
+        self.push_leaf(Kind::Constant(value), Dependence::empty(), None)
     }
 
     pub(crate) fn as_constant(&self, term: Term) -> Option<i64> {
         if let Kind::Constant(value) = self[term].kind { Some(value) } else { None }
     }
 
-    /// `leaf` is given the new term, which tells it from all others.
+    /// `leaf` receives the new term's id, with which it can make a unique leaf.
     pub(crate) fn leaf(
         &mut self,
         leaf: impl FnOnce(Term) -> Leaf,
-        varies: Varies,
+        dependence: Dependence,
         origin: Option<TokenRange>,
     ) -> Term {
         let kind = Kind::Leaf(leaf(Term::new(self.nodes.len())));
-        self.childless(kind, varies - Varies::MAY_CANCEL, origin)
+        self.push_leaf(kind, dependence - Dependence::MAY_CANCEL, origin)
     }
 
-    pub(crate) fn fresh(&mut self, varies: Varies, origin: Option<TokenRange>) -> Term {
-        self.leaf(Leaf::Other, varies, origin)
+    pub(crate) fn fresh(&mut self, dependence: Dependence, origin: Option<TokenRange>) -> Term {
+        self.leaf(Leaf::Other, dependence, origin)
     }
 
     pub(crate) fn unknown(&mut self) -> Term {
-        self.fresh(Varies::UNKNOWN | Varies::PATH, None)
+        self.fresh(Dependence::UNKNOWN | Dependence::PATH, None)
     }
 
-    /// A value like `term` that may or may not vary.
-    pub(crate) fn doubt(&mut self, term: Term) -> Term {
-        self.fresh(self[term].varies.doubted() | Varies::PATH, None)
+    /// A fresh value with the dependence of `term`, but unknown divergence.
+    pub(crate) fn maybe_divergent(&mut self, term: Term) -> Term {
+        self.fresh(self[term].dependence.without_divergence() | Dependence::PATH, None)
     }
 
     pub(crate) fn pointer_to(&mut self, slot: Slot) -> Term {
-        let term = self.fresh(Varies::empty(), None);
+        let term = self.fresh(Dependence::empty(), None);
         self.nodes[term.index()].target = Some(slot);
         term
     }
@@ -196,7 +205,7 @@ impl Terms {
     pub(crate) fn local_size(&mut self, dimension: u8) -> Term {
         match self.group_size {
             Some(sizes) => self.constant(sizes[usize::from(dimension)] as i64),
-            None => self.leaf(|_| Leaf::LocalSize(dimension), Varies::empty(), None),
+            None => self.leaf(|_| Leaf::LocalSize(dimension), Dependence::empty(), None),
         }
     }
 
@@ -215,27 +224,34 @@ impl Terms {
 
     pub(crate) fn apply(&mut self, op: Op, left: Term, right: Term) -> Term {
         let (a, b) = (self[left], self[right]);
-        let mut varies = added_by(op, a.varies | b.varies);
+        let mut dependence = result_dependence(op, a.dependence | b.dependence);
         let may_cancel = match op {
-            Op::Binary(BinaryOp::Subtract) => a.varies.in_group() && b.varies.in_group(),
-            Op::Binary(BinaryOp::Divide | BinaryOp::ShiftRight) => a.varies.in_group(),
+            Op::Binary(BinaryOp::Subtract) => {
+                a.dependence.is_divergent() && b.dependence.is_divergent()
+            }
+            Op::Binary(BinaryOp::Divide | BinaryOp::ShiftRight) => a.dependence.is_divergent(),
             _ => false,
         };
         if may_cancel {
-            varies |= Varies::MAY_CANCEL;
+            dependence |= Dependence::MAY_CANCEL;
         }
         let target = match op {
             Op::Binary(BinaryOp::Add | BinaryOp::Subtract) => a.target.or(b.target),
             _ => None,
         };
         let (origin, height) = (a.origin.or(b.origin), a.height.max(b.height) + 1);
-        let term =
-            self.push(Node { kind: Kind::Apply(op, left, right), varies, origin, target, height });
+        let term = self.push(Node {
+            kind: Kind::Apply(op, left, right),
+            dependence,
+            origin,
+            target,
+            height,
+        });
         if height < MAX_HEIGHT {
             return term;
         }
-        let varies = self.varies(term) | Varies::PATH;
-        let cut = self.fresh(varies, origin);
+        let dependence = self.dependence(term) | Dependence::PATH;
+        let cut = self.fresh(dependence, origin);
         self.nodes[cut.index()].target = target;
         cut
     }
@@ -251,21 +267,21 @@ impl Terms {
         merged
     }
 
-    pub(crate) fn varies(&mut self, term: Term) -> Varies {
-        let bound = self[term].varies;
-        if !bound.contains(Varies::MAY_CANCEL) {
+    pub(crate) fn dependence(&mut self, term: Term) -> Dependence {
+        let bound = self[term].dependence;
+        if !bound.contains(Dependence::MAY_CANCEL) {
             return bound;
         }
         let sum = self.sum(term);
-        self.sum_varies(&sum)
+        self.sum_dependence(&sum)
     }
 
-    pub(crate) fn sum_varies(&self, sum: &Sum) -> Varies {
-        self.atoms_vary(sum.atoms())
+    pub(crate) fn sum_dependence(&self, sum: &Sum) -> Dependence {
+        self.atoms_dependence(sum.atoms())
     }
 
-    pub(crate) fn atoms_vary(&self, atoms: impl Iterator<Item = Atom>) -> Varies {
-        atoms.fold(Varies::empty(), |all, atom| all | self.atoms[atom.index()].1)
+    pub(crate) fn atoms_dependence(&self, atoms: impl Iterator<Item = Atom>) -> Dependence {
+        atoms.fold(Dependence::empty(), |all, atom| all | self.atoms[atom.index()].1)
     }
 
     pub(crate) fn atom_kind(&self, atom: Atom) -> &AtomKind {
@@ -282,7 +298,7 @@ impl Terms {
         }
         let sum = Rc::new(match self[term].kind {
             Kind::Constant(value) => Sum::constant(value),
-            Kind::Leaf(leaf) => self.atom(AtomKind::Leaf(leaf), self[term].varies),
+            Kind::Leaf(leaf) => self.atom(AtomKind::Leaf(leaf), self[term].dependence),
             Kind::Apply(op, left, right) => {
                 let (left, right) = (self.sum(left), self.sum(right));
                 self.simplify(op, &left, &right).unwrap_or_else(|| self.opaque(op, left, right))
@@ -312,52 +328,57 @@ impl Terms {
 
     /// The quotient, when `id` is a multiple of the group's size plus a local id, and `divisor` is that size.
     fn group_of(&mut self, id: &Sum, divisor: &Sum) -> Option<Sum> {
-        let (varying, rest) = self.split(id);
-        let Leaf::LocalId(dimension) = self.as_leaf(varying.as_atom()?)? else { return None };
+        let (divergent, rest) = self.split(id);
+        let Leaf::LocalId(dimension) = self.as_leaf(divergent.as_atom()?)? else { return None };
         let size = self.local_size(dimension);
         (*self.sum(size) == *divisor).then(|| rest.divided(divisor))?
     }
 
     fn opaque(&mut self, op: Op, left: Rc<Sum>, right: Rc<Sum>) -> Sum {
-        let mut varies = added_by(op, self.sum_varies(&left) | self.sum_varies(&right));
+        let mut dependence =
+            result_dependence(op, self.sum_dependence(&left) | self.sum_dependence(&right));
         // `get_global_id(0) / 64` is the group's number if the host launches groups of 64, and the remainder is the
         // local id.
-        let divisor = right.as_constant().and_then(|it| match op {
-            Op::Binary(BinaryOp::Divide) => u64::try_from(it).ok(),
-            Op::Binary(BinaryOp::ShiftRight) => 1u64.checked_shl(it.try_into().ok()?),
-            Op::Binary(BinaryOp::Remainder) => u64::try_from(it).ok(),
-            Op::Binary(BinaryOp::BitAnd) => u64::try_from(it).ok().map(|mask| mask + 1),
+        let divisor = right.as_constant().and_then(|constant| match op {
+            Op::Binary(BinaryOp::Divide) => u64::try_from(constant).ok(),
+            Op::Binary(BinaryOp::ShiftRight) => 1u64.checked_shl(constant.try_into().ok()?),
+            Op::Binary(BinaryOp::Remainder) => u64::try_from(constant).ok(),
+            Op::Binary(BinaryOp::BitAnd) => u64::try_from(constant).ok().map(|mask| mask + 1),
             _ => None,
         });
         let smallest = self.group_size.map_or(32, |it| it[0]);
         if divisor.is_some_and(|it| it >= smallest && it.is_power_of_two())
-            && varies.contains(Varies::GROUP)
-            && !varies.contains(Varies::DATA)
+            && dependence.contains(Dependence::GROUP)
+            && !dependence.contains(Dependence::DATA)
         {
             let is_remainder = matches!(op, Op::Binary(BinaryOp::Remainder | BinaryOp::BitAnd));
-            varies = if is_remainder { varies | Varies::UNKNOWN } else { varies.doubted() };
+            dependence = if is_remainder {
+                dependence | Dependence::UNKNOWN
+            } else {
+                dependence.without_divergence()
+            };
         }
-        self.atom(AtomKind::Apply(op, left, right), varies)
+        self.atom(AtomKind::Apply(op, left, right), dependence)
     }
 
-    fn atom(&mut self, kind: AtomKind, varies: Varies) -> Sum {
+    fn atom(&mut self, kind: AtomKind, dependence: Dependence) -> Sum {
         let add = |kind: &AtomKind| {
-            self.atoms.push((kind.clone(), varies));
+            self.atoms.push((kind.clone(), dependence));
             Atom::new(self.atoms.len() - 1)
         };
         Sum::atom(*self.atom_ids.entry(kind).or_insert_with_key(add))
     }
 
-    /// The part that differs within a work-group, and the rest.
+    /// Splits a sum into its divergent and its uniform part.
     pub(crate) fn split(&self, sum: &Sum) -> (Sum, Sum) {
-        sum.partition(|product| self.atoms_vary(product.atoms()).in_group())
+        sum.partition(|product| self.atoms_dependence(product.atoms()).is_divergent())
     }
 }
 
-fn added_by(op: Op, operands: Varies) -> Varies {
+fn result_dependence(op: Op, operands: Dependence) -> Dependence {
     match op {
-        Op::Load if operands.in_group() => operands | Varies::DATA,
-        Op::Merge => operands | Varies::PATH,
+        Op::Load if operands.is_divergent() => operands | Dependence::DATA,
+        Op::Merge => operands | Dependence::PATH,
         _ => operands,
     }
 }

@@ -37,7 +37,7 @@ pub(crate) fn check_index(
 ) {
     let tree = model.tree();
     let length = match model.kind(model.type_of(base)) {
-        // A struct that ends in `data[1]` is C's old way to say "and so on".
+        // A last field such as `data[1]` is the C89 idiom for a flexible array member.
         TypeKind::Array(_, Length::Known(0 | 1)) if is_last_field(model, base) => return,
         TypeKind::Array(_, Length::Known(length)) => i128::from(length),
         TypeKind::Vector(_, width) => i128::from(width),
@@ -59,9 +59,9 @@ pub(crate) fn check_index(
     );
     let declared =
         model.referent(base).and_then(|it| model[it].name_token).map(|it| report.span(it));
-    let lint = report.add(Rule::ConstantIndex, report.span(tree[index].range), message);
+    let diagnostic = report.add(Rule::ConstantIndex, report.span(tree[index].range), message);
     if let Some(span) = declared {
-        lint.add_note(span, "It is declared here.");
+        diagnostic.add_note(span, "It is declared here.");
     }
 }
 

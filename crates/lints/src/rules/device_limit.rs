@@ -60,9 +60,9 @@ pub(crate) fn check_kernel(
             bytes(device.local_memory_bytes)
         );
         let source = report.source();
-        let lint = report.add(Rule::DeviceLimit, source.display(largest), message);
+        let diagnostic = report.add(Rule::DeviceLimit, source.display(largest), message);
         for &(size, name) in locals.iter().filter(|_| locals.len() > 1).take(16) {
-            lint.add_note(
+            diagnostic.add_note(
                 source.display(name),
                 format!("`{}` takes {}.", source.text(source[name]), bytes(size)),
             );

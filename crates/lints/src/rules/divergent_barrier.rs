@@ -32,41 +32,48 @@
 //!
 //! A kernel that asks for its local id in only some dimensions is taken to have groups one wide in the others.
 
+use reference::Scope;
 use rustc_hash::FxHashMap;
 
 use crate::Rule;
 use crate::flow::guard::{Guard, Holds};
-use crate::flow::term::Varies;
+use crate::flow::term::Dependence;
 use crate::flow::{Site, Trace};
 use crate::report::Report;
 
 pub(crate) fn check(report: &mut Report<'_>, trace: &mut Trace) {
-    let is_shaped = trace.terms.group_size.is_none() && trace.local_ids.in_group();
-    let wide = if is_shaped { trace.local_ids } else { Varies::ITEM };
-    let mut known = FxHashMap::default();
+    let infers_dimensions = trace.terms.group_size.is_none() && trace.local_ids.is_divergent();
+    let group_dimensions = if infers_dimensions { trace.local_ids } else { Dependence::ITEM };
+    let mut cache = FxHashMap::default();
     for sync_point in std::mem::take(&mut trace.sync_points) {
-        let together =
-            if sync_point.scope == reference::Scope::SubGroup { Varies::LANE } else { wide };
+        let scope_ids =
+            if sync_point.scope == Scope::SubGroup { Dependence::LANE } else { group_dimensions };
         let diverges = |guard: &&Guard| {
-            known
+            cache
                 .entry(guard.condition)
-                .or_insert_with(|| guard.varies(&mut trace.terms))
-                .intersects(together)
+                .or_insert_with(|| guard.dependence(&mut trace.terms))
+                .intersects(scope_ids)
         };
         if let Some(guard) = sync_point.guards.iter().find(diverges) {
-            explain(
+            report_divergence(
                 report,
                 trace,
                 sync_point.site,
                 guard,
-                if sync_point.scope == reference::Scope::SubGroup { "sub-group" } else { "group" },
+                if sync_point.scope == Scope::SubGroup { "sub-group" } else { "group" },
             );
         }
     }
 }
 
-fn explain(report: &mut Report<'_>, trace: &Trace, sync_point: Site, guard: &Guard, group: &str) {
-    // The mistake is in the function that has the condition.
+fn report_divergence(
+    report: &mut Report<'_>,
+    trace: &Trace,
+    sync_point: Site,
+    guard: &Guard,
+    group: &str,
+) {
+    // The diagnostic goes in the function that contains the condition.
     let site =
         trace.outward(sync_point).find(|it| it.call == guard.site.call).unwrap_or(sync_point);
     let source = report.source();
@@ -75,7 +82,7 @@ fn explain(report: &mut Report<'_>, trace: &Trace, sync_point: Site, guard: &Gua
         true => format!("this `{name}`"),
         false => format!("the `{name}` in {}", report.quote(site.range.first)),
     };
-    let when = if guard.holds == Holds::Earlier { " in every round" } else { "" };
+    let when = if guard.holds == Holds::InEarlierIteration { " in every round" } else { "" };
     let message = format!(
         "Not all work-items of a {group} reach {what}{when}, because {} differs between them. The kernel may hang.",
         report.quote(guard.site.range),
@@ -84,17 +91,18 @@ fn explain(report: &mut Report<'_>, trace: &Trace, sync_point: Site, guard: &Gua
         trace.terms[guard.condition].origin.filter(|it| !guard.site.range.contains(it.first));
     let origin =
         origin.map(|it| (source.display(it), format!("It depends on {}.", report.quote(it))));
-    let lint = report.add_at_site(Rule::DivergentBarrier, trace, site, message);
-    let context = std::mem::take(&mut lint.notes);
-    lint.add_note(source.display(guard.site.range), "This condition differs between work-items.");
+    let diagnostic = report.add_at_site(Rule::DivergentBarrier, trace, site, message);
+    let context = std::mem::take(&mut diagnostic.notes);
+    diagnostic
+        .add_note(source.display(guard.site.range), "This condition differs between work-items.");
     if let Some((span, message)) = origin {
-        lint.add_note(span, message);
+        diagnostic.add_note(span, message);
     }
     if let Some(exit) = guard.exit {
-        lint.add_note(source.display(exit), "Some of them leave here.");
+        diagnostic.add_note(source.display(exit), "Some of them leave here.");
     }
     if site != sync_point {
-        lint.add_note(source.display(sync_point.range), format!("The `{name}` is here."));
+        diagnostic.add_note(source.display(sync_point.range), format!("The `{name}` is here."));
     }
-    lint.notes.extend(context);
+    diagnostic.notes.extend(context);
 }

@@ -22,13 +22,14 @@
 //!
 //! An expression with a `double` variable or cast in it, or whose result is kept as a `double`, is left alone.
 
+use reference::BuiltIn;
 use sema::{Edit, Fix, Model, Scalar, SymbolKind, Type, TypeKind, Value};
 use syntax::TokenId;
 use syntax::tree::{ExprId, ExprKind, UnaryOp};
 
-use crate::Rule;
 use crate::report::Report;
 use crate::survey::Visit;
+use crate::{Rule, built_in};
 
 /// In a longer expression, each literal's fix changes only that literal.
 const MAX_FIXED_TOGETHER: usize = 32;
@@ -47,8 +48,8 @@ pub(crate) fn check(report: &mut Report<'_>, model: &Model, Visit { expr, parent
             (vec![value], true, true)
         }
         _ if is_double(model, expr) && model.value(expr).is_none() => {
-            let cast = parent.filter(|&it| {
-                matches!(tree[it].kind, ExprKind::Cast { .. } | ExprKind::VectorLiteral { .. })
+            let cast = parent.filter(|&parent| {
+                matches!(tree[parent].kind, ExprKind::Cast { .. } | ExprKind::VectorLiteral { .. })
             });
             let Some(result) = cast.map(|it| model.type_of(it)).or(model.converted_type(expr))
             else {
@@ -114,9 +115,9 @@ fn fits_float(value: Option<Value>) -> bool {
 
 /// Whether the call gives a `double` only because it is given one.
 fn is_generic_math(model: &Model, call: ExprId, arguments: &[ExprId]) -> bool {
-    model.callee(call).is_some_and(|it| {
-        model[it.symbol].kind == SymbolKind::BuiltInFunction
-            && crate::built_in::id(model.name(it.symbol)) != Some(reference::BuiltIn::Conversion)
+    model.callee(call).is_some_and(|callee| {
+        model[callee.symbol].kind == SymbolKind::BuiltInFunction
+            && built_in::id(model.name(callee.symbol)) != Some(BuiltIn::Conversion)
     }) && arguments.iter().any(|&it| is_double(model, it))
 }
 
@@ -141,20 +142,22 @@ fn mark(report: &mut Report<'_>, literals: &[TokenId]) {
                 source.text(source[literal])
             ),
         };
-        let lint = report.add(Rule::DoublePromotion, source.display(literal), message);
+        let diagnostic = report.add(Rule::DoublePromotion, source.display(literal), message);
         if !is_written_out {
-            lint.add_note(source.spelling(literal), "The literal is here.");
+            diagnostic.add_note(source.spelling(literal), "The literal is here.");
         }
         let title = if edits.len() == 1 {
             "Make the literal a `float`"
         } else {
             "Make the literals of this expression `float`"
         };
-        lint.fixes.extend((!edits.is_empty()).then(|| Fix { title: title.to_owned(), edits }));
+        diagnostic
+            .fixes
+            .extend((!edits.is_empty()).then(|| Fix { title: title.to_owned(), edits }));
     }
 }
 
-/// `M_PI` and its kin, each of which has a twin that ends in `_F`.
+/// `M_PI` and similar constants, each of which has a `float` version that ends in `_F`.
 fn is_built_in_constant(report: &Report<'_>, literal: TokenId) -> bool {
     let source = report.source();
     let token = source[literal];

@@ -52,55 +52,55 @@ const LOOK_AHEAD: usize = 16;
 
 pub(crate) fn check(report: &mut Report<'_>, trace: &mut Trace) {
     // A kernel that never asks for an id runs as a single work-item.
-    if !(trace.local_ids | trace.global_ids).in_group() {
+    if !(trace.local_ids | trace.global_ids).is_divergent() {
         return;
     }
-    let parties: Vec<Option<GuardedAccess<'_>>> =
+    let accesses: Vec<Option<GuardedAccess<'_>>> =
         trace.accesses.iter().map(|it| GuardedAccess::new(it, &mut trace.terms)).collect();
-    let mut is_own_read = vec![false; parties.len()];
-    // A barrier where a lint is would order all that came before it.
-    let mut mended = 0;
+    let mut is_own_read = vec![false; accesses.len()];
+    // A barrier at a reported access would order all earlier ones, so those are not reported again.
+    let mut first_unreported = 0;
     // For each object, its first write, while all others are of the same address or by the same statement.
-    let mut sources = FxHashMap::default();
+    let mut first_writes = FxHashMap::default();
     for (index, later) in
-        parties.iter().enumerate().filter_map(|(index, it)| Some((index, it.as_ref()?)))
+        accesses.iter().enumerate().filter_map(|(index, it)| Some((index, it.as_ref()?)))
     {
         let candidates = || {
-            later.access.unordered.iter().filter_map(|it| Some((it, parties[it.access].as_ref()?)))
+            later.access.unordered.iter().filter_map(|it| Some((it, accesses[it.access].as_ref()?)))
         };
         is_own_read[index] = later.access.kind == AccessKind::Read
-            && candidates().any(|(_, it)| {
-                is_write(it.access)
-                    && it.address == later.address
-                    && it.includes(later, &trace.terms)
+            && candidates().any(|(_, earlier)| {
+                is_write(earlier.access)
+                    && earlier.address == later.address
+                    && earlier.includes(later, &trace.terms)
             });
         if later.access.kind != AccessKind::Read {
-            let source = sources.entry(later.address.object).or_insert(Some(later));
-            *source = source
+            let first_write = first_writes.entry(later.address.object).or_insert(Some(later));
+            *first_write = first_write
                 .filter(|it| it.address == later.address || it.access.site == later.access.site);
         }
-        let has_sole_source = trace.sees_all_local_writes
+        let has_only_one_write = trace.sees_all_local_writes
             && later.access.kind == AccessKind::Read
             && later.access.space == AddressSpace::Local
-            && sources.get(&later.address.object).is_some_and(Option::is_some);
+            && first_writes.get(&later.address.object).is_some_and(Option::is_some);
         let found = candidates().rev().find(|(unordered, earlier)| {
-            unordered.access >= mended
+            unordered.access >= first_unreported
                 && !is_own_read[index]
                 && !is_own_read[unordered.access]
                 && (later.access.space == AddressSpace::Local
                     || unordered.wrong_fence.is_some() && !is_write(later.access))
-                && are_opposed(earlier.access, later.access)
-                && overlap::collide(earlier, later, has_sole_source, &trace.terms)
-                && !is_exchange(&parties, [unordered.access, index], &trace.terms)
+                && kinds_conflict(earlier.access, later.access)
+                && overlap::may_conflict(earlier, later, has_only_one_write, &trace.terms)
+                && !is_exchange(&accesses, [unordered.access, index], &trace.terms)
         });
         match found.map(|(unordered, earlier)| (unordered.wrong_fence, earlier.access)) {
             Some((Some(flags), earlier)) => {
-                wrong_fence(report, trace, flags, earlier, later.access)
+                report_wrong_fence(report, trace, flags, earlier, later.access)
             }
-            Some((None, earlier)) => missing(report, trace, earlier, later.access),
+            Some((None, earlier)) => report_missing_barrier(report, trace, earlier, later.access),
             None => continue,
         }
-        mended = index + 1;
+        first_unreported = index + 1;
     }
 }
 
@@ -108,7 +108,7 @@ fn is_write(access: &Access) -> bool {
     matches!(access.kind, AccessKind::Write(_))
 }
 
-fn are_opposed(a: &Access, b: &Access) -> bool {
+fn kinds_conflict(a: &Access, b: &Access) -> bool {
     let is_atomic = a.kind == AccessKind::Atomic || b.kind == AccessKind::Atomic;
     let is_deliberate =
         a.is_volatile && b.is_volatile && !is_atomic || a.may_be_locked && b.may_be_locked;
@@ -116,24 +116,25 @@ fn are_opposed(a: &Access, b: &Access) -> bool {
 }
 
 /// Whether a work-item reads and writes both addresses, as in a sorting network, where each pair has one owner.
-fn is_exchange(parties: &[Option<GuardedAccess<'_>>], pair: [usize; 2], terms: &Terms) -> bool {
+fn is_exchange(accesses: &[Option<GuardedAccess<'_>>], pair: [usize; 2], terms: &Terms) -> bool {
     let near =
-        &parties[pair[0].saturating_sub(LOOK_AHEAD)..parties.len().min(pair[1] + LOOK_AHEAD)];
-    let has_counterpart = |party: &GuardedAccess<'_>| {
-        near.iter().flatten().any(|it| {
-            let is_in_same_stretch = |a: &GuardedAccess<'_>, b: &GuardedAccess<'_>| {
-                a.access
-                    .unordered
-                    .iter()
-                    .any(|it| parties[it.access].as_ref().is_some_and(|it| std::ptr::eq(it, b)))
+        &accesses[pair[0].saturating_sub(LOOK_AHEAD)..accesses.len().min(pair[1] + LOOK_AHEAD)];
+    let has_counterpart = |guarded: &GuardedAccess<'_>| {
+        near.iter().flatten().any(|other| {
+            let is_unordered_with = |a: &GuardedAccess<'_>, b: &GuardedAccess<'_>| {
+                a.access.unordered.iter().any(|unordered| {
+                    accesses[unordered.access]
+                        .as_ref()
+                        .is_some_and(|earlier| std::ptr::eq(earlier, b))
+                })
             };
-            it.address == party.address
-                && is_write(it.access) != is_write(party.access)
-                && it.includes(party, terms)
-                && (is_in_same_stretch(it, party) || is_in_same_stretch(party, it))
+            other.address == guarded.address
+                && is_write(other.access) != is_write(guarded.access)
+                && other.includes(guarded, terms)
+                && (is_unordered_with(other, guarded) || is_unordered_with(guarded, other))
         })
     };
-    let [Some(a), Some(b)] = pair.map(|it| parties[it].as_ref()) else { return false };
+    let [Some(a), Some(b)] = pair.map(|it| accesses[it].as_ref()) else { return false };
     a.address != b.address
         && a.includes(b, terms)
         && b.includes(a, terms)
@@ -149,8 +150,13 @@ fn verbs(access: &Access) -> (&'static str, &'static str) {
     }
 }
 
-fn missing(report: &mut Report<'_>, trace: &Trace, earlier: &Access, later: &Access) {
-    let is_next_round = earlier.site.call == later.site.call
+fn report_missing_barrier(
+    report: &mut Report<'_>,
+    trace: &Trace,
+    earlier: &Access,
+    later: &Access,
+) {
+    let is_loop_carried = earlier.site.call == later.site.call
         && earlier.site.range.first > later.site.range.last
         && !is_write(later);
     let message = format!(
@@ -163,13 +169,13 @@ fn missing(report: &mut Report<'_>, trace: &Trace, earlier: &Access, later: &Acc
     let note = format!(
         "Another work-item {} it here{}.",
         verbs(earlier).0,
-        if is_next_round { ", in the round before" } else { "" }
+        if is_loop_carried { ", in the round before" } else { "" }
     );
     let span = report.span(earlier.site.range);
     report.add_at_site(Rule::MissingBarrier, trace, later.site, message).add_note(span, note);
 }
 
-fn wrong_fence(
+fn report_wrong_fence(
     report: &mut Report<'_>,
     trace: &Trace,
     flags: Site,

@@ -77,12 +77,12 @@ pub(crate) fn check(report: &mut Report<'_>, model: &Model, arguments: &[ExprId]
             ),
         };
         let place = format.span(report, specifier.tail..specifier.range.end);
-        let lint = report.add(Rule::PrintfFormat, at, message);
+        let diagnostic = report.add(Rule::PrintfFormat, at, message);
         let is_understood = specifier.conversion.is_some_and(|it| "diouxXfFeEgGaAcsp".contains(it));
         if let Some(tail) =
             ty.and_then(|it| specifier.tail_for(model, it)).filter(|_| is_understood)
         {
-            lint.add_fix(
+            diagnostic.add_fix(
                 format!("Use `{}{tail}`", &format.text[specifier.range.start..specifier.tail]),
                 place,
                 tail,

@@ -27,24 +27,25 @@ use sema::AddressSpace;
 use crate::Rule;
 use crate::flow::guard::{Guard, Holds, Test};
 use crate::flow::overlap;
-use crate::flow::term::{Kind, Op, Term, Terms, Varies};
+use crate::flow::term::{Dependence, Kind, Op, Term, Terms};
 use crate::flow::{Access, AccessKind, Trace};
 use crate::report::Report;
 
-/// How many parts of a value are searched for the load of its own address.
+/// How many subterms of a stored value are searched for a load from the same address.
 const MAX_SEARCHED: usize = 64;
 
 pub(crate) fn check(report: &mut Report<'_>, trace: &mut Trace) {
     for access in std::mem::take(&mut trace.accesses) {
         let AccessKind::Write(value) = access.kind else { continue };
-        let Some(who) = sharers(&access, value, trace) else { continue };
+        let Some(who) = racing_items(&access, value, trace) else { continue };
         // `if (x > *best) *best = x` reads in its condition.
-        let conditions = access.guards.iter().filter(|it| {
-            it.exits.is_empty() && trace.terms[it.condition].varies.contains(Varies::DATA)
+        let conditions = access.guards.iter().filter(|guard| {
+            guard.exits.is_empty()
+                && trace.terms[guard.condition].dependence.contains(Dependence::DATA)
         });
         let inputs: Vec<Term> = conditions.map(|it| it.condition).chain([value]).collect();
         let is_constant = trace.terms.as_constant(value).is_some();
-        if !is_constant && loads(inputs, access.pointer, &mut trace.terms) {
+        if !is_constant && depends_on_load(inputs, access.pointer, &mut trace.terms) {
             let message = format!(
                 "{who} read and write {} at the same time, so updates get lost. Use an atomic function or a reduction.",
                 report.quote(access.site.range)
@@ -54,55 +55,59 @@ pub(crate) fn check(report: &mut Report<'_>, trace: &mut Trace) {
     }
 }
 
-/// Who makes the access at one and the same address, if that is surely more than one work-item.
-fn sharers(access: &Access, value: Term, trace: &mut Trace) -> Option<&'static str> {
+/// The subject of the message, if more than one work-item certainly makes this access at the same address.
+fn racing_items(access: &Access, value: Term, trace: &mut Trace) -> Option<&'static str> {
     let terms = &mut trace.terms;
-    let address = terms.varies(access.pointer);
-    if access.may_be_locked || address.intersects(Varies::UNKNOWN | Varies::DATA) {
+    let address = terms.dependence(access.pointer);
+    if access.may_be_locked || address.intersects(Dependence::UNKNOWN | Dependence::DATA) {
         return None;
     }
     let is_global = access.space == AddressSpace::Global;
-    let mut asked = trace.local_ids | trace.global_ids;
-    if address.in_group() {
+    let mut queried = trace.local_ids | trace.global_ids;
+    if address.is_divergent() {
         // A group may be one wide in a dimension that the address ignores, unless the values differ along it.
-        asked &= terms.varies(value) & if is_global { Varies::ITEM } else { trace.local_ids };
+        queried &=
+            terms.dependence(value) & if is_global { Dependence::ITEM } else { trace.local_ids };
     }
     let may_be_across_groups = is_global
-        && asked.contains(Varies::GROUP)
-        && !address.intersects(Varies::ITEM | Varies::GROUP);
-    if !(asked - address).in_group() && !may_be_across_groups {
+        && queried.contains(Dependence::GROUP)
+        && !address.intersects(Dependence::ITEM | Dependence::GROUP);
+    if !(queried - address).is_divergent() && !may_be_across_groups {
         return None;
     }
-    let chosen = access.guards.iter().fold(Varies::empty(), |all, it| all | chooses(it, terms));
-    if chosen.intersects(Varies::UNKNOWN | Varies::ATOMIC) {
+    let restricted =
+        access.guards.iter().fold(Dependence::empty(), |all, it| all | restricted_ids(it, terms));
+    if restricted.intersects(Dependence::UNKNOWN | Dependence::ATOMIC) {
         None
-    } else if (asked - address - chosen).in_group() && (!chosen.in_group() || address.in_group()) {
-        Some(if address.in_group() || !access.guards.is_empty() {
+    } else if (queried - address - restricted).is_divergent()
+        && (!restricted.is_divergent() || address.is_divergent())
+    {
+        Some(if address.is_divergent() || !access.guards.is_empty() {
             "Several work-items"
         } else {
             "All work-items"
         })
     } else {
-        (may_be_across_groups && !chosen.contains(Varies::GROUP))
+        (may_be_across_groups && !restricted.contains(Dependence::GROUP))
             .then_some("Work-items of different groups")
     }
 }
 
-/// The ids of which the guard may let only one value pass.
-fn chooses(guard: &Guard, terms: &mut Terms) -> Varies {
-    let varies = terms.varies(guard.condition);
-    if varies.intersects(Varies::UNKNOWN | Varies::ATOMIC) {
-        return varies;
-    } else if guard.holds == Holds::Earlier || varies.contains(Varies::DATA) {
-        return Varies::empty();
+/// The ids that the guard may restrict to a single value.
+fn restricted_ids(guard: &Guard, terms: &mut Terms) -> Dependence {
+    let dependence = terms.dependence(guard.condition);
+    if dependence.intersects(Dependence::UNKNOWN | Dependence::ATOMIC) {
+        return dependence;
+    } else if guard.holds == Holds::InEarlierIteration || dependence.contains(Dependence::DATA) {
+        return Dependence::empty();
     }
     let test = guard.test(terms);
     let (ids, rest) = terms.split(test.sum());
     let lets_many_pass = match test {
-        _ if !varies.in_group() || !overlap::is_of_ids(&ids, terms) => false,
+        _ if !dependence.is_divergent() || !overlap::is_affine_in_ids(&ids, terms) => false,
         Test::NotZero(_) => true,
         Test::NotNegative(_) if ids.parts().all(|it| it.1 < 0) => {
-            overlap::pins(&test, terms).is_empty()
+            overlap::fixed_ids(&test, terms).is_empty()
         }
         // `id >= n - 1` chooses the last.
         Test::NotNegative(_) => {
@@ -110,11 +115,11 @@ fn chooses(guard: &Guard, terms: &mut Terms) -> Varies {
         }
         Test::Zero(_) | Test::Opaque(_) => false,
     };
-    if lets_many_pass { Varies::empty() } else { varies }
+    if lets_many_pass { Dependence::empty() } else { dependence }
 }
 
 /// Whether one of `inputs` is computed from what `pointer` points to.
-fn loads(mut inputs: Vec<Term>, pointer: Term, terms: &mut Terms) -> bool {
+fn depends_on_load(mut inputs: Vec<Term>, pointer: Term, terms: &mut Terms) -> bool {
     let mut next = 0;
     while let Some(&term) = inputs.get(next).filter(|_| next < MAX_SEARCHED) {
         next += 1;

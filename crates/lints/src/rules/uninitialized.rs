@@ -36,8 +36,9 @@ pub(crate) fn check(report: &mut Report<'_>, Body { model, .. }: Body<'_>, surve
         let (Some(mentions), symbol) = (&variable.mentions, &model[variable.symbol]) else {
             continue;
         };
-        let is_read = |it: &Mention| {
-            matches!(it.usage, Usage::Read | Usage::Update) && !survey.regions[it.region].is_dead
+        let is_read = |mention: &Mention| {
+            matches!(mention.usage, Usage::Read | Usage::Update)
+                && !survey.regions[mention.region].is_dead
         };
         let Some(first) = mentions.iter().position(is_read) else { continue };
         let (read, (before, after)) = (mentions[first], mentions.split_at(first));
@@ -50,7 +51,7 @@ pub(crate) fn check(report: &mut Report<'_>, Body { model, .. }: Body<'_>, surve
             // Another work-item may be anywhere in the kernel.
             (Some(AddressSpace::Local), ..) if !mentions.iter().any(is_store) => None,
             (None | Some(AddressSpace::Private), None, _)
-                if !may_come_around(survey, variable, read, after) =>
+                if !may_be_loop_carried(survey, variable, read, after) =>
             {
                 None
             }
@@ -70,9 +71,9 @@ pub(crate) fn check(report: &mut Report<'_>, Body { model, .. }: Body<'_>, surve
             ),
             None => format!("`{name}` is read before it has a value."),
         };
-        let lint = report.add(Rule::Uninitialized, source.display(read.token), message);
+        let diagnostic = report.add(Rule::Uninitialized, source.display(read.token), message);
         if let Some(token) = symbol.name_token {
-            lint.add_note(source.display(token), "It is declared here, without one.");
+            diagnostic.add_note(source.display(token), "It is declared here, without one.");
         }
     }
 }
@@ -81,15 +82,20 @@ fn is_store(mention: &Mention) -> bool {
     matches!(mention.usage, Usage::Write | Usage::Escape)
 }
 
-/// Whether the read may wait for a later round of a loop, in which a store further down has come first.
-fn may_come_around(survey: &Survey, variable: &Variable, read: Mention, after: &[Mention]) -> bool {
+/// Whether the read may happen only in a later iteration of a loop, after a store further down.
+fn may_be_loop_carried(
+    survey: &Survey,
+    variable: &Variable,
+    read: Mention,
+    after: &[Mention],
+) -> bool {
     let is_loop = |region: &usize| survey.regions[*region].kind == RegionKind::Loop;
     let around_condition = survey.regions_within(read.region, variable.region).skip_while(is_loop);
     let Some(outermost) = around_condition.filter(is_loop).last() else { return false };
     // Mentions are in order, so if any store is in the loop, the first is.
     let store = after.iter().find(|it| is_store(it));
-    store.is_some_and(|it| {
-        survey.regions_within(it.region, variable.region).any(|it| it == outermost)
+    store.is_some_and(|store| {
+        survey.regions_within(store.region, variable.region).any(|region| region == outermost)
     })
 }
 

@@ -33,21 +33,21 @@ use crate::Rule;
 use crate::report::Report;
 use crate::survey::Survey;
 
-/// What one function adds to the question of which `static` functions are called.
+/// One function's contribution to the call counts of `static` functions.
 pub(crate) struct Usage {
     symbol: SymbolId,
     is_static: bool,
     is_kernel: bool,
     callees: Vec<SymbolId>,
     /// Whether it has no error, so that its calls are all known.
-    pub(crate) is_sound: bool,
+    pub(crate) is_error_free: bool,
 }
 
 impl Usage {
     pub(crate) fn of(
         Body { model, function, .. }: Body<'_>,
         survey: &Survey,
-        is_sound: bool,
+        is_error_free: bool,
     ) -> Usage {
         let specifiers = model.tree()[function.declaration].specifiers;
         Usage {
@@ -56,7 +56,7 @@ impl Usage {
                 && specifiers.attributes.is_empty(),
             is_kernel: function.is_kernel,
             callees: survey.callees.iter().copied().filter(|it| *it != function.symbol).collect(),
-            is_sound,
+            is_error_free,
         }
     }
 }
@@ -72,7 +72,7 @@ pub(crate) fn check_variables(report: &mut Report<'_>, body: Body<'_>, survey: &
     for variable in survey.variables.iter().filter(|it| !it.is_used && !it.has_attribute) {
         let (symbol, name) = (&model[variable.symbol], model.name(variable.symbol));
         let Some(span) = symbol.name_token.and_then(|it| source.editable(it)) else { continue };
-        if is_excused(&source.file(span.file).text[..span.start as usize]) {
+        if has_unused_macro(&source.file(span.file).text[..span.start as usize]) {
             continue;
         }
         let hidden = hidden.get_or_insert_with(|| {
@@ -119,7 +119,7 @@ impl Statics {
             calls.entry(*callee).and_modify(|count| *count += 1);
         }
         let (model, source, first_lint) =
-            (report.analysis.model(), report.source(), report.lints.len());
+            (report.analysis.model(), report.source(), report.diagnostics.len());
         let mut hidden = None;
         for (&symbol, _) in calls.iter().filter(|it| *it.1 == 0) {
             let (name, name_token) = (model.name(symbol), model[symbol].name_token);
@@ -137,7 +137,7 @@ impl Statics {
                 report.add(Rule::Unused, span, format!("`{name}` is never called."));
             }
         }
-        Statics { calls, uncalled: report.lints.split_off(first_lint) }
+        Statics { calls, uncalled: report.diagnostics.split_off(first_lint) }
     }
 
     /// Whether an edit of one function may change which are never called.
@@ -188,6 +188,6 @@ fn hidden_words<'a>(
 }
 
 /// Whether the declaration that ends `before` has a macro such as `MAYBE_UNUSED`, which may expand to nothing.
-fn is_excused(before: &str) -> bool {
+fn has_unused_macro(before: &str) -> bool {
     before.rsplit([',', '(', ';', '\n']).next().is_some_and(|it| it.contains("UNUSED"))
 }

@@ -56,10 +56,10 @@ pub(crate) fn check(report: &mut Report<'_>, model: &Model, Visit { expr, parent
         report.quote(tree[last].range)
     );
     let source = report.source();
-    let width_of = |ty: Type| model.shape(ty).map_or(0, |it| usize::from(it.1));
+    let width_of = |ty: Type| model.shape(ty).map_or(0, |shape| usize::from(shape.1));
     let fits = tree[list].iter().map(|&it| width_of(model.type_of(it))).sum::<usize>()
         == usize::from(width);
-    let lint = report.add(Rule::VectorCastComma, source.display(tree[expr].range), message);
+    let diagnostic = report.add(Rule::VectorCastComma, source.display(tree[expr].range), message);
     let inner = source
         .editable(tree[comma].range.first.previous())
         .zip(source.editable(tree[comma].range.last.next()));
@@ -70,12 +70,18 @@ pub(crate) fn check(report: &mut Report<'_>, model: &Model, Visit { expr, parent
         Some((_, ExprKind::VectorLiteral { .. }))
             if tree[expr].range.first.next() == tree[comma].range.first =>
         {
-            lint.fixes.push(Fix {
+            diagnostic.fixes.push(Fix {
                 title,
                 edits: [open, close].map(|span| Edit { span, text: String::new() }).into(),
             });
         }
-        _ => _ = lint.add_fix(title, Some(Span { end: open.start, ..open }), format!("({name})")),
+        _ => {
+            _ = diagnostic.add_fix(
+                title,
+                Some(Span { end: open.start, ..open }),
+                format!("({name})"),
+            )
+        }
     }
 }
 
@@ -91,9 +97,9 @@ fn has_effect(model: &Model, expr: ExprId) -> bool {
                 let takes_pointer = model.tree()[arguments]
                     .iter()
                     .any(|&it| model.pointee(model.type_of(it)).is_some());
-                let is_known = model.callee(part).is_some_and(|it| {
+                let is_known = model.callee(part).is_some_and(|callee| {
                     matches!(
-                        model[it.symbol].kind,
+                        model[callee.symbol].kind,
                         SymbolKind::BuiltInFunction | SymbolKind::Function
                     )
                 });

@@ -12,7 +12,8 @@ const UNUSED_TOKENS: usize = 2_000_000;
 /// What a prefix's tables of names take, in the same unit.
 const TABLE_TOKENS: usize = 30_000;
 
-/// Analyses any number of files, on any thread, and keeps what their leading includes gave. Clones share that.
+/// Analyses any number of files, on any thread, and caches the state after their leading includes. Clones share the
+/// cache.
 #[derive(Clone, Default)]
 pub struct Analyzer {
     /// The most recently used comes last.

@@ -12,7 +12,7 @@ use syntax::parse::Bodies;
 use syntax::{Code, Diagnostic, FileId, MemoryLoader, Span, TokenId, TokenRange, preprocess};
 
 use super::stage::{Definition, Extent, Stage};
-use super::{Analysis, Finished, Request, config, next_id, tidy};
+use super::{Analysis, Finished, Request, config, next_id, sort_and_filter};
 use crate::Function;
 
 /// Callers count on an edit taking a few milliseconds at most, so a longer body is left to the whole analysis.
@@ -21,12 +21,12 @@ const MAX_BODY_BYTES: usize = 256 << 10;
 /// A text that differs from an earlier one only between the braces of one function.
 #[derive(Clone)]
 pub struct BodyEdit {
-    /// Of the earlier text.
+    /// The analysis of the earlier text.
     pub whole: Analysis,
     /// Has the diagnostics of all the new text, but its tokens, tree and symbols end with the edited function. It is
     /// enough for completion in that function. Do not search it for references.
     pub partial: Analysis,
-    /// In the earlier text, with the braces.
+    /// The body's span in the earlier text, with the braces.
     pub old_body: Span,
     pub new_body: Span,
 }
@@ -42,7 +42,7 @@ impl Analysis {
         let old_tokens = stage.model.tree[definition.parsed.declaration].range;
 
         let is_amended = stage.checker.last_amendment >= Some(old_tokens.first);
-        if is_amended || is_cut_short(stage.diagnostics()) {
+        if is_amended || hit_limit(stage.diagnostics()) {
             return None;
         }
 
@@ -95,14 +95,14 @@ impl Analysis {
         let all: Vec<Diagnostic> = passes
             .flat_map(|(own, later)| own.iter().cloned().chain(later.iter().map(moved)))
             .collect();
-        if is_cut_short([&all]) {
+        if hit_limit([&all]) {
             return None;
         }
         let incomplete_from = source.incomplete_from().map(|first| match first > old_tokens.last {
             true => TokenId::new(first.index() + new_tokens.last.index() - old_tokens.last.index()),
             false => first,
         });
-        let diagnostics = tidy(all, &edited.model.dialect, incomplete_from);
+        let diagnostics = sort_and_filter(all, &edited.model.dialect, incomplete_from);
         // A diagnostic that is reported once may have moved into the function, or out of it.
         let outside = |all: &[Diagnostic], function: TokenRange| {
             all.iter().filter(|it| !function.contains(it.position)).count()
@@ -175,7 +175,7 @@ impl Stage {
 }
 
 /// Whether a limit may have kept a pass from reporting everything.
-fn is_cut_short<const N: usize>(lists: [&[Diagnostic]; N]) -> bool {
+fn hit_limit<const N: usize>(lists: [&[Diagnostic]; N]) -> bool {
     lists.iter().map(|it| it.len()).sum::<usize>() >= DIAGNOSTICS
         || lists.into_iter().flatten().any(|it| it.code == Code::Limit)
 }

@@ -36,7 +36,7 @@ pub(super) struct Prefix {
 
 /// A header's function body that is checked on first use.
 pub(crate) struct Deferred {
-    /// Its place in the model's functions.
+    /// An index into the model's functions.
     function: usize,
     pub(crate) braces: TokenRange,
     pub(super) checked: OnceLock<Box<(Model, StmtId)>>,

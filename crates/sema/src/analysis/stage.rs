@@ -1,4 +1,4 @@
-//! The state of all passes at one token, from which they can go on.
+//! The state of all passes at one token, from which they can resume.
 
 use std::sync::Arc;
 
@@ -18,7 +18,7 @@ pub(super) struct Stage {
     pub(super) checker: check::State,
     pub(super) parser_diagnostics: Vec<Diagnostic>,
     pub(super) checker_diagnostics: Vec<Diagnostic>,
-    /// Those among the tokens of the last [`advance`](Self::advance), in order.
+    /// The definitions among the tokens of the last [`advance`](Self::advance), in order.
     pub(super) definitions: Vec<Definition>,
     pub(super) tokens_done: usize,
     pub(super) ends_cleanly: bool,
@@ -72,7 +72,7 @@ impl Stage {
         (stage, preprocess::preprocess(input, &config(request, &dialect, forced_branch), stop))
     }
 
-    /// Takes in the tokens that `source` has beyond this stage. Afterwards the stage is cheap to clone.
+    /// Parses and checks the tokens that `source` has beyond this stage. Afterwards the stage is cheap to clone.
     pub(super) fn advance(
         mut self,
         mut source: Preprocessed,
@@ -153,7 +153,7 @@ impl Stage {
         }
     }
 
-    /// Those of the preprocessor, the parser and the checker.
+    /// The diagnostics of the preprocessor, the parser and the checker.
     pub(super) fn diagnostics(&self) -> [&[Diagnostic]; 3] {
         [self.model.source.diagnostics(), &self.parser_diagnostics, &self.checker_diagnostics]
     }

@@ -6,7 +6,7 @@ use syntax::{Code, TokenRange};
 use super::Checker;
 use super::conversion::Purpose;
 use super::operator::Operand;
-use crate::model::{Category, Facts};
+use crate::model::{Category, ExprInfo};
 use crate::{AddressSpace, SymbolKind, TypeKind};
 
 impl Checker<'_> {
@@ -15,7 +15,7 @@ impl Checker<'_> {
         op: Option<BinaryOp>,
         (target, facts): Operand,
         value: ExprId,
-    ) -> Facts {
+    ) -> ExprInfo {
         let operator = self.range(target).last.next();
         let mut given = self.operand(value);
         if self.is_unknown(facts.ty)
@@ -25,7 +25,7 @@ impl Checker<'_> {
                 TokenRange { last: operator, ..self.range(target) },
             )
         {
-            return Facts::UNKNOWN;
+            return ExprInfo::UNKNOWN;
         }
         match op {
             Some(op) => {
@@ -37,13 +37,18 @@ impl Checker<'_> {
             }
             None => drop(self.convert(value, given, facts.ty, Purpose::Assign, operator)),
         }
-        Facts::computed(facts.ty.unqualified(), true)
+        ExprInfo::computed(facts.ty.unqualified(), true)
     }
 
     #[inline]
-    pub(super) fn check_writable(&mut self, target: ExprId, facts: Facts, at: TokenRange) -> bool {
+    pub(super) fn check_writable(
+        &mut self,
+        target: ExprId,
+        facts: ExprInfo,
+        at: TokenRange,
+    ) -> bool {
         let complaint = match (facts.category, self.kind(facts.ty)) {
-            (Category::Value, _) => "is a value and not a variable",
+            (Category::Rvalue, _) => "is a value and not a variable",
             (Category::RepeatedComponents, _) => "names a component twice",
             (_, TypeKind::Array(..)) => "is an array",
             (
@@ -75,7 +80,7 @@ impl Checker<'_> {
         } else {
             "This".to_owned()
         };
-        let mut error = self.problem(
+        let mut error = self.diagnostic(
             Code::NotAssignable,
             at,
             format!("{subject} {complaint}, so it cannot be changed."),

@@ -166,7 +166,7 @@ impl Checker<'_> {
         let error = match missing {
             Some(feature) if since <= self.dialect.version => {
                 let message = format!("{what} needs `{}`, which the device lacks.", feature.name());
-                self.problem(Code::NeedsExtension, at, message).with_subject(feature.name())
+                self.diagnostic(Code::NeedsExtension, at, message).with_subject(feature.name())
             }
             _ => {
                 let (needed, current) = (dotted(since), dotted(self.dialect.version));
@@ -174,7 +174,7 @@ impl Checker<'_> {
                     "{what} needs OpenCL C {needed}, and this file is built as {current}. \
                      Add `-cl-std=CL{needed}` to the build options."
                 );
-                self.problem(Code::NeedsVersion, at, message).with_subject(format!("CL{needed}"))
+                self.diagnostic(Code::NeedsVersion, at, message).with_subject(format!("CL{needed}"))
             }
         };
         self.report(error);

@@ -1,13 +1,13 @@
 //! Calls of functions, blocks and built-ins.
 
 use reference::{Overload, Special};
-use syntax::tree::{ExprId, ExprKind};
+use syntax::tree::{Derivation, ExprId, ExprKind};
 use syntax::{Code, TokenId, TokenRange};
 
 use super::Checker;
 use super::conversion::Purpose;
-use super::overload::{CallKey, Choice, Contest, Parameter, Rank};
-use crate::model::Facts;
+use super::overload::{CallKey, Choice, Parameter, Rank, ViableSet};
+use crate::model::ExprInfo;
 use crate::{FunctionType, Scalar, SymbolId, SymbolKind, Type, TypeKind};
 
 struct Call<'a> {
@@ -15,16 +15,16 @@ struct Call<'a> {
     /// The last token of what is called.
     name: TokenId,
     exprs: &'a [ExprId],
-    arguments: &'a [Facts],
+    arguments: &'a [ExprInfo],
 }
 
 impl Checker<'_> {
     pub(super) fn call(
         &mut self,
         expr: ExprId,
-        (callee, facts): (ExprId, Facts),
+        (callee, facts): (ExprId, ExprInfo),
         exprs: &[ExprId],
-    ) -> Facts {
+    ) -> ExprInfo {
         let start = self.arguments.len();
         for &argument in exprs {
             let facts = self.operand(argument);
@@ -44,7 +44,7 @@ impl Checker<'_> {
         result
     }
 
-    fn resolve_call(&mut self, call: &Call<'_>, callee: ExprId, ty: Type) -> Facts {
+    fn resolve_call(&mut self, call: &Call<'_>, callee: ExprId, ty: Type) -> ExprInfo {
         let is_name = matches!(self.tree[callee].kind, ExprKind::Name);
         let symbol = self.model.resolve(call.name).filter(|_| is_name);
         let function = match symbol.map(|symbol| (symbol, self.model[symbol].kind)) {
@@ -55,13 +55,13 @@ impl Checker<'_> {
             None if is_name => return self.intrinsic_call(call),
             _ => ty,
         };
-        self.record(callee, Facts::value(function));
+        self.record(callee, ExprInfo::value(function));
         match self.model.signature(function) {
             Some(signature) => {
                 if !is_name || self.has_prototype(call) {
                     self.pass_arguments(call, signature);
                 }
-                Facts::computed(signature.result.unqualified(), true)
+                ExprInfo::computed(signature.result.unqualified(), true)
             }
             None => {
                 let is_pointer = self
@@ -77,7 +77,7 @@ impl Checker<'_> {
                         format!("Only a function can be called, not {}.", self.quoted(function)),
                     );
                 }
-                Facts::UNKNOWN
+                ExprInfo::UNKNOWN
             }
         }
     }
@@ -88,9 +88,7 @@ impl Checker<'_> {
         function.is_none_or(|function| {
             let declarator = &self.tree[self.tree[function.declaration].declarators][0];
             match self.tree[declarator.derivations].last() {
-                Some(syntax::tree::Derivation::Function { identifier_list, .. }) => {
-                    identifier_list.is_empty()
-                }
+                Some(Derivation::Function { identifier_list, .. }) => identifier_list.is_empty(),
                 _ => true,
             }
         })
@@ -133,7 +131,7 @@ impl Checker<'_> {
             }
             _ => call.name.into(),
         };
-        let mut error = self.problem(Code::ArgumentCount, at, message);
+        let mut error = self.diagnostic(Code::ArgumentCount, at, message);
         if let Some((symbol, name)) =
             symbol.and_then(|symbol| Some((symbol, self.model[symbol].name_token?)))
         {
@@ -145,14 +143,14 @@ impl Checker<'_> {
         self.report(error);
     }
 
-    /// The type of the function that a call of the user's `latest` means.
+    /// The type of the overload that a call resolves to. `latest` is the last overload that the user declared.
     fn user_overload(&mut self, call: &Call<'_>, latest: SymbolId) -> Type {
         // Drivers differ on whether the user's function hides a built-in of its name or joins it.
         let (first, shares_name) = (self.model[latest], self.model[latest].hides_built_in);
         if first.previous_overload.is_none() && !shares_name {
             return first.ty;
         }
-        let (mut contest, mut ranks, mut has_exact) = (Contest::new(), Vec::new(), false);
+        let (mut viable_set, mut ranks, mut has_exact) = (ViableSet::new(), Vec::new(), false);
         let overloads = self.overloads(latest);
         for &overload in &overloads {
             let Some(signature) = self.model.signature(self.model[overload].ty) else { continue };
@@ -162,10 +160,10 @@ impl Checker<'_> {
                 && self.rank_all(call.arguments, parameters, &mut ranks)
             {
                 has_exact |= ranks.iter().all(|&rank| rank <= Rank::ToGeneric);
-                contest.enter(overload, &ranks);
+                viable_set.enter(overload, &ranks);
             }
         }
-        match contest.finish() {
+        match viable_set.finish() {
             _ if shares_name && !has_exact => {}
             Choice::One(chosen) => {
                 self.model.resolutions.set(call.name, chosen);
@@ -186,19 +184,19 @@ impl Checker<'_> {
     }
 
     /// A function that is neither declared nor in the reference. Those that the built-in macros use have types.
-    fn intrinsic_call(&mut self, call: &Call<'_>) -> Facts {
-        let float = |scalar, value: f64| Facts::known(Type::scalar(scalar), value.to_bits());
+    fn intrinsic_call(&mut self, call: &Call<'_>) -> ExprInfo {
+        let float = |scalar, value: f64| ExprInfo::known(Type::scalar(scalar), value.to_bits());
         match (self.text(call.name), call.arguments) {
             ("__builtin_inff" | "__builtin_huge_valf", []) => float(Scalar::Float, f64::INFINITY),
             ("__builtin_inf" | "__builtin_huge_val", []) if self.has_double_literals(call.name) => {
                 float(Scalar::Double, f64::INFINITY)
             }
-            ("__builtin_astype" | "__builtin_convertvector", [_, ty]) => Facts::value(ty.ty),
-            _ => Facts::UNKNOWN,
+            ("__builtin_astype" | "__builtin_convertvector", [_, ty]) => ExprInfo::value(ty.ty),
+            _ => ExprInfo::UNKNOWN,
         }
     }
 
-    fn built_in_call(&mut self, call: &Call<'_>, callee: ExprId, symbol: SymbolId) -> Facts {
+    fn built_in_call(&mut self, call: &Call<'_>, callee: ExprId, symbol: SymbolId) -> ExprInfo {
         let mut key: CallKey = (symbol, [None; 4]);
         for (slot, &argument) in key.1.iter_mut().zip(call.arguments) {
             *slot = Some((argument.ty, self.is_null(argument) || self.may_be_zero(argument)));
@@ -208,15 +206,15 @@ impl Checker<'_> {
             Some(&function) => function,
             None => {
                 let Some(function) = reference::function(self.text(call.name)) else {
-                    return Facts::UNKNOWN;
+                    return ExprInfo::UNKNOWN;
                 };
                 match self.built_in_overload(call, function) {
                     Ok(function) => function,
                     Err(result) => {
                         return if result == Type::UNKNOWN {
-                            Facts::UNKNOWN
+                            ExprInfo::UNKNOWN
                         } else {
-                            Facts::value(result)
+                            ExprInfo::value(result)
                         };
                     }
                 }
@@ -225,17 +223,17 @@ impl Checker<'_> {
         if is_cacheable {
             self.overload_cache.insert(key, function);
         }
-        self.record(callee, Facts::value(function));
-        let Some(signature) = self.model.signature(function) else { return Facts::UNKNOWN };
+        self.record(callee, ExprInfo::value(function));
+        let Some(signature) = self.model.signature(function) else { return ExprInfo::UNKNOWN };
         for (index, &expr) in call.exprs.iter().take(signature.parameters.len()).enumerate() {
             self.record_conversion(expr, self.model[signature.parameters][index]);
         }
-        // `as_float` and its kin are macros to compilers, and work on constants.
+        // Compilers define `as_float` and the like as macros, which work on constants.
         let special =
             reference::function(self.text(call.name)).and_then(reference::Function::special);
         let is_runtime = special != Some(reference::Special::Reinterpret)
             || call.arguments.iter().any(|argument| argument.is_runtime);
-        Facts::computed(signature.result, is_runtime)
+        ExprInfo::computed(signature.result, is_runtime)
     }
 
     /// The type of the overload that is called, or else what can still be said of the result.
@@ -258,7 +256,7 @@ impl Checker<'_> {
         if let Some(ty) = self.special_overload(call, function)? {
             return Ok(ty);
         }
-        let is_vague = |argument: &Facts| {
+        let is_vague = |argument: &ExprInfo| {
             matches!(
                 self.kind(self.model.pointee(argument.ty).unwrap_or(argument.ty)),
                 TypeKind::Unknown | TypeKind::Enum(..) | TypeKind::Void
@@ -350,9 +348,9 @@ impl Checker<'_> {
         &'o self,
         overload: &'o Overload,
     ) -> impl Iterator<Item = Parameter> + 'o {
-        overload.parameters.iter().map(|&it| Parameter {
-            ty: self.model.built_in_target(it),
-            is_pointer: it.pointer.is_some(),
+        overload.parameters.iter().map(|&parameter| Parameter {
+            ty: self.model.built_in_target(parameter),
+            is_pointer: parameter.pointer.is_some(),
         })
     }
 
@@ -361,15 +359,15 @@ impl Checker<'_> {
         call: &Call<'_>,
         overloads: impl Iterator<Item = &'o Overload>,
     ) -> Choice<&'o Overload> {
-        let (mut contest, mut ranks) = (Contest::new(), Vec::new());
+        let (mut viable_set, mut ranks) = (ViableSet::new(), Vec::new());
         for overload in overloads
             .filter(|overload| takes(overload.parameters.len(), overload.is_variadic, call))
         {
             if self.rank_all(call.arguments, self.built_in_parameters(overload), &mut ranks) {
-                contest.enter(overload, &ranks);
+                viable_set.enter(overload, &ranks);
             }
         }
-        contest.finish()
+        viable_set.finish()
     }
 
     #[cold]
@@ -447,7 +445,7 @@ fn label(function: &reference::Function, overload: &Overload) -> String {
     format!("{} {}({})", overload.result, function.name(), parameters.join(", "))
 }
 
-/// The needs that are easiest to meet.
+/// The requirements (version and features) that are easiest to meet.
 fn least_needs<'o>(overloads: impl Iterator<Item = &'o Overload>) -> reference::Needs {
     let needs = overloads.map(|overload| overload.needs);
     needs

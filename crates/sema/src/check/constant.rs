@@ -4,6 +4,7 @@ use syntax::Code;
 use syntax::tree::{BinaryOp, ExprId};
 
 use super::Checker;
+use crate::model::ExprInfo;
 use crate::{Scalar, Value};
 
 pub(super) fn promoted(scalar: Scalar) -> Scalar {
@@ -25,7 +26,7 @@ pub(super) fn signed(scalar: Scalar) -> Scalar {
     }
 }
 
-/// Converts a value that is held as `Facts::bits` are.
+/// Converts a value that is held as `ExprInfo::bits` are.
 pub(super) fn convert(bits: u64, from: Scalar, to: Scalar) -> u64 {
     let float = match from {
         _ if from.is_float() => f64::from_bits(bits),
@@ -107,7 +108,7 @@ impl Checker<'_> {
     }
 
     /// Whether a known scalar or pointer is other than zero.
-    pub(super) fn truth(&self, facts: crate::model::Facts) -> Option<bool> {
+    pub(super) fn truth(&self, facts: ExprInfo) -> Option<bool> {
         let scalar = self.model.shape(facts.ty).map_or(Scalar::ULong, |(scalar, _)| scalar);
         facts.is_known.then(|| convert(facts.bits, scalar, Scalar::Bool) != 0)
     }

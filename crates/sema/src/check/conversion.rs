@@ -4,7 +4,7 @@ use syntax::tree::{ExprId, ExprKind};
 use syntax::{Code, Diagnostic, Edit, Fix, TokenId, TokenRange};
 
 use super::{Checker, constant};
-use crate::model::Facts;
+use crate::model::ExprInfo;
 use crate::{AddressSpace, Type, TypeKind};
 
 /// Why a value is converted.
@@ -39,47 +39,47 @@ impl Checker<'_> {
     pub(super) fn convert(
         &mut self,
         expr: ExprId,
-        facts: Facts,
+        facts: ExprInfo,
         to: Type,
         purpose: Purpose,
         first: TokenId,
-    ) -> Facts {
+    ) -> ExprInfo {
         let to = to.unqualified();
         if facts.ty == to {
             return facts;
         }
         if let Some(mismatch) = self.mismatch(facts, to) {
             self.report_mismatch(expr, (facts.ty, to), mismatch, purpose, first);
-            return Facts::value(to);
+            return ExprInfo::value(to);
         }
         self.record_conversion(expr, to);
         self.converted(facts, to)
     }
 
     /// The value after a conversion that is allowed.
-    pub(super) fn converted(&self, facts: Facts, to: Type) -> Facts {
+    pub(super) fn converted(&self, facts: ExprInfo, to: Type) -> ExprInfo {
         match (self.model.shape(facts.ty), self.model.shape(to)) {
             (Some((from, 1)), Some((scalar, 1))) if facts.is_known => {
-                Facts::known(to, constant::convert(facts.bits, from, scalar))
+                ExprInfo::known(to, constant::convert(facts.bits, from, scalar))
             }
             _ if self.is_zero(facts) && matches!(self.kind(to), TypeKind::Pointer(_)) => {
-                Facts::known(to, 0)
+                ExprInfo::known(to, 0)
             }
-            _ => Facts::computed(to, facts.is_runtime),
+            _ => ExprInfo::computed(to, facts.is_runtime),
         }
     }
 
     /// Whether it is the constant 0, or might be for all that could be computed.
-    pub(super) fn may_be_zero(&self, facts: Facts) -> bool {
+    pub(super) fn may_be_zero(&self, facts: ExprInfo) -> bool {
         self.is_integer(facts.ty) && !facts.is_runtime && (!facts.is_known || facts.bits == 0)
     }
 
-    fn is_zero(&self, facts: Facts) -> bool {
+    fn is_zero(&self, facts: ExprInfo) -> bool {
         facts.is_known && facts.bits == 0
     }
 
     /// `NULL`, which fits every address space.
-    pub(super) fn is_null(&self, facts: Facts) -> bool {
+    pub(super) fn is_null(&self, facts: ExprInfo) -> bool {
         self.is_zero(facts)
             && matches!(self.kind(facts.ty), TypeKind::Pointer(pointee) if self.kind(pointee) == TypeKind::Void)
     }
@@ -93,7 +93,7 @@ impl Checker<'_> {
     }
 
     /// Pointers to different types only earn a warning from compilers, so they match here.
-    pub(super) fn mismatch(&self, facts: Facts, to: Type) -> Option<Mismatch> {
+    pub(super) fn mismatch(&self, facts: ExprInfo, to: Type) -> Option<Mismatch> {
         use TypeKind::*;
         let fits = match (self.kind(facts.ty), self.kind(to)) {
             (Unknown, _) | (_, Unknown) => true,
@@ -154,10 +154,10 @@ impl Checker<'_> {
                     to.name(),
                     from.name()
                 );
-                self.problem(Code::AddressSpace, at, message)
+                self.diagnostic(Code::AddressSpace, at, message)
             }
             Mismatch::Type => self.with_conversion(
-                self.problem(Code::TypeMismatch, at, format!("{what}.")),
+                self.diagnostic(Code::TypeMismatch, at, format!("{what}.")),
                 expr,
                 from,
                 to,
@@ -203,13 +203,13 @@ impl Checker<'_> {
     pub(super) fn cast(
         &mut self,
         at: TokenRange,
-        (operand, facts): (ExprId, Facts),
+        (operand, facts): (ExprId, ExprInfo),
         to: Type,
-    ) -> Facts {
+    ) -> ExprInfo {
         use TypeKind::*;
         let to = to.unqualified();
         let is_valid = match (self.kind(facts.ty), self.kind(to)) {
-            (_, Unknown) => return Facts::UNKNOWN,
+            (_, Unknown) => return ExprInfo::UNKNOWN,
             (Unknown, _) | (_, Void | Opaque(_) | Block(_)) | (Opaque(_) | Block(_), _) => true,
             (Scalar(_) | Enum(..) | Atomic(_), Scalar(_) | Enum(..) | Vector(..)) => true,
             (Scalar(_) | Enum(..), Pointer(_)) => self.is_integer(facts.ty),
@@ -233,13 +233,13 @@ impl Checker<'_> {
             _ => self.model.is_same_type(facts.ty, to),
         };
         if !is_valid {
-            let error = self.problem(
+            let error = self.diagnostic(
                 Code::TypeMismatch,
                 at,
                 format!("Cannot cast {} to {}.", self.quoted(facts.ty), self.quoted(to)),
             );
             self.report(self.with_conversion(error, operand, facts.ty, to));
-            return Facts::value(to);
+            return ExprInfo::value(to);
         }
         self.converted(facts, to)
     }

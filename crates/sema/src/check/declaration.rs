@@ -2,7 +2,7 @@
 
 use reference::Opaque;
 use syntax::tree::{BaseType, DeclId, Declaration, Declarator, ExprId, Specifiers, Storage};
-use syntax::{Code, TokenId, TokenRange};
+use syntax::{Code, Span, TokenId, TokenRange};
 
 use super::Checker;
 use super::scope::Namespace;
@@ -231,8 +231,11 @@ impl Checker<'_> {
             }
             _ => return,
         };
-        let mut error =
-            self.problem(Code::AddressSpace, name, format!("`{}` {complaint}.", self.text(name)));
+        let mut error = self.diagnostic(
+            Code::AddressSpace,
+            name,
+            format!("`{}` {complaint}.", self.text(name)),
+        );
         // Before a pointer's type, the word would qualify what it points to.
         let is_plain =
             !matches!(self.kind(self.model.pointee(ty).unwrap_or(ty)), TypeKind::Pointer(_))
@@ -242,7 +245,7 @@ impl Checker<'_> {
             && has_initializer
             && is_plain
         {
-            let start = self.source.editable(specifiers.range.first).map(syntax::Span::before);
+            let start = self.source.editable(specifiers.range.first).map(Span::before);
             error = error.with_fix("Make it `constant`", start, "constant ");
         }
         self.report(error);

@@ -5,16 +5,17 @@ use syntax::literal::{self, FloatSuffix, Number};
 use syntax::tree::{Association, ExprId, ExprKind, Query};
 use syntax::{Code, List, TokenId, TokenRange};
 
+use super::pragma::ClangExtension;
 use super::scope::Namespace;
 use super::unknown::Wanted;
 use super::{Checker, constant};
-use crate::model::{Category, Facts};
+use crate::model::{Category, ExprInfo};
 use crate::{AddressSpace, Length, Scalar, SymbolKind, Type, TypeKind, Value};
 
 impl Checker<'_> {
     /// Checks an expression and records what it is. Chains such as `a + b + c` grow to the left and may be long, so
     /// first operands are reached by a loop.
-    pub(super) fn expr(&mut self, id: ExprId) -> Facts {
+    pub(super) fn expr(&mut self, id: ExprId) -> ExprInfo {
         let (base, mut current) = (self.spine.len(), id);
         while let ExprKind::Paren(first)
         | ExprKind::Unary { operand: first, .. }
@@ -53,7 +54,7 @@ impl Checker<'_> {
     }
 
     #[inline]
-    pub(super) fn record(&mut self, expr: ExprId, facts: Facts) {
+    pub(super) fn record(&mut self, expr: ExprId, facts: ExprInfo) {
         if let Some(slot) = self.model.exprs.get_mut(expr.index()) {
             *slot = facts;
         }
@@ -68,31 +69,29 @@ impl Checker<'_> {
 
     /// Checks an expression whose value is used.
     #[inline]
-    pub(super) fn operand(&mut self, expr: ExprId) -> Facts {
+    pub(super) fn operand(&mut self, expr: ExprId) -> ExprInfo {
         let facts = self.expr(expr);
         self.load(expr, facts)
     }
 
-    /// The value of what may be an object: an array becomes a pointer, and qualifiers go.
+    /// Lvalue conversion: an array decays to a pointer, and qualifiers are dropped.
     #[inline]
-    pub(super) fn load(&mut self, expr: ExprId, facts: Facts) -> Facts {
+    pub(super) fn load(&mut self, expr: ExprId, facts: ExprInfo) -> ExprInfo {
         let ty = match self.kind(facts.ty) {
             TypeKind::Array(..) | TypeKind::Function(_) | TypeKind::Scalar(Scalar::Half) => {
                 self.load_unusual(expr, facts)
             }
             _ => facts.ty.unqualified(),
         };
-        Facts { ty, category: Category::Value, ..facts }
+        ExprInfo { ty, category: Category::Rvalue, ..facts }
     }
 
-    fn load_unusual(&mut self, expr: ExprId, facts: Facts) -> Type {
+    fn load_unusual(&mut self, expr: ExprId, facts: ExprInfo) -> Type {
         match self.kind(facts.ty) {
-            TypeKind::Function(_)
-                if !self.allows(super::pragma::ClangExtension::FunctionPointers) =>
-            {
+            TypeKind::Function(_) if !self.allows(ClangExtension::FunctionPointers) => {
                 self.uncalled_function(self.range(expr))
             }
-            TypeKind::Scalar(_) if facts.category == Category::Object => {
+            TypeKind::Scalar(_) if facts.category == Category::Lvalue => {
                 self.require_half(self.range(expr))
             }
             _ => {}
@@ -122,17 +121,17 @@ impl Checker<'_> {
     }
 
     /// An expression with no first operand. The spine from `base` on holds those around it.
-    fn innermost(&mut self, id: ExprId, base: usize) -> Facts {
+    fn innermost(&mut self, id: ExprId, base: usize) -> ExprInfo {
         let range = self.range(id);
         match self.tree[id].kind {
             ExprKind::Name => self.name(range.first, base),
             ExprKind::Number => self.number(range.first),
-            ExprKind::Bool(value) => Facts::known(Type::scalar(Scalar::Bool), value.into()),
+            ExprKind::Bool(value) => ExprInfo::known(Type::scalar(Scalar::Bool), value.into()),
             ExprKind::Character => match literal::character(self.text(range.first)) {
-                Some(value) => Facts::known(Type::INT, value as u64),
+                Some(value) => ExprInfo::known(Type::INT, value as u64),
                 None => {
                     self.error(Code::Syntax, range, "A character literal cannot be empty.");
-                    Facts::UNKNOWN
+                    ExprInfo::UNKNOWN
                 }
             },
             ExprKind::String => {
@@ -149,8 +148,8 @@ impl Checker<'_> {
             ExprKind::Comma(operands) => {
                 let last = self.tree[operands]
                     .iter()
-                    .fold(Facts::UNKNOWN, |_, &operand| self.expr(operand));
-                Facts { ty: self.decayed(last.ty), category: Category::Value, ..last }
+                    .fold(ExprInfo::UNKNOWN, |_, &operand| self.expr(operand));
+                ExprInfo { ty: self.decayed(last.ty), category: Category::Rvalue, ..last }
             }
             ExprKind::Cast { ty, operand } => {
                 let ty = self.type_name(ty);
@@ -176,14 +175,14 @@ impl Checker<'_> {
             ExprKind::CompoundLiteral { ty, list } => {
                 let ty = self.type_name(ty);
                 let facts = self.initialize(list, ty, range.first);
-                Facts {
+                ExprInfo {
                     ty: facts.ty.within(ty).or_in_space(AddressSpace::Private),
-                    category: Category::Object,
+                    category: Category::Lvalue,
                     ..facts
                 }
             }
             ExprKind::Query { op, operand } => self.query(op, operand),
-            ExprKind::Type(ty) => Facts::value(self.type_name(ty)),
+            ExprKind::Type(ty) => ExprInfo::value(self.type_name(ty)),
             ExprKind::OffsetOf { ty, path } => {
                 let ty = self.type_name(ty);
                 let offset = self.offset_of(ty, &self.tree[path]);
@@ -193,14 +192,14 @@ impl Checker<'_> {
             ExprKind::Statements(block) => self.statement_expression(block),
             ExprKind::Block { parameters, body } => {
                 self.require_feature("A block", range.first, 200, Feature::DeviceEnqueue);
-                Facts::value(self.block_literal(parameters, body))
+                ExprInfo::value(self.block_literal(parameters, body))
             }
-            _ => Facts::UNKNOWN,
+            _ => ExprInfo::UNKNOWN,
         }
     }
 
     #[inline]
-    fn name(&mut self, token: TokenId, spine_base: usize) -> Facts {
+    fn name(&mut self, token: TokenId, spine_base: usize) -> ExprInfo {
         let name = self.source[token].name;
         let Some(id) =
             self.lookup(Namespace::Ordinary, name).or_else(|| self.built_in_function(name))
@@ -212,12 +211,12 @@ impl Checker<'_> {
                 token,
                 if self.is_called(spine_base) { Wanted::Function } else { Wanted::Value },
             );
-            return Facts::UNKNOWN;
+            return ExprInfo::UNKNOWN;
         };
         self.model.resolutions.set(token, id);
         let symbol = &self.model[id];
         let category = match symbol.kind {
-            SymbolKind::Variable | SymbolKind::Parameter => Category::Object,
+            SymbolKind::Variable | SymbolKind::Parameter => Category::Lvalue,
             SymbolKind::BuiltInFunction if !self.is_called(spine_base) => {
                 // As often as not, it is a variable that was never declared.
                 let message = format!(
@@ -225,21 +224,22 @@ impl Checker<'_> {
                     self.text(token)
                 );
                 self.report(
-                    self.problem(Code::UnknownName, token, message).with_subject(self.text(token)),
+                    self.diagnostic(Code::UnknownName, token, message)
+                        .with_subject(self.text(token)),
                 );
-                return Facts::UNKNOWN;
+                return ExprInfo::UNKNOWN;
             }
-            _ => Category::Value,
+            _ => Category::Rvalue,
         };
         let bits = symbol.value.map(|value| match value {
             Value::Int(value) => value as u64,
             Value::Float(value) => value.to_bits(),
         });
-        Facts {
+        ExprInfo {
             bits: bits.unwrap_or(0),
             is_known: bits.is_some(),
             category,
-            ..Facts::computed(symbol.ty, symbol.is_runtime)
+            ..ExprInfo::computed(symbol.ty, symbol.is_runtime)
         }
     }
 
@@ -251,7 +251,7 @@ impl Checker<'_> {
         )
     }
 
-    fn number(&mut self, token: TokenId) -> Facts {
+    fn number(&mut self, token: TokenId) -> ExprInfo {
         match literal::number(self.text(token)) {
             Ok(Number::Integer { value, is_decimal, is_unsigned, is_long }) => {
                 let may_be_unsigned = is_unsigned || !is_decimal;
@@ -261,7 +261,7 @@ impl Checker<'_> {
                     ..=0x7fff_ffff_ffff_ffff if !is_unsigned => Scalar::Long,
                     _ => Scalar::ULong,
                 };
-                Facts::known(Type::scalar(scalar), value)
+                ExprInfo::known(Type::scalar(scalar), value)
             }
             Ok(Number::Float { value, suffix }) => {
                 let scalar = match suffix {
@@ -274,7 +274,7 @@ impl Checker<'_> {
                 if scalar == Scalar::Half {
                     self.require_half(token.into());
                 }
-                Facts::known(
+                ExprInfo::known(
                     Type::scalar(scalar),
                     constant::convert(value.to_bits(), Scalar::Double, scalar),
                 )
@@ -283,32 +283,32 @@ impl Checker<'_> {
                 let fixed = self
                     .text(token)
                     .strip_suffix(['f', 'F'])
-                    .filter(|digits| digits.bytes().all(|it| it.is_ascii_digit()));
-                let error = self.problem(Code::Syntax, token, message);
+                    .filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()));
+                let error = self.diagnostic(Code::Syntax, token, message);
                 let (place, fixed) = (
                     fixed.and(self.source.editable(token)),
                     format!("{}.0f", fixed.unwrap_or_default()),
                 );
                 self.report(error.with_fix(format!("Change to `{fixed}`"), place, fixed));
-                Facts::UNKNOWN
+                ExprInfo::UNKNOWN
             }
         }
     }
 
-    fn string(&mut self, length: Length) -> Facts {
+    fn string(&mut self, length: Length) -> ExprInfo {
         let ty = self
             .model
             .types
             .array_of(Type::scalar(Scalar::Char).in_space(AddressSpace::Constant), length);
-        Facts { category: Category::Object, ..Facts::value(ty) }
+        ExprInfo { category: Category::Lvalue, ..ExprInfo::value(ty) }
     }
 
-    fn size(&self, value: Option<u64>) -> Facts {
+    fn size(&self, value: Option<u64>) -> ExprInfo {
         let ty = self.named_built_in("size_t").unwrap_or(Type::scalar(self.model.size_type()));
-        value.map_or(Facts::value(ty), |value| Facts::known(ty, value))
+        value.map_or(ExprInfo::value(ty), |value| ExprInfo::known(ty, value))
     }
 
-    fn query(&mut self, op: Query, operand: ExprId) -> Facts {
+    fn query(&mut self, op: Query, operand: ExprId) -> ExprInfo {
         let ty = self.expr(operand).ty;
         if !self.is_complete(ty) {
             self.error(
@@ -327,7 +327,7 @@ impl Checker<'_> {
     }
 
     /// `_Generic`
-    fn selection(&mut self, operand: ExprId, associations: List<Association>) -> Facts {
+    fn selection(&mut self, operand: ExprId, associations: List<Association>) -> ExprInfo {
         let given = self.operand(operand).ty;
         let (mut matching, mut default) = (None, None);
         for association in &self.tree[associations] {
@@ -336,7 +336,7 @@ impl Checker<'_> {
             match ty {
                 None => default = Some(facts),
                 Some(ty) if self.is_unknown(ty) || self.is_unknown(given) => {
-                    matching = Some(Facts::UNKNOWN)
+                    matching = Some(ExprInfo::UNKNOWN)
                 }
                 Some(ty) if self.model.is_same_type(ty, given) => {
                     matching = matching.or(Some(facts))
@@ -344,6 +344,6 @@ impl Checker<'_> {
                 Some(_) => {}
             }
         }
-        matching.or(default).unwrap_or(Facts::UNKNOWN)
+        matching.or(default).unwrap_or(ExprInfo::UNKNOWN)
     }
 }

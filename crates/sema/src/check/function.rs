@@ -2,9 +2,10 @@
 
 use reference::Opaque;
 use syntax::tree::{DeclId, FunctionBody, Storage};
-use syntax::{Code, List, Span, TokenId, TokenRange};
+use syntax::{Code, List, Span, TokenId, TokenKind, TokenRange};
 
 use super::Checker;
+use super::pragma::ClangExtension;
 use super::scope::Namespace;
 use super::type_name::Declared;
 use crate::{
@@ -89,8 +90,8 @@ impl Checker<'_> {
             FunctionBody::Deferred(braces) => braces.last,
         });
         for &parameter in &parameters {
-            self.update(parameter, |it| {
-                (it.container, it.scope_end) = (Some(symbol), scope_end.or(it.scope_end))
+            self.update(parameter, |local| {
+                (local.container, local.scope_end) = (Some(symbol), scope_end.or(local.scope_end))
             });
         }
         let required_work_group_size = attributes.required_work_group_size;
@@ -180,7 +181,7 @@ impl Checker<'_> {
     fn check_signature(&mut self, function: &Function, signature: FunctionType) {
         let name = function.name_token;
         if signature.is_variadic
-            && !self.allows(super::pragma::ClangExtension::VariadicFunctions)
+            && !self.allows(ClangExtension::VariadicFunctions)
             && !self.text(name).starts_with("__")
             && self.text(name) != "printf"
         {
@@ -258,15 +259,15 @@ impl Checker<'_> {
         if let Some(AddressSpace::Private | AddressSpace::Generic) = pointee.address_space() {
             let message = "A kernel's pointer parameter must point to `global`, `local` or `constant` memory.";
             let tokens = range.map_or(&[][..], |range| self.source.tokens(range));
-            let has_space = tokens.iter().any(|token| {
-                matches!(token.kind, syntax::TokenKind::Private | syntax::TokenKind::Generic)
-            });
+            let has_space = tokens
+                .iter()
+                .any(|token| matches!(token.kind, TokenKind::Private | TokenKind::Generic));
             let is_plain = !has_space
                 && self.model.typedef_of(ty).is_none()
                 && self.model.pointee(pointee).is_none();
             let start =
                 range.filter(|_| is_plain).and_then(|range| self.source.editable(range.first));
-            let error = self.problem(Code::KernelSignature, at, message);
+            let error = self.diagnostic(Code::KernelSignature, at, message);
             self.report(error.with_fix("Add `global`", start.map(Span::before), "global "));
         } else if matches!(self.kind(pointee), TypeKind::Pointer(_)) && self.dialect.version <= 120
         {

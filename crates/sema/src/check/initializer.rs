@@ -7,8 +7,8 @@ use syntax::{Code, TokenId, TokenRange};
 
 use super::Checker;
 use super::conversion::Purpose;
-use crate::model::Facts;
-use crate::{Length, Type, TypeKind};
+use crate::model::ExprInfo;
+use crate::{Length, SymbolKind, Type, TypeKind};
 
 /// An array, struct or union, and the position in it.
 #[derive(Clone, Copy)]
@@ -19,7 +19,7 @@ struct Step {
 
 impl Checker<'_> {
     /// Gives the value, with the length filled in if `ty` is an array without one. An error begins at `first`.
-    pub(super) fn initialize(&mut self, expr: ExprId, ty: Type, first: TokenId) -> Facts {
+    pub(super) fn initialize(&mut self, expr: ExprId, ty: Type, first: TokenId) -> ExprInfo {
         if let ExprKind::InitializerList(elements) = self.tree[expr].kind {
             let facts = self.list(self.range(expr), ty.unqualified(), &self.tree[elements]);
             self.record(expr, facts);
@@ -30,9 +30,9 @@ impl Checker<'_> {
             (TypeKind::Array(element, Length::Unsized), TypeKind::Array(_, length))
                 if self.is_whole_array(expr) =>
             {
-                Facts::value(self.model.types.array_of(element, length))
+                ExprInfo::value(self.model.types.array_of(element, length))
             }
-            (TypeKind::Array(..), _) if self.is_whole_array(expr) => Facts::value(ty),
+            (TypeKind::Array(..), _) if self.is_whole_array(expr) => ExprInfo::value(ty),
             (TypeKind::Array(element, _), given) => {
                 if given != TypeKind::Unknown {
                     self.error(
@@ -41,7 +41,7 @@ impl Checker<'_> {
                         "An array must be initialized with a list in braces.",
                     );
                 }
-                Facts::value(self.model.types.array_of(element, Length::Unknown))
+                ExprInfo::value(self.model.types.array_of(element, Length::Unknown))
             }
             _ => {
                 let facts = self.load(expr, facts);
@@ -57,7 +57,7 @@ impl Checker<'_> {
         )
     }
 
-    fn list(&mut self, at: TokenRange, ty: Type, elements: &[ExprId]) -> Facts {
+    fn list(&mut self, at: TokenRange, ty: Type, elements: &[ExprId]) -> ExprInfo {
         let is_plain = |expr: &ExprId| {
             !matches!(
                 self.tree[*expr].kind,
@@ -75,11 +75,11 @@ impl Checker<'_> {
             }
             (TypeKind::Array(..) | TypeKind::Record(_), _) => self.aggregate(ty, elements),
             (_, [only]) if is_plain(only) => self.initialize(*only, ty, self.range(*only).first),
-            _ => Facts { ty, ..self.aggregate(Type::UNKNOWN, elements) },
+            _ => ExprInfo { ty, ..self.aggregate(Type::UNKNOWN, elements) },
         }
     }
 
-    fn aggregate(&mut self, ty: Type, elements: &[ExprId]) -> Facts {
+    fn aggregate(&mut self, ty: Type, elements: &[ExprId]) -> ExprInfo {
         let mut path = vec![Step { whole: ty, index: 0 }];
         let (mut length, mut is_runtime) = (Some(0), false);
         for &element in elements {
@@ -106,12 +106,12 @@ impl Checker<'_> {
             }
             _ => ty,
         };
-        Facts::computed(ty, is_runtime)
+        ExprInfo::computed(ty, is_runtime)
     }
 
     /// Initializes the part at the end of `path`, or the first part of that which the value fits. Compilers only warn
     /// about elements beyond the end.
-    fn element(&mut self, path: &mut Vec<Step>, value: ExprId) -> Facts {
+    fn element(&mut self, path: &mut Vec<Step>, value: ExprId) -> ExprInfo {
         let mut part = self.part(path[path.len() - 1]).unwrap_or(Type::UNKNOWN);
         let first = self.range(value).first;
         if matches!(self.tree[value].kind, ExprKind::InitializerList(_)) {
@@ -151,7 +151,8 @@ impl Checker<'_> {
 
     fn advance(&self, path: &mut [Step]) {
         let Some(step) = path.last_mut() else { return };
-        let is_union = matches!(self.kind(step.whole), TypeKind::Record(record) if self.model[record].kind == crate::SymbolKind::Union);
+        let is_union = matches!(self.kind(step.whole),
+            TypeKind::Record(record) if self.model[record].kind == SymbolKind::Union);
         step.index = if is_union { u64::from(u32::MAX) } else { step.index.saturating_add(1) };
     }
 
@@ -213,7 +214,7 @@ impl Checker<'_> {
         at: TokenRange,
         ty: Type,
         elements: &[ExprId],
-    ) -> Facts {
+    ) -> ExprInfo {
         match *elements {
             [only] => {
                 let facts = self.operand(only);
@@ -223,7 +224,7 @@ impl Checker<'_> {
         }
     }
 
-    fn components(&mut self, at: TokenRange, ty: Type, elements: &[ExprId]) -> Facts {
+    fn components(&mut self, at: TokenRange, ty: Type, elements: &[ExprId]) -> ExprInfo {
         let shape = self.model.shape(ty);
         let (mut count, mut is_runtime) = (Some(0), false);
         for &element in elements {
@@ -241,7 +242,7 @@ impl Checker<'_> {
                 );
             }
         }
-        let Some((_, width)) = shape else { return Facts::UNKNOWN };
+        let Some((_, width)) = shape else { return ExprInfo::UNKNOWN };
         if let Some(count) = count.filter(|&count| count != usize::from(width)) {
             self.error(
                 Code::TypeMismatch,
@@ -249,6 +250,6 @@ impl Checker<'_> {
                 format!("{} takes {width} components, not {count}.", self.quoted(ty)),
             );
         }
-        Facts::computed(ty, is_runtime)
+        ExprInfo::computed(ty, is_runtime)
     }
 }

@@ -4,8 +4,8 @@ use syntax::tree::{Designator, ExprId};
 use syntax::{Code, TokenId};
 
 use super::Checker;
-use super::unknown::Guess;
-use crate::model::{Category, Facts};
+use super::unknown::Suggester;
+use crate::model::{Category, ExprInfo};
 use crate::{SymbolId, Type, TypeKind};
 
 /// The components that a swizzle such as `xy`, `s03` or `hi` selects from a vector of `width`, or why it is none. In a
@@ -42,32 +42,36 @@ pub fn swizzle_components(swizzle: &str, width: u8) -> Result<Vec<u8>, String> {
 }
 
 impl Checker<'_> {
-    pub(super) fn index(&mut self, (base, base_facts): (ExprId, Facts), index: ExprId) -> Facts {
+    pub(super) fn index(
+        &mut self,
+        (base, base_facts): (ExprId, ExprInfo),
+        index: ExprId,
+    ) -> ExprInfo {
         let index_facts = self.operand(index);
         let is_runtime = index_facts.is_runtime;
         let (ty, category) = match (self.kind(base_facts.ty), self.kind(index_facts.ty)) {
             (TypeKind::Pointer(element) | TypeKind::Array(element, _), _) => {
-                (element, Category::Object)
+                (element, Category::Lvalue)
             }
             (TypeKind::Vector(element, _), _) => {
-                let is_object = base_facts.category != Category::Value;
+                let is_object = base_facts.category != Category::Rvalue;
                 (
                     Type::scalar(element).within(base_facts.ty),
-                    if is_object { Category::Components } else { Category::Value },
+                    if is_object { Category::Components } else { Category::Rvalue },
                 )
             }
-            (TypeKind::Unknown, _) => return Facts::UNKNOWN,
+            (TypeKind::Unknown, _) => return ExprInfo::UNKNOWN,
             (_, TypeKind::Pointer(element)) if self.is_integer(base_facts.ty) => {
-                return Facts { category: Category::Object, ..Facts::value(element) };
+                return ExprInfo { category: Category::Lvalue, ..ExprInfo::value(element) };
             }
-            (_, TypeKind::Unknown) if self.is_integer(base_facts.ty) => return Facts::UNKNOWN,
+            (_, TypeKind::Unknown) if self.is_integer(base_facts.ty) => return ExprInfo::UNKNOWN,
             _ => {
                 let message = format!(
                     "Only an array, a pointer or a vector can be indexed, not {}.",
                     self.quoted(base_facts.ty)
                 );
                 self.error(Code::TypeMismatch, self.range(base).last.next(), message);
-                return Facts::UNKNOWN;
+                return ExprInfo::UNKNOWN;
             }
         };
         if !self.is_integer(index_facts.ty) {
@@ -83,24 +87,26 @@ impl Checker<'_> {
                 self.range(base),
                 format!("{} is declared but not defined.", self.quoted(ty)),
             );
-            return Facts::UNKNOWN;
+            return ExprInfo::UNKNOWN;
         }
-        Facts { category, ..Facts::computed(ty, is_runtime || base_facts.is_runtime) }
+        ExprInfo { category, ..ExprInfo::computed(ty, is_runtime || base_facts.is_runtime) }
     }
 
     pub(super) fn member(
         &mut self,
-        (base, facts): (ExprId, Facts),
+        (base, facts): (ExprId, ExprInfo),
         is_arrow: bool,
         name: Option<TokenId>,
-    ) -> Facts {
+    ) -> ExprInfo {
         let operator = self.range(base).last.next();
         let pointee = self.model.pointee(facts.ty);
         let (whole, category) =
-            pointee.map_or((facts.ty, facts.category), |pointee| (pointee, Category::Object));
+            pointee.map_or((facts.ty, facts.category), |pointee| (pointee, Category::Lvalue));
         self.model.member_bases.push((operator, whole));
         let kind = self.kind(whole);
-        let Some(name) = name.filter(|_| kind != TypeKind::Unknown) else { return Facts::UNKNOWN };
+        let Some(name) = name.filter(|_| kind != TypeKind::Unknown) else {
+            return ExprInfo::UNKNOWN;
+        };
         if !matches!(kind, TypeKind::Record(_) | TypeKind::Vector(..)) {
             // Some compilers define these as structs.
             if !matches!(kind, TypeKind::Opaque(reference::Opaque::NdRange)) {
@@ -111,7 +117,7 @@ impl Checker<'_> {
                 );
                 self.error(Code::UnknownMember, name, message);
             }
-            return Facts::UNKNOWN;
+            return ExprInfo::UNKNOWN;
         }
         if is_arrow != pointee.is_some() {
             let (what, right) = if is_arrow {
@@ -119,7 +125,7 @@ impl Checker<'_> {
             } else {
                 ("is a pointer or an array", "->")
             };
-            let error = self.problem(
+            let error = self.diagnostic(
                 Code::TypeMismatch,
                 operator,
                 format!("{} {what}. Use `{right}`.", self.quoted(facts.ty)),
@@ -133,10 +139,10 @@ impl Checker<'_> {
         let (ty, category) = match kind {
             TypeKind::Vector(element, width) => {
                 let Some((count, has_repeats)) = self.swizzle(whole, width, name) else {
-                    return Facts::UNKNOWN;
+                    return ExprInfo::UNKNOWN;
                 };
                 let category = match category {
-                    Category::Value | Category::RepeatedComponents => category,
+                    Category::Rvalue | Category::RepeatedComponents => category,
                     _ if has_repeats => Category::RepeatedComponents,
                     _ => Category::Components,
                 };
@@ -144,12 +150,12 @@ impl Checker<'_> {
             }
             _ => match self.field(whole, name) {
                 Some((field, _)) => (self.model[field].ty, category),
-                None => return Facts::UNKNOWN,
+                None => return ExprInfo::UNKNOWN,
             },
         };
-        Facts {
+        ExprInfo {
             category,
-            ..Facts::computed(
+            ..ExprInfo::computed(
                 ty.within(whole),
                 facts.is_runtime && !matches!(self.kind(ty), TypeKind::Array(..)),
             )
@@ -206,18 +212,18 @@ impl Checker<'_> {
         if self.is_full() || definition.is_some_and(is_broken) {
             return;
         }
-        let mut guess = Guess::new(self.text(name));
+        let mut suggester = Suggester::new(self.text(name));
         self.model
             .members(whole)
             .into_iter()
-            .for_each(|field| guess.consider(self.model.name(field), 0));
-        let error = self.problem(
+            .for_each(|field| suggester.consider(self.model.name(field), 0));
+        let error = self.diagnostic(
             Code::UnknownMember,
             name,
             format!("{} has no member `{}`.", self.quoted(whole), self.text(name)),
         );
         self.report(
-            guess
+            suggester
                 .best()
                 .into_iter()
                 .fold(error, |error, meant| self.with_suggestion(error, name, meant)),

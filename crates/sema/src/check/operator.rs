@@ -1,18 +1,19 @@
 //! Unary, binary and conditional operators, on scalars, vectors and pointers.
 
-use syntax::tree::{BinaryOp, ExprId, UnaryOp};
-use syntax::{Code, TokenId, TokenRange};
+use syntax::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
+use syntax::{Code, Span, TokenId, TokenRange};
 
 use super::conversion::{encloses, overlap};
+use super::pragma::ClangExtension;
 use super::{Checker, constant};
-use crate::model::{Category, Facts};
+use crate::model::{Category, ExprInfo};
 use crate::{AddressSpace, Scalar, Type, TypeKind};
 
-pub(super) type Operand = (ExprId, Facts);
+pub(super) type Operand = (ExprId, ExprInfo);
 
-/// Why two operands do not go together.
+/// Why two operands are incompatible.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Misfit {
+enum OperandMismatch {
     Types,
     NeedsIntegers,
     ShiftCount,
@@ -22,21 +23,21 @@ enum Misfit {
     Pointees,
 }
 
-impl Misfit {
+impl OperandMismatch {
     /// A sentence with a space before it, or nothing.
     fn explanation(self) -> String {
         match self {
-            Misfit::Types => String::new(),
-            Misfit::NeedsIntegers => " It takes only integers.".to_owned(),
-            Misfit::ShiftCount => {
+            OperandMismatch::Types => String::new(),
+            OperandMismatch::NeedsIntegers => " It takes only integers.".to_owned(),
+            OperandMismatch::ShiftCount => {
                 " The count must be a scalar, or as wide as what is shifted.".to_owned()
             }
-            Misfit::Outranks(element) => format!(
+            OperandMismatch::Outranks(element) => format!(
                 " The scalar outranks the vector's components, so cast it to `{}`.",
                 element.name()
             ),
-            Misfit::AddressSpaces => " They point to different address spaces.".to_owned(),
-            Misfit::Pointees => " They point to different types.".to_owned(),
+            OperandMismatch::AddressSpaces => " They point to different address spaces.".to_owned(),
+            OperandMismatch::Pointees => " They point to different types.".to_owned(),
         }
     }
 }
@@ -47,11 +48,11 @@ impl Checker<'_> {
         expr: ExprId,
         op: UnaryOp,
         operand: ExprId,
-        facts: Facts,
-    ) -> Facts {
+        facts: ExprInfo,
+    ) -> ExprInfo {
         let at = self.range(expr);
         if self.is_unknown(facts.ty) {
-            return Facts::UNKNOWN;
+            return ExprInfo::UNKNOWN;
         } else if op == UnaryOp::AddressOf {
             return self.address_of(at, facts);
         } else if op.is_step() {
@@ -59,26 +60,26 @@ impl Checker<'_> {
         }
         let facts = self.load(operand, facts);
         let result = match (op, self.kind(facts.ty), self.model.shape(facts.ty)) {
-            (_, TypeKind::Unknown | TypeKind::Atomic(_), _) => Some(Facts::UNKNOWN),
-            (UnaryOp::Dereference, TypeKind::Pointer(pointee), _) => Some(Facts {
-                category: Category::Object,
-                ..Facts::computed(pointee, facts.is_runtime)
+            (_, TypeKind::Unknown | TypeKind::Atomic(_), _) => Some(ExprInfo::UNKNOWN),
+            (UnaryOp::Dereference, TypeKind::Pointer(pointee), _) => Some(ExprInfo {
+                category: Category::Lvalue,
+                ..ExprInfo::computed(pointee, facts.is_runtime)
             }),
             (UnaryOp::Dereference, ..) => None,
-            (UnaryOp::Not, TypeKind::Vector(element, width), _) => Some(Facts::computed(
+            (UnaryOp::Not, TypeKind::Vector(element, width), _) => Some(ExprInfo::computed(
                 Type::vector(constant::signed(element), width),
                 facts.is_runtime,
             )),
             (UnaryOp::Not, ..) => self.is_testable(facts.ty).then(|| match self.truth(facts) {
-                Some(truth) => Facts::known(Type::INT, (!truth).into()),
-                None => Facts::computed(Type::INT, facts.is_runtime),
+                Some(truth) => ExprInfo::known(Type::INT, (!truth).into()),
+                None => ExprInfo::computed(Type::INT, facts.is_runtime),
             }),
             (_, TypeKind::Vector(element, _), _) if op.is_step() && element.is_float() => None,
             (_, TypeKind::Pointer(_), _) | (_, _, Some(_)) if op.is_step() => {
-                Some(Facts::computed(facts.ty, true))
+                Some(ExprInfo::computed(facts.ty, true))
             }
             (UnaryOp::Complement, _, Some((element, _))) if element.is_float() => None,
-            (_, TypeKind::Vector(..), _) => Some(Facts::computed(facts.ty, facts.is_runtime)),
+            (_, TypeKind::Vector(..), _) => Some(ExprInfo::computed(facts.ty, facts.is_runtime)),
             (_, _, Some((scalar, _))) => Some(self.scalar_unary(op, (operand, facts), scalar)),
             _ => None,
         };
@@ -88,11 +89,11 @@ impl Checker<'_> {
                 at,
                 format!("`{}` cannot be applied to {}.", op.text(), self.quoted(facts.ty)),
             );
-            Facts::UNKNOWN
+            ExprInfo::UNKNOWN
         })
     }
 
-    fn scalar_unary(&mut self, op: UnaryOp, (operand, facts): Operand, scalar: Scalar) -> Facts {
+    fn scalar_unary(&mut self, op: UnaryOp, (operand, facts): Operand, scalar: Scalar) -> ExprInfo {
         let promoted = constant::promoted(scalar);
         let ty = Type::scalar(promoted);
         self.record_conversion(operand, ty);
@@ -103,27 +104,25 @@ impl Checker<'_> {
             UnaryOp::Complement => !facts.bits,
             _ => facts.bits,
         };
-        Facts { bits: constant::convert(bits, promoted, promoted), ..facts }
+        ExprInfo { bits: constant::convert(bits, promoted, promoted), ..facts }
     }
 
-    fn address_of(&mut self, at: TokenRange, facts: Facts) -> Facts {
+    fn address_of(&mut self, at: TokenRange, facts: ExprInfo) -> ExprInfo {
         let complaint = match (facts.category, self.kind(facts.ty)) {
-            (_, TypeKind::Function(_))
-                if self.allows(super::pragma::ClangExtension::FunctionPointers) =>
-            {
-                return Facts::UNKNOWN;
+            (_, TypeKind::Function(_)) if self.allows(ClangExtension::FunctionPointers) => {
+                return ExprInfo::UNKNOWN;
             }
             (_, TypeKind::Function(_)) => "OpenCL C has no pointers to functions.",
-            (Category::Object, _) => {
-                return Facts::value(
+            (Category::Lvalue, _) => {
+                return ExprInfo::value(
                     self.model.types.pointer_to(facts.ty.or_in_space(AddressSpace::Private)),
                 );
             }
-            (Category::Value, _) => "This is a value and not a variable, so it has no address.",
+            (Category::Rvalue, _) => "This is a value and not a variable, so it has no address.",
             _ => "The components of a vector have no address.",
         };
         self.error(Code::TypeMismatch, at, complaint);
-        Facts::UNKNOWN
+        ExprInfo::UNKNOWN
     }
 
     pub(super) fn binary(
@@ -131,20 +130,20 @@ impl Checker<'_> {
         op: BinaryOp,
         (left, left_facts): Operand,
         right: ExprId,
-    ) -> Facts {
+    ) -> ExprInfo {
         let left = (left, self.load(left, left_facts));
         let right = (right, self.operand(right));
         self.apply(op, left, right)
     }
 
     #[inline]
-    pub(super) fn apply(&mut self, op: BinaryOp, left: Operand, right: Operand) -> Facts {
+    pub(super) fn apply(&mut self, op: BinaryOp, left: Operand, right: Operand) -> ExprInfo {
         let is_runtime = left.1.is_runtime || right.1.is_runtime && !op.is_logical();
         let result = match (self.model.shape(left.1.ty), self.model.shape(right.1.ty)) {
             (Some((a, _)), Some((b, _)))
                 if needs_integers(op) && (a.is_float() || b.is_float()) =>
             {
-                Err(Misfit::NeedsIntegers)
+                Err(OperandMismatch::NeedsIntegers)
             }
             (Some((a, 1)), Some((b, 1))) => {
                 return self.scalar_binary(op, (left, a), (right, b), is_runtime);
@@ -153,8 +152,8 @@ impl Checker<'_> {
             _ => self.other_binary(op, left.1, right.1),
         };
         match result {
-            Ok(Type::UNKNOWN) => Facts::UNKNOWN,
-            Ok(ty) => Facts::computed(ty, is_runtime),
+            Ok(Type::UNKNOWN) => ExprInfo::UNKNOWN,
+            Ok(ty) => ExprInfo::computed(ty, is_runtime),
             Err(why) => self.invalid_operands(self.range(left.0).last.next(), left, right, why),
         }
     }
@@ -165,31 +164,31 @@ impl Checker<'_> {
         operator: TokenId,
         left: Operand,
         right: Operand,
-        why: Misfit,
-    ) -> Facts {
+        why: OperandMismatch,
+    ) -> ExprInfo {
         let (a, b) = (self.quoted(left.1.ty), self.quoted(right.1.ty));
         let message =
             format!("`{}` cannot combine {a} and {b}.{}", self.text(operator), why.explanation());
-        let mut error = self.problem(Code::TypeMismatch, operator, message);
-        if why == Misfit::Types {
+        let mut error = self.diagnostic(Code::TypeMismatch, operator, message);
+        if why == OperandMismatch::Types {
             error = self.with_conversion(error, right.0, right.1.ty, left.1.ty);
         }
         for (expr, facts) in [left, right] {
             let (range, is_double) =
                 (self.range(expr), self.kind(facts.ty) == TypeKind::Scalar(Scalar::Double));
-            if why == Misfit::Outranks(Scalar::Float)
+            if why == OperandMismatch::Outranks(Scalar::Float)
                 && is_double
-                && matches!(self.tree[expr].kind, syntax::tree::ExprKind::Number)
+                && matches!(self.tree[expr].kind, ExprKind::Number)
             {
                 error = error.with_fix(
                     "Make the literal a `float`",
-                    self.source.editable(range).map(syntax::Span::after),
+                    self.source.editable(range).map(Span::after),
                     "f",
                 );
             }
         }
         self.report(error);
-        Facts::UNKNOWN
+        ExprInfo::UNKNOWN
     }
 
     #[inline]
@@ -199,15 +198,15 @@ impl Checker<'_> {
         (left, a): (Operand, Scalar),
         (right, b): (Operand, Scalar),
         is_runtime: bool,
-    ) -> Facts {
+    ) -> ExprInfo {
         if op.is_logical() {
             let truth = match self.truth(left.1) {
                 Some(truth) if truth == (op == BinaryOp::Or) => Some(truth),
                 Some(_) => self.truth(right.1),
                 None => None,
             };
-            return truth.map_or(Facts::computed(Type::INT, is_runtime), |truth| {
-                Facts::known(Type::INT, truth.into())
+            return truth.map_or(ExprInfo::computed(Type::INT, is_runtime), |truth| {
+                ExprInfo::known(Type::INT, truth.into())
             });
         }
         let common = if op.is_shift() { constant::promoted(a) } else { constant::common(a, b) };
@@ -224,9 +223,9 @@ impl Checker<'_> {
                 constant::convert(right.1.bits, b, common),
             );
             return constant::fold(op, common, left, right)
-                .map_or(Facts::value(ty), |bits| Facts::known(ty, bits));
+                .map_or(ExprInfo::value(ty), |bits| ExprInfo::known(ty, bits));
         }
-        Facts::computed(ty, is_runtime)
+        ExprInfo::computed(ty, is_runtime)
     }
 
     fn vector_binary(
@@ -234,11 +233,11 @@ impl Checker<'_> {
         op: BinaryOp,
         left: (Operand, (Scalar, u8)),
         right: (Operand, (Scalar, u8)),
-    ) -> Result<Type, Misfit> {
+    ) -> Result<Type, OperandMismatch> {
         let ((_, left_width), (_, right_width)) = (left.1, right.1);
         if op.is_shift() {
             let fits = left_width == right_width || right_width == 1;
-            return if fits { Ok(left.0.1.ty) } else { Err(Misfit::ShiftCount) };
+            return if fits { Ok(left.0.1.ty) } else { Err(OperandMismatch::ShiftCount) };
         }
         let ty = self.common_vector(left, right)?;
         let (element, width) = if left_width > 1 { left.1 } else { right.1 };
@@ -254,22 +253,31 @@ impl Checker<'_> {
         &mut self,
         left: (Operand, (Scalar, u8)),
         right: (Operand, (Scalar, u8)),
-    ) -> Result<Type, Misfit> {
+    ) -> Result<Type, OperandMismatch> {
         let (vector, other) = if left.1.1 > 1 { (left, right) } else { (right, left) };
         let (((_, vector_facts), (element, _)), ((other_expr, other_facts), (scalar, width))) =
             (vector, other);
         if width > 1 {
-            return if vector.1 == other.1 { Ok(vector_facts.ty) } else { Err(Misfit::Types) };
+            return if vector.1 == other.1 {
+                Ok(vector_facts.ty)
+            } else {
+                Err(OperandMismatch::Types)
+            };
         }
         if scalar > element && !matches!(self.kind(other_facts.ty), TypeKind::Enum(..)) {
-            return Err(Misfit::Outranks(element));
+            return Err(OperandMismatch::Outranks(element));
         }
         self.record_conversion(other_expr, vector_facts.ty);
         Ok(vector_facts.ty)
     }
 
     /// At least one operand is no number.
-    fn other_binary(&mut self, op: BinaryOp, left: Facts, right: Facts) -> Result<Type, Misfit> {
+    fn other_binary(
+        &mut self,
+        op: BinaryOp,
+        left: ExprInfo,
+        right: ExprInfo,
+    ) -> Result<Type, OperandMismatch> {
         use TypeKind::*;
         let is_equality = matches!(op, BinaryOp::Equal | BinaryOp::NotEqual);
         match (self.kind(left.ty), self.kind(right.ty)) {
@@ -279,11 +287,11 @@ impl Checker<'_> {
             }
             (Pointer(a), Pointer(b)) if op.is_comparison() || op == BinaryOp::Subtract => {
                 if !overlap(a, b) && !self.is_null(left) && !self.is_null(right) {
-                    return Err(Misfit::AddressSpaces);
+                    return Err(OperandMismatch::AddressSpaces);
                 } else if op.is_comparison() {
                     return Ok(Type::INT);
                 } else if !self.model.is_same_type(a, b) {
-                    return Err(Misfit::Pointees);
+                    return Err(OperandMismatch::Pointees);
                 }
                 Ok(self
                     .named_built_in("ptrdiff_t")
@@ -299,7 +307,7 @@ impl Checker<'_> {
             (Pointer(_), _) if op.is_comparison() && self.is_integer(right.ty) => Ok(Type::INT),
             (_, Pointer(_)) if op.is_comparison() && self.is_integer(left.ty) => Ok(Type::INT),
             (Opaque(_), _) | (_, Opaque(_)) if is_equality => Ok(Type::INT),
-            _ => Err(Misfit::Types),
+            _ => Err(OperandMismatch::Types),
         }
     }
 
@@ -308,7 +316,7 @@ impl Checker<'_> {
         condition: ExprId,
         then: Option<ExprId>,
         otherwise: ExprId,
-    ) -> Facts {
+    ) -> ExprInfo {
         let test = self.operand(condition);
         let left = then.map_or((condition, test), |then| (then, self.operand(then)));
         let right = (otherwise, self.operand(otherwise));
@@ -321,7 +329,7 @@ impl Checker<'_> {
             let message =
                 format!("The condition of `?:` cannot be {}.{advice}", self.quoted(test.ty));
             self.error(Code::TypeMismatch, self.range(condition), message);
-            return Facts::UNKNOWN;
+            return ExprInfo::UNKNOWN;
         }
         let ty = match (shapes, test_shape) {
             _ if self.is_unknown(test.ty) => Ok(Type::UNKNOWN),
@@ -334,7 +342,7 @@ impl Checker<'_> {
             _ => self.common_other(left.1, right.1),
         };
         let ty = match ty {
-            Ok(Type::UNKNOWN) => return Facts::UNKNOWN,
+            Ok(Type::UNKNOWN) => return ExprInfo::UNKNOWN,
             Ok(ty) => ty,
             Err(why) => return self.invalid_operands(question, left, right, why),
         };
@@ -352,12 +360,12 @@ impl Checker<'_> {
         self.record_conversion(right.0, ty);
         match self.truth(test) {
             Some(truth) => self.converted(if truth { left.1 } else { right.1 }, ty),
-            None => Facts::computed(ty, test.is_runtime),
+            None => ExprInfo::computed(ty, test.is_runtime),
         }
     }
 
     /// The type of the arms of `?:`, when one is no number.
-    fn common_other(&mut self, left: Facts, right: Facts) -> Result<Type, Misfit> {
+    fn common_other(&mut self, left: ExprInfo, right: ExprInfo) -> Result<Type, OperandMismatch> {
         use TypeKind::*;
         match (self.kind(left.ty), self.kind(right.ty)) {
             (Unknown, _) | (_, Unknown) => Ok(Type::UNKNOWN),
@@ -368,7 +376,7 @@ impl Checker<'_> {
             (_, Pointer(_) | Opaque(_)) if self.is_integer(left.ty) || self.is_null(left) => {
                 Ok(right.ty)
             }
-            (Pointer(a), Pointer(b)) if !overlap(a, b) => Err(Misfit::AddressSpaces),
+            (Pointer(a), Pointer(b)) if !overlap(a, b) => Err(OperandMismatch::AddressSpaces),
             (Pointer(a), Pointer(b)) => {
                 let (wider, other) =
                     if encloses(a.address_space(), b.address_space()) { (a, b) } else { (b, a) };
@@ -376,7 +384,7 @@ impl Checker<'_> {
                 Ok(self.model.types.pointer_to(pointee.within(wider)))
             }
             _ if self.model.is_same_type(left.ty, right.ty) => Ok(left.ty),
-            _ => Err(Misfit::Types),
+            _ => Err(OperandMismatch::Types),
         }
     }
 }

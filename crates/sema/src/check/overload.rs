@@ -2,7 +2,7 @@
 
 use super::Checker;
 use super::conversion::encloses;
-use crate::model::Facts;
+use crate::model::ExprInfo;
 use crate::{Scalar, SymbolId, Type, TypeKind};
 
 /// A built-in, and its arguments' types with whether each may be a null pointer.
@@ -43,14 +43,14 @@ pub(super) enum Choice<T> {
     None,
 }
 
-/// The overloads that fit so far, and that no other beats.
-pub(super) struct Contest<T> {
+/// The viable overloads so far that no other is better than.
+pub(super) struct ViableSet<T> {
     leaders: Vec<(T, Vec<Rank>)>,
 }
 
-impl<T> Contest<T> {
+impl<T> ViableSet<T> {
     pub(super) fn new() -> Self {
-        Contest { leaders: Vec::new() }
+        ViableSet { leaders: Vec::new() }
     }
 
     pub(super) fn enter(&mut self, overload: T, ranks: &[Rank]) {
@@ -89,7 +89,7 @@ impl Checker<'_> {
     #[inline]
     pub(super) fn rank_all(
         &self,
-        arguments: &[Facts],
+        arguments: &[ExprInfo],
         parameters: impl Iterator<Item = Parameter>,
         ranks: &mut Vec<Rank>,
     ) -> bool {
@@ -103,7 +103,7 @@ impl Checker<'_> {
         true
     }
 
-    pub(super) fn rank(&self, argument: Facts, parameter: Parameter) -> Rank {
+    pub(super) fn rank(&self, argument: ExprInfo, parameter: Parameter) -> Rank {
         use TypeKind as Kind;
         match (self.kind(argument.ty), self.kind(parameter.ty)) {
             (Kind::Unknown, _) => Rank::Exact,

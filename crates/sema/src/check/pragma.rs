@@ -12,12 +12,12 @@ pub(super) struct Pragmas {
     fp64: Vec<(TokenId, bool)>,
     /// 0 stands for natural alignment.
     packing: Vec<(TokenId, u32)>,
-    /// Where each is first named.
+    /// The token at which each extension is first named.
     clang_extensions: [Option<TokenId>; ClangExtension::ALL.len()],
 }
 
 base::spelled! {
-    /// Each lifts a restriction of the language.
+    /// A clang extension that lifts a restriction of the language.
     pub(super) ClangExtension {
         FunctionPointers = "__cl_clang_function_pointers",
         VariadicFunctions = "__cl_clang_variadic_functions",
@@ -95,7 +95,7 @@ impl Checker<'_> {
         let message = format!(
             "`half` values need `cl_khr_fp16`. {advice}, or go through `vload_half` and `vstore_half`."
         );
-        let error = self.problem(Code::NeedsExtension, at, message).with_subject("cl_khr_fp16");
+        let error = self.diagnostic(Code::NeedsExtension, at, message).with_subject("cl_khr_fp16");
         let top =
             Some(Span::new(error.span.file, 0..0)).filter(|top| is_supported && top.file.is_real());
         let newline = if self

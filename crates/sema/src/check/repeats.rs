@@ -11,7 +11,7 @@ pub(super) enum Subject {
     Reported(Box<str>),
 }
 
-/// The first and the last occurrence of each.
+/// The first and the last occurrence of each subject.
 #[derive(Clone, Default)]
 pub(crate) struct Repeats(FxHashMap<(FileId, Subject), TokenRange>);
 
@@ -26,7 +26,7 @@ impl Repeats {
         is_repeat
     }
 
-    /// Those that first occur before the token.
+    /// The subjects that first occur before the token.
     pub(crate) fn before(&self, token: TokenId) -> Repeats {
         Repeats(
             self.0

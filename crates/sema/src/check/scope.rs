@@ -1,7 +1,7 @@
-//! Which symbol each name means at the moment: one table, and a log of what the open scopes hide.
+//! The symbol table: each name's current binding, and a log of the bindings that the open scopes shadow.
 
 use rustc_hash::FxHashMap;
-use syntax::{Code, Layered, Name, TokenId, TokenKind, TokenRange};
+use syntax::{Code, FileId, Layered, Name, TokenId, TokenKind, TokenRange};
 
 use super::Checker;
 use crate::{Site, Symbol, SymbolId, SymbolKind, Type};
@@ -113,7 +113,7 @@ impl Checker<'_> {
             Namespace::Ordinary => self.scopes.ordinary[name.index()]?,
             Namespace::Tags => *self.scopes.tags.get(&name)?,
         };
-        while self.horizon.is_some() && self.model[found].name_token > self.horizon {
+        while self.visible_until.is_some() && self.model[found].name_token > self.visible_until {
             found = self.model[found].previous_overload?;
         }
         Some(found)
@@ -200,8 +200,11 @@ impl Checker<'_> {
 
     #[cold]
     pub(super) fn redefinition(&mut self, name: TokenId, earlier: SymbolId, complaint: &str) {
-        let mut error =
-            self.problem(Code::Redefinition, name, format!("`{}` {complaint}.", self.text(name)));
+        let mut error = self.diagnostic(
+            Code::Redefinition,
+            name,
+            format!("`{}` {complaint}.", self.text(name)),
+        );
         let earlier = self
             .model
             .function(earlier)
@@ -211,7 +214,7 @@ impl Checker<'_> {
             let (first, second) = (self.source.display(earlier), self.source.display(name));
             if first == second
                 && self.source[name].expansion.is_none()
-                && first.file != syntax::FileId::MAIN
+                && first.file != FileId::MAIN
             {
                 error.message.push_str(" This file is included twice: add `#pragma once` to it.");
             }

@@ -7,8 +7,8 @@ use syntax::{Code, List, Name, TokenId};
 use super::Checker;
 use super::conversion::Purpose;
 use super::scope::Namespace;
-use super::unknown::Guess;
-use crate::model::Facts;
+use super::unknown::Suggester;
+use crate::model::ExprInfo;
 use crate::{Function, Symbol, SymbolId, SymbolKind, Type, TypeKind};
 
 /// The function or block that is being checked.
@@ -76,18 +76,18 @@ impl Checker<'_> {
                 Some(&symbol) => self.model.resolutions.set(label, symbol),
                 None if self.is_full() => {}
                 None => {
-                    let mut guess = Guess::new(self.text(label));
+                    let mut suggester = Suggester::new(self.text(label));
                     state
                         .labels
                         .keys()
-                        .for_each(|&name| guess.consider(self.source.names().text(name), 0));
-                    let error = self.problem(
+                        .for_each(|&name| suggester.consider(self.source.names().text(name), 0));
+                    let error = self.diagnostic(
                         Code::ControlFlow,
                         label,
                         format!("This function has no label `{}`.", self.text(label)),
                     );
                     self.report(
-                        guess
+                        suggester
                             .best()
                             .into_iter()
                             .fold(error, |error, meant| self.with_suggestion(error, label, meant)),
@@ -104,16 +104,16 @@ impl Checker<'_> {
     }
 
     /// `({ ... })`, which has the value of its last statement.
-    pub(super) fn statement_expression(&mut self, block: StmtId) -> Facts {
+    pub(super) fn statement_expression(&mut self, block: StmtId) -> ExprInfo {
         self.statement(block);
-        let StmtKind::Block(items) = self.tree[block].kind else { return Facts::UNKNOWN };
+        let StmtKind::Block(items) = self.tree[block].kind else { return ExprInfo::UNKNOWN };
         match self.tree[items]
             .iter()
             .map(|&item| self.tree[item].kind)
             .rfind(|kind| !matches!(kind, StmtKind::Empty))
         {
-            Some(StmtKind::Expr(last)) => Facts::value(self.decayed(self.model.type_of(last))),
-            _ => Facts::value(Type::VOID),
+            Some(StmtKind::Expr(last)) => ExprInfo::value(self.decayed(self.model.type_of(last))),
+            _ => ExprInfo::value(Type::VOID),
         }
     }
 
@@ -227,7 +227,7 @@ impl Checker<'_> {
         if let Some((key, earlier)) = key.and_then(|key| Some((key, labels.insert(key, keyword)?)))
         {
             let label = key.map_or("default".to_owned(), |value| format!("case {value}"));
-            let error = self.problem(
+            let error = self.diagnostic(
                 Code::Redefinition,
                 keyword,
                 format!("This `switch` already has `{label}`."),

@@ -1,10 +1,12 @@
 //! Structs, unions and enums.
 
+use reference::Opaque;
 use rustc_hash::FxHashMap;
 use syntax::tree::{BaseType, DeclId, Enumerator, Tag, TagBody, TagId, TagKind};
 use syntax::{Code, List, Name, TokenId, TokenRange};
 
 use super::Checker;
+use super::pragma::ClangExtension;
 use super::scope::Namespace;
 use super::type_name::Attributes;
 use crate::{
@@ -130,7 +132,8 @@ impl Checker<'_> {
             let declaration = &self.tree[id];
             let base =
                 self.specified_type(&declaration.specifiers, declaration.declarators.is_empty());
-            let is_nameless = matches!(declaration.specifiers.base, BaseType::Tag(inner) if self.tree[inner].name.is_none());
+            let is_nameless = matches!(declaration.specifiers.base,
+                BaseType::Tag(inner) if self.tree[inner].name.is_none());
             if declaration.declarators.is_empty()
                 && is_nameless
                 && matches!(self.kind(base.0), TypeKind::Record(_))
@@ -142,7 +145,7 @@ impl Checker<'_> {
                 if let Some(width) = declarator.bit_width {
                     self.integer_constant(width, "A width");
                     has_layout = false;
-                    if !self.allows(super::pragma::ClangExtension::BitFields) {
+                    if !self.allows(ClangExtension::BitFields) {
                         self.error(
                             Code::Declaration,
                             declarator.range,
@@ -211,7 +214,7 @@ impl Checker<'_> {
             TypeKind::Array(..) => return,
             TypeKind::Image(_)
             | TypeKind::Function(_)
-            | TypeKind::Opaque(reference::Opaque::Sampler | reference::Opaque::Event) => {
+            | TypeKind::Opaque(Opaque::Sampler | Opaque::Event) => {
                 format!("cannot have the type {}", self.quoted(ty))
             }
             _ if !self.is_complete(ty) => format!("has the incomplete type {}", self.quoted(ty)),

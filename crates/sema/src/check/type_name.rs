@@ -4,9 +4,10 @@ use reference::Feature;
 use syntax::tree::{
     Attribute, BaseType, DeclId, Declarator, Derivation, ExprId, ExprKind, Specifiers,
 };
-use syntax::{Code, List, TokenId, TokenRange};
+use syntax::{Code, List, TokenId, TokenKind, TokenRange};
 
 use super::Checker;
+use super::pragma::ClangExtension;
 use super::scope::Namespace;
 use super::unknown::Wanted;
 use crate::{Access, AddressSpace, Length, Scalar, SymbolId, SymbolKind, Type, TypeKind};
@@ -18,7 +19,7 @@ pub(super) struct Attributes {
     pub(super) is_packed: bool,
     pub(super) is_overloadable: bool,
     pub(super) required_work_group_size: Option<([u64; 3], TokenId)>,
-    /// One that only a kernel may have.
+    /// An attribute that only a kernel may have.
     pub(super) kernel_only: Option<TokenId>,
     /// The width that `ext_vector_type` gives, or 0 for a change of type that is not modelled.
     vector_width: Option<u8>,
@@ -48,7 +49,7 @@ impl Checker<'_> {
     ) -> (Type, Attributes) {
         for &word in &self.tree[specifiers.unknown_words] {
             let is_called = word.next() <= specifiers.range.last
-                && self.source[word.next()].kind == syntax::TokenKind::OpenParen;
+                && self.source[word.next()].kind == TokenKind::OpenParen;
             self.unknown_name(word, if is_called { Wanted::Macro } else { Wanted::Type });
         }
         let (qualifiers, at) = (specifiers.qualifiers, specifiers.range);
@@ -163,7 +164,7 @@ impl Checker<'_> {
                 }
                 Derivation::Pointer(qualifiers) => {
                     if matches!(self.kind(ty), TypeKind::Function(_))
-                        && !self.allows(super::pragma::ClangExtension::FunctionPointers)
+                        && !self.allows(ClangExtension::FunctionPointers)
                     {
                         self.error(Code::Declaration, at, "OpenCL C has no pointers to functions.");
                     } else if matches!(self.kind(ty), TypeKind::Image(_)) {

@@ -1,12 +1,14 @@
-//! Names that mean nothing: explaining them, and guessing what was meant.
+//! Diagnostics for undeclared names, with spelling suggestions.
 
+use reference::Needs;
 use syntax::{Code, Diagnostic, KEYWORDS, Name, TokenId};
 
 use super::Checker;
+use super::repeats::Subject;
 use super::scope::Namespace;
 use crate::SymbolKind;
 
-/// What the place of an unknown name calls for.
+/// The kind of name that the context expects.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Wanted {
     Value,
@@ -59,15 +61,11 @@ impl Checker<'_> {
     #[cold]
     pub(super) fn unknown_name(&mut self, token: TokenId, wanted: Wanted) {
         let (name, file) = (self.text(token), self.source.display(token).file);
-        let is_doubtful = self.source.incomplete_from().is_some_and(|first| token >= first);
+        let may_be_spurious = self.source.incomplete_from().is_some_and(|first| token >= first);
         if is_vendor_name(name)
-            || is_doubtful
+            || may_be_spurious
             || self.is_full()
-            || self.repeats.is_repeat(
-                file,
-                super::repeats::Subject::Name(self.source[token].name),
-                token,
-            )
+            || self.repeats.is_repeat(file, Subject::Name(self.source[token].name), token)
         {
             return;
         }
@@ -76,12 +74,7 @@ impl Checker<'_> {
             .find(|keyword| keyword.name == name && wanted == Wanted::Type);
         let needs = (reference::type_name(name).map(|ty| ty.needs))
             .or_else(|| reference::constant(name).map(|constant| constant.needs))
-            .or_else(|| {
-                keyword.map(|keyword| reference::Needs {
-                    since: keyword.since,
-                    ..reference::Needs::NOTHING
-                })
-            });
+            .or_else(|| keyword.map(|keyword| Needs { since: keyword.since, ..Needs::NOTHING }));
         if let Some(needs) = needs.filter(|&needs| !self.dialect.has(needs)) {
             return self.unmet_needs(&format!("`{name}`"), token.into(), needs);
         }
@@ -91,12 +84,12 @@ impl Checker<'_> {
             Wanted::Type => (Code::UnknownType, format!("Unknown type `{name}`.")),
             Wanted::Macro => (Code::UnknownName, format!("Unknown macro `{name}`.")),
         };
-        let mut error = self.problem(code, token, message).with_subject(name);
+        let mut error = self.diagnostic(code, token, message).with_subject(name);
         let tag = self
             .lookup(Namespace::Tags, self.source[token].name)
             .filter(|_| wanted == Wanted::Type);
         let tagged = tag.map(|tag| self.model.declaration_text(tag));
-        match tagged.as_deref().or_else(|| self.likely_name(token, wanted)) {
+        match tagged.as_deref().or_else(|| self.suggest_name(token, wanted)) {
             Some(meant) => error = self.with_suggestion(error, token, meant),
             None if name.len() > 1 && name == name.to_ascii_uppercase() => {
                 error.message.push_str(
@@ -108,7 +101,7 @@ impl Checker<'_> {
         self.report(error);
     }
 
-    fn likely_name(&self, token: TokenId, wanted: Wanted) -> Option<&str> {
+    fn suggest_name(&self, token: TokenId, wanted: Wanted) -> Option<&str> {
         let name = self.text(token);
         // C's `sqrtf` is OpenCL's `sqrt`.
         let overloaded = name
@@ -118,39 +111,41 @@ impl Checker<'_> {
         if let Some(function) = overloaded {
             return Some(function.name());
         }
-        // Each guess reads all names.
+        // Each suggestion scans all names.
         if self.source.names().count() > 100_000 {
             return None;
         }
-        let mut guess = Guess::new(name);
+        let mut suggester = Suggester::new(name);
         // The texts lie side by side in memory, so they are ruled out before anything is looked up.
         for candidate in (0..self.source.names().count()).map(Name::new) {
             let text = self.source.names().text(candidate);
-            if !guess.is_near(text) {
+            if !suggester.is_near(text) {
                 continue;
             }
             let symbol = self.lookup(Namespace::Ordinary, candidate).map(|it| &self.model[it]);
-            let symbol = symbol.filter(|it| match it.kind {
+            let symbol = symbol.filter(|symbol| match symbol.kind {
                 SymbolKind::BuiltInFunction => false,
                 SymbolKind::Typedef => matches!(wanted, Wanted::Type | Wanted::Value),
                 SymbolKind::Function => wanted == Wanted::Function,
                 _ => wanted == Wanted::Value,
             });
             if let Some(symbol) = symbol {
-                guess.consider(text, symbol.depth.into());
+                suggester.consider(text, symbol.depth.into());
             }
         }
         for (_, definition) in self.source.macros().take_while(|(_, it)| it.position <= token) {
             if definition.parameters.is_some() == matches!(wanted, Wanted::Function | Wanted::Macro)
             {
-                guess.consider(self.source.names().text(definition.name), 0);
+                suggester.consider(self.source.names().text(definition.name), 0);
             }
         }
-        KEYWORDS.iter().for_each(|(keyword, _)| guess.consider(keyword, 0));
+        KEYWORDS.iter().for_each(|(keyword, _)| suggester.consider(keyword, 0));
         if wanted == Wanted::Function {
-            reference::functions().iter().for_each(|function| guess.consider(function.name(), 0));
+            reference::functions()
+                .iter()
+                .for_each(|function| suggester.consider(function.name(), 0));
         }
-        guess.best()
+        suggester.best()
     }
 
     pub(super) fn with_suggestion(
@@ -164,41 +159,42 @@ impl Checker<'_> {
     }
 }
 
-/// Picks the candidate that the fewest slips would turn into a name.
-pub(super) struct Guess<'a, 'name> {
+/// Picks the candidate with the smallest edit distance to a name.
+pub(super) struct Suggester<'a, 'name> {
     name: &'name str,
     letters: u64,
     /// The distance, then what breaks ties.
     best: Option<(usize, std::cmp::Reverse<usize>, &'a str)>,
 }
 
-impl<'a, 'name> Guess<'a, 'name> {
+impl<'a, 'name> Suggester<'a, 'name> {
     pub(super) fn new(name: &'name str) -> Self {
-        Guess { name, letters: letters(name), best: None }
+        Suggester { name, letters: letters(name), best: None }
     }
 
-    fn most_slips(&self) -> usize {
+    fn max_edit_distance(&self) -> usize {
         (self.name.len() / 3).min(3)
     }
 
     /// A quick test that rules out nearly all candidates.
     fn is_near(&self, candidate: &str) -> bool {
-        candidate.len().abs_diff(self.name.len()) <= self.most_slips()
+        candidate.len().abs_diff(self.name.len()) <= self.max_edit_distance()
             && self.name.len() <= 100
-            && (letters(candidate) ^ self.letters).count_ones() as usize <= 2 * self.most_slips()
+            && (letters(candidate) ^ self.letters).count_ones() as usize
+                <= 2 * self.max_edit_distance()
             && candidate != self.name
     }
 
-    /// At equal distance the greater `nearness` wins.
-    pub(super) fn consider(&mut self, candidate: &'a str, nearness: usize) {
+    /// At equal edit distance the greater `scope_depth` wins.
+    pub(super) fn consider(&mut self, candidate: &'a str, scope_depth: usize) {
         if !self.is_near(candidate) {
             return;
         }
         // A swap of neighbours is one edit, and a change of case is none.
         let distance =
             strsim::osa_distance(&self.name.to_ascii_lowercase(), &candidate.to_ascii_lowercase());
-        let rank = (distance, std::cmp::Reverse(nearness), candidate);
-        if rank.0 <= self.most_slips() && self.best.is_none_or(|best| rank < best) {
+        let rank = (distance, std::cmp::Reverse(scope_depth), candidate);
+        if rank.0 <= self.max_edit_distance() && self.best.is_none_or(|best| rank < best) {
             self.best = Some(rank);
         }
     }

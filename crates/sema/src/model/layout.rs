@@ -6,7 +6,7 @@ use super::Model;
 use crate::{Layout, Length, Type, TypeKind};
 
 impl Model {
-    /// `None` for a type that is unknown or incomplete, or whose size is the driver's secret.
+    /// `None` for a type that is unknown or incomplete, or whose size is implementation-defined.
     pub fn layout(&self, mut ty: Type) -> Option<Layout> {
         let (mut count, mut alignment) = (1u64, None);
         // Typedefs can nest arrays to any depth.

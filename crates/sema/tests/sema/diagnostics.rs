@@ -14,7 +14,7 @@ fn check(files: &str, expected: &[&str]) {
     assert_eq!(marked(&Fixture::new(files)), expected);
 }
 
-/// The only problem's fix gives `after`, which has no problem.
+/// The only diagnostic's fix gives `after`, which has no diagnostics.
 #[track_caller]
 fn check_fix(before: &str, after: &str) {
     let analysis = Fixture::new(before).analyze();

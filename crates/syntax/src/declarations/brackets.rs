@@ -23,7 +23,7 @@ pub(super) fn pair(text: &str) -> Code {
         let index = code.tokens.len();
         match token.kind {
             TokenKind::Hash if token.starts_line() => {
-                let mut line = std::iter::from_fn(|| tokens.next_if(|it| !it.starts_line()));
+                let mut line = std::iter::from_fn(|| tokens.next_if(|token| !token.starts_line()));
                 let (directive, name, last) = (line.next(), line.next(), line.last());
                 match (directive.map_or("", |it| &text[it.range()]), name) {
                     ("if" | "ifdef" | "ifndef", _) => conditionals.push(top),

@@ -14,7 +14,8 @@ impl Parser<'_> {
         while is_name(ahead) && self.peek(ahead + 1) == TokenKind::Comma {
             ahead += 2;
         }
-        let body = || (ahead..ahead + 1000).find(|&it| self.peek(it) == TokenKind::OpenBrace);
+        let body =
+            || (ahead..ahead + 1000).find(|&distance| self.peek(distance) == TokenKind::OpenBrace);
         is_name(ahead)
             && self.peek(ahead + 1) == TokenKind::CloseParen
             && self.starts_type(ahead + 2)

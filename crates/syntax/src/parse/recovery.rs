@@ -1,13 +1,14 @@
-//! Reporting syntax errors, and finding the place to go on from.
+//! Reporting syntax errors, and recovering from them.
 
 use super::Parser;
+use crate::tree::BinaryOp;
 use crate::{Code, Diagnostic, Span, Token, TokenId, TokenKind, limits};
 
 impl Parser<'_> {
     /// Reports unless an earlier error of this statement is the likely cause.
     #[cold]
     pub(super) fn report(&mut self, diagnostic: Diagnostic) {
-        self.mistakes += 1;
+        self.error_count += 1;
         self.guard_progress();
         let is_silent =
             std::mem::replace(&mut self.is_recovering, true) || self.is_halted || self.is_unwinding;
@@ -18,10 +19,10 @@ impl Parser<'_> {
 
     /// A rule that takes no token and is tried again would fill the memory. Every open bracket may complain of one.
     fn guard_progress(&mut self) {
-        let (index, mistakes) = self.last_progress;
+        let (index, error_count) = self.last_progress;
         if index != self.index || self.at(TokenKind::End) {
-            self.last_progress = (self.index, self.mistakes);
-        } else if self.mistakes - mistakes > 16 * limits::NESTING {
+            self.last_progress = (self.index, self.error_count);
+        } else if self.error_count - error_count > 16 * limits::NESTING {
             debug_assert!(false, "the parser is stuck at `{}`", self.text(0));
             self.bump();
         }
@@ -81,7 +82,7 @@ impl Parser<'_> {
         true
     }
 
-    /// Takes a mark, or reports it missing after the previous token.
+    /// Consumes a punctuator, or reports it missing after the previous token.
     #[inline]
     pub(super) fn expect(&mut self, kind: TokenKind) -> bool {
         let is_there = self.eat(kind);
@@ -163,7 +164,7 @@ impl Parser<'_> {
                     self.peek(2).is_word() || self.peek(2) == Star
                 }
                 Identifier => {
-                    let changes = crate::tree::BinaryOp::from_assignment(self.peek(2)).is_some();
+                    let changes = BinaryOp::from_assignment(self.peek(2)).is_some();
                     in_declaration
                         && (changes || matches!(self.peek(2), Dot | Arrow | PlusPlus | MinusMinus))
                 }
@@ -288,8 +289,8 @@ impl Parser<'_> {
         line.iter().take_while(|&&byte| byte == b' ' || byte == b'\t').count()
     }
 
-    /// Reports a missing `}` at the current token. A note points to the first `{` of this function whose `}` is indented
-    /// less than the statement that opened it, or else to the innermost that is still open.
+    /// Reports a missing `}` at the current token. A note points to the first `{` of this function whose `}` is
+    /// indented less than the statement that opened it, or else to the innermost that is still open.
     #[cold]
     pub(super) fn missing_brace(&mut self, message: &str) {
         let (mut open, mut suspect, mut statement, mut parens) =
@@ -340,7 +341,7 @@ impl Parser<'_> {
                 self.position(),
                 message,
             ));
-            self.mistakes += 1;
+            self.error_count += 1;
             self.is_halted = true;
             self.seek(self.tokens.len());
         }

@@ -1,11 +1,12 @@
 //! `#define` and `#undef`.
 
+use super::output::Rebinding;
 use super::{Macro, MacroId, MacroMention, Preprocessor};
 use crate::lexer::Mode;
 use crate::{Name, Span, Token, TokenKind};
 
-/// More than any real macro has. Looking a parameter up takes time in proportion.
-const MOST_PARAMETERS: usize = 1024;
+/// More than any real macro has. Looking up a parameter takes linear time.
+const MAX_PARAMETERS: usize = 1024;
 
 impl Preprocessor<'_> {
     /// `# define name body` or `# define name( parameters ) body`
@@ -62,7 +63,7 @@ impl Preprocessor<'_> {
     fn macro_parameters(&mut self, parameters: &mut Vec<Token>) -> Result<bool, Token> {
         loop {
             let name = self.lex(Mode::Directive);
-            let is_new = parameters.len() < MOST_PARAMETERS
+            let is_new = parameters.len() < MAX_PARAMETERS
                 && parameters.iter().all(|other| other.name != name.name);
             let mut after = match name.kind {
                 TokenKind::CloseParen if parameters.is_empty() => return Ok(false),
@@ -122,11 +123,7 @@ impl Preprocessor<'_> {
             self.out.definitions.resize(self.out.names.count(), None);
         }
         let previous = std::mem::replace(&mut self.out.definitions[name.index()], definition);
-        self.out.undo_log.push(super::output::Rebinding {
-            name,
-            previous,
-            position: self.position(),
-        });
+        self.out.undo_log.push(Rebinding { name, previous, position: self.position() });
     }
 
     pub(super) fn undefine(&mut self, directive: Token) {

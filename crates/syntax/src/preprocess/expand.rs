@@ -6,7 +6,7 @@ use super::output::ExpansionResult;
 use super::{Expansion, MacroId, Preprocessor};
 use crate::lexer::{self, Mode};
 use crate::token::flags;
-use crate::{Code, Diagnostic, ExpansionId, List, Name, Token, TokenKind, limits};
+use crate::{Code, Diagnostic, ExpansionId, List, Name, Token, TokenId, TokenKind, limits, trivia};
 
 /// The arguments of one call. `tokens` holds them as written, and then each as expanded once that is needed.
 #[derive(Default)]
@@ -233,10 +233,10 @@ impl Preprocessor<'_> {
                     self.error(self.out.token_span(name), message);
                     if after_open.0 && !has_directives && self.charge(name, arguments.tokens.len())
                     {
-                        // The rest of the file is worth more as code than as an argument.
-                        self.frame.offset = crate::trivia::line_end(&self.frame.text, after_open.1);
+                        // After an unclosed call, the rest of the file is read as code and not as an argument.
+                        self.frame.offset = trivia::line_end(&self.frame.text, after_open.1);
                     }
-                    self.out.incomplete_from.get_or_insert(crate::TokenId::new(after_open.2));
+                    self.out.incomplete_from.get_or_insert(TokenId::new(after_open.2));
                     return None;
                 }
                 TokenKind::Hash if is_from_file && token.starts_line() => {

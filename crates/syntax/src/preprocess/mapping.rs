@@ -77,7 +77,8 @@ impl Preprocessed {
             .any(|include| include.span.file == file && (start..end).contains(&include.span.start))
     }
 
-    /// Text of the main file below its leading includes has no frozen tokens, and a body that was redone has only its own.
+    /// Text of the main file below its leading includes has no frozen tokens, and a body that was redone has only its
+    /// own.
     fn first_candidate(&self, file: FileId, offset: u32) -> TokenId {
         if let Some(brace) =
             self.redone_body.filter(|brace| file == FileId::MAIN && offset > self[*brace].offset)

@@ -1,4 +1,4 @@
-//! What preprocessing leaves behind.
+//! The output of the preprocessor, and the state from which it can resume.
 
 use std::ops::Index;
 use std::path::Path;
@@ -50,7 +50,8 @@ pub struct Preprocessed {
     pub(super) definitions: Vec<Option<MacroId>>,
     /// Every change to `definitions`.
     pub(super) undo_log: Layered<Rebinding>,
-    /// The position of the last `__LINE__`, `__COUNTER__` or the like, whose value or effect depends on where it stands.
+    /// The position of the last `__LINE__`, `__COUNTER__` or the like, whose value or effect depends on where it
+    /// stands.
     pub(super) last_context_use: Option<TokenId>,
     /// Whether the main file used `__FILE__` or the like.
     pub(super) uses_main_path: bool,
@@ -312,7 +313,7 @@ impl Preprocessed {
         &self.diagnostics
     }
 
-    /// The first token after a missing header or a limit. Names may be unknown from there on through no fault of theirs.
+    /// The first token after a missing header or a limit. From there on, an unknown name may be no error.
     pub fn incomplete_from(&self) -> Option<TokenId> {
         self.incomplete_from
     }

@@ -92,7 +92,7 @@ impl Preprocessor<'_> {
                 let header = self.header_name_of(&operand);
                 number(header.is_some_and(|header| self.find_header(&header, false).is_ok()).into())
             }
-            // Inside an argument it waits for the rescan, as the argument may be dropped or repeated.
+            // Inside an argument `_Pragma` is deferred to the rescan, as the argument may be dropped or repeated.
             Special::Pragma if self.argument_depth > 0 => return Some(name),
             Special::Pragma => {
                 self.pragma_operator(name);

@@ -17,7 +17,7 @@ pub struct Declaration {
 #[derive(Clone, Copy, Debug)]
 pub enum FunctionBody {
     Parsed(StmtId),
-    /// The braces of a body that was skipped, and waits for [`parse_body`](crate::parse::parse_body).
+    /// The braces of a skipped body, for a later [`parse_body`](crate::parse::parse_body).
     Deferred(TokenRange),
 }
 
@@ -48,7 +48,7 @@ pub enum Storage {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BaseType {
     Missing,
-    /// A mistake that has been reported, or a type that is not modelled, such as `_Complex float`.
+    /// An error that has been reported, or a type that is not modelled, such as `_Complex float`.
     Unknown,
     Void,
     Scalar(Scalar),
