@@ -1,13 +1,16 @@
 //! The entry points that VS Code calls, and what all features share.
 
+pub(crate) mod predecessor;
+pub(crate) mod server;
+pub(crate) mod views;
+
 use std::cell::OnceCell;
 
 use js_sys::Promise;
 use wasm_bindgen::prelude::*;
 
-use crate::predecessor;
-use crate::server::editor::Server;
-use crate::views::Views;
+use self::server::Server;
+use self::views::Views;
 use crate::vscode::context::ExtensionContext;
 use crate::vscode::js::{self, Result};
 use crate::vscode::window::{self, LogChannel, Severity};

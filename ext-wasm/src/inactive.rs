@@ -9,7 +9,7 @@ use serde_json::json;
 use wasm_bindgen::JsValue;
 
 use crate::extension::Extension;
-use crate::server::State;
+use crate::server_state::State;
 use crate::vscode::languages::Range;
 use crate::vscode::{decorations, workspace};
 

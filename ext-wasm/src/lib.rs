@@ -15,22 +15,20 @@ mod install;
 mod outputs;
 mod reference;
 mod runs;
-mod server;
+mod server_state;
 mod settings;
 mod status;
 mod tasks;
 mod text;
 
 #[cfg(target_arch = "wasm32")]
+mod documents;
+#[cfg(target_arch = "wasm32")]
 mod extension;
 #[cfg(target_arch = "wasm32")]
 mod inactive;
 #[cfg(target_arch = "wasm32")]
 mod option_edit;
-#[cfg(target_arch = "wasm32")]
-mod predecessor;
-#[cfg(target_arch = "wasm32")]
-mod views;
 #[cfg(target_arch = "wasm32")]
 mod vscode;
 
@@ -40,8 +38,8 @@ pub use extension::{activate, deactivate};
 /// Runs on the extension host's thread, which all extensions share: register, and do the rest later.
 #[cfg(target_arch = "wasm32")]
 fn activate_features(extension: &'static extension::Extension) {
-    predecessor::activate(extension);
-    views::activate(extension);
+    extension::predecessor::activate(extension);
+    extension::views::activate(extension);
     option_edit::activate(extension);
     devices::editor::activate(extension);
     status::editor::activate(extension);
@@ -54,5 +52,5 @@ fn activate_features(extension: &'static extension::Extension) {
     outputs::editor::activate(extension);
     inactive::activate(extension);
     runs::editor::activate(extension);
-    server::editor::activate(extension);
+    extension::server::activate(extension);
 }

@@ -6,7 +6,7 @@ pub(crate) mod editor;
 use protocol::devices::DeviceList;
 use protocol::status::{BuildLogResult, BuildState, BuildStatusParams};
 
-use crate::server::State;
+use crate::server_state::State;
 use crate::text;
 
 const SELECT: &str = "opencl.select";

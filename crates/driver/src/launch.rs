@@ -1,25 +1,25 @@
 //! Runs kernels in a worker of their own, which a crash or an endless loop costs and no more.
 
 use std::{
-    ops::Range,
     path::Path,
     time::{Duration, Instant},
 };
 
-use cl3::ext as cl;
-use project::manifest::run::Sampler;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 
-pub use crate::worker::{Printed, Transcript};
+pub use crate::worker::{
+    Printed, Transcript,
+    payload::{
+        Binding, Download, Encoding, GUARD_SIZE, ImageFormat, KernelId, Launch, Refusal, Sample,
+        Series, Storage,
+    },
+};
 use crate::{
     Fault, FlatSource, Kernel, Limits, Outcome, Verdict,
     devices::Target,
     probe, resources, status_name,
     worker::{Built, Request, Worker},
 };
-
-/// The bytes after a guarded buffer, in which a write past its end shows.
-pub const GUARD_SIZE: usize = 4096;
 
 /// For all but building and launching. The user's own sizes bound the memory.
 const TRANSFER_LIMITS: Limits = Limits { time: Duration::from_secs(300), memory: u64::MAX };
@@ -30,109 +30,10 @@ pub struct Launcher {
     pub(crate) target: Target,
 }
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub enum Storage {
-    Buffer { writable: bool, guarded: bool },
-    Image { writable: bool, width: usize, height: usize, format: ImageFormat },
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ImageFormat {
-    /// 1, 2 or 4.
-    pub channels: usize,
-    /// Of one channel: 8, 16 or 32.
-    pub bits: usize,
-    pub encoding: Encoding,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Encoding {
-    /// Unsigned integers that the kernel sees as reals from 0 to 1.
-    Normalized,
-    Real,
-    Signed,
-    Unsigned,
-}
-
-/// A kernel that a worker has loaded.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct KernelId(pub(crate) usize);
-
-/// One launch by two clocks, each with an origin of its own.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Sample {
-    /// From the profiling event.
-    pub device: Range<Duration>,
-    /// From before it was enqueued until it was known to have finished.
-    pub host: Range<Duration>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Launch {
-    pub kernel: KernelId,
-    pub arguments: Vec<Binding>,
-    pub global: Vec<u64>,
-    /// Empty, or as long as `global`; so is `offset`.
-    pub local: Vec<u64>,
-    pub offset: Vec<u64>,
-    /// The memories that get their initial contents back before each launch.
-    pub restore: Vec<usize>,
-    pub series: Series,
-}
-
-/// Launches that follow each other in the worker, as in a host program's loop. A pause before a
-/// launch, even one for a message, adds microseconds to its time on a GPU.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct Series {
-    pub most: usize,
-    /// No launch but the first begins later than this.
-    pub within: Duration,
-}
-
-impl Series {
-    pub const ONCE: Series = Series { most: 1, within: Duration::ZERO };
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub enum Binding {
-    Value(Vec<u8>),
-    /// Memories are counted from 0 as they are allocated.
-    Memory(usize),
-    Null,
-    /// In bytes.
-    Local(u64),
-    Sampler(Sampler),
-}
-
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct Download {
-    pub time: Duration,
-    /// The offset of the first byte that was written in the guard.
-    pub overrun: Option<usize>,
-}
-
 #[derive(Debug, Clone)]
 pub enum Error {
     Refused(Refusal),
     Fault(Fault),
-}
-
-/// An error status, and the step that gave it.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub enum Refusal {
-    Unusable(String),
-    Argument {
-        index: usize,
-        status: i32,
-    },
-    /// The launch was not accepted.
-    Range(i32),
-    /// The kernel began and did not finish.
-    Execution(i32),
-    Call {
-        call: String,
-        status: i32,
-    },
 }
 
 impl Launcher {
@@ -226,30 +127,6 @@ impl Launcher {
         let (reply, bytes): (Result<T, Refusal>, _) =
             self.worker.call(request, bytes, limits).await.map_err(Error::Fault)?;
         Ok((reply.map_err(Error::Refused)?, bytes))
-    }
-}
-
-impl ImageFormat {
-    /// The channel order and the data type.
-    pub(crate) fn constants(self) -> (u32, u32) {
-        let order = match self.channels {
-            1 => cl::CL_R,
-            2 => cl::CL_RG,
-            _ => cl::CL_RGBA,
-        };
-        let data_type = match (self.encoding, self.bits) {
-            (Encoding::Normalized, 8) => cl::CL_UNORM_INT8,
-            (Encoding::Normalized, _) => cl::CL_UNORM_INT16,
-            (Encoding::Real, 16) => cl::CL_HALF_FLOAT,
-            (Encoding::Real, _) => cl::CL_FLOAT,
-            (Encoding::Signed, 8) => cl::CL_SIGNED_INT8,
-            (Encoding::Signed, 16) => cl::CL_SIGNED_INT16,
-            (Encoding::Signed, _) => cl::CL_SIGNED_INT32,
-            (Encoding::Unsigned, 8) => cl::CL_UNSIGNED_INT8,
-            (Encoding::Unsigned, 16) => cl::CL_UNSIGNED_INT16,
-            (Encoding::Unsigned, _) => cl::CL_UNSIGNED_INT32,
-        };
-        (order, data_type)
     }
 }
 

@@ -4,10 +4,12 @@
 //! over a pipe of their own, because drivers print to standard output. Its standard input is a
 //! lifeline: nothing is written to it, and when it closes the parent is gone.
 
+mod events;
 mod guard;
 mod memory;
 mod opencl;
 mod output;
+pub(crate) mod payload;
 mod process;
 mod queue;
 mod serve;
@@ -20,7 +22,7 @@ pub use output::{Printed, Transcript};
 pub(crate) use process::Worker;
 pub use serve::serve;
 
-use crate::launch::{Launch, Storage};
+use self::payload::{Launch, Storage};
 
 pub const SUBCOMMAND: &str = "worker";
 

@@ -8,7 +8,6 @@ mod check;
 mod commands;
 mod job;
 mod kind;
-mod process;
 mod program;
 mod recipes;
 mod tools;

@@ -14,8 +14,7 @@ use crate::{
     Compiled, Error, Kind, Toolbox,
     commands::{self, OCLOC_SPIRV_OUTPUT, OUTPUT, is_spirv, words},
     kind::compiler_name,
-    process::{self, Ran},
-    tools::{TRANSLATOR, Tool},
+    tools::{Ran, TRANSLATOR, Tool},
 };
 
 const CL_BUILD_PROGRAM_FAILURE: i32 = -11;
@@ -73,7 +72,7 @@ impl Program {
         let (folder, input) = (scratch.path(), input_name(&source.kernel().name()));
         fs::write(folder.join(&input), source.text())?;
         let (arguments, output) = self.command(source, &input)?;
-        let ran = process::run(&self.tool, &arguments, folder, deadline).await?;
+        let ran = self.tool.run(&arguments, folder, deadline).await?;
         if ran.status.code().is_none() {
             return Err(failure(&self.tool, &ran));
         }
@@ -120,7 +119,7 @@ impl Program {
         folder: &Path,
         deadline: Duration,
     ) -> Option<Diagnostic> {
-        let ran = process::run(self.validator.as_ref()?, &words(MODULE), folder, deadline).await;
+        let ran = self.validator.as_ref()?.run(&words(MODULE), folder, deadline).await;
         let log = ran.ok().filter(|it| !it.status.success())?.log;
         let reason = log.lines().next()?.trim_start_matches("error: ");
         let message = format!(
@@ -138,7 +137,7 @@ const TEXT: &str = "module.txt";
 async fn translate(tool: &Tool, folder: &Path, deadline: Duration) -> Result<(), Error> {
     let files = format!("{OUTPUT} -o {MODULE}");
     let portable = words(&format!("--spirv-max-version=1.2 {files}"));
-    if process::run(tool, &portable, folder, deadline).await?.status.success() {
+    if tool.run(&portable, folder, deadline).await?.status.success() {
         return Ok(());
     }
     run_helper(tool, &words(&files), folder, deadline).await
@@ -161,7 +160,7 @@ async fn run_helper(
     folder: &Path,
     deadline: Duration,
 ) -> Result<(), Error> {
-    let ran = process::run(tool, arguments, folder, deadline).await?;
+    let ran = tool.run(arguments, folder, deadline).await?;
     if ran.status.success() { Ok(()) } else { Err(failure(tool, &ran)) }
 }
 

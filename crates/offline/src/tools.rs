@@ -1,5 +1,7 @@
 //! Finds the compilers and their helpers, under plain names or versioned ones such as `clang-15`.
 
+mod process;
+
 use std::{
     cmp::Reverse,
     env, fs,
@@ -7,7 +9,8 @@ use std::{
     time::Duration,
 };
 
-use crate::{Error, process};
+pub(crate) use self::process::Ran;
+use crate::Error;
 
 pub(crate) const TRANSLATOR: &str = "llvm-spirv";
 const NAMES: [&str; 8] =
@@ -106,7 +109,7 @@ impl Tool {
     async fn learn_version(&mut self) {
         if self.version.is_none() && ["", "clang", TRANSLATOR].contains(&self.family) {
             let arguments = ["--version".to_owned()];
-            let ran = process::run(self, &arguments, &env::temp_dir(), VERSION_DEADLINE).await;
+            let ran = self.run(&arguments, &env::temp_dir(), VERSION_DEADLINE).await;
             self.version = ran.ok().and_then(|it| llvm_version(&it.log));
         }
     }

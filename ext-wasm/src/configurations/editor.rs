@@ -7,9 +7,9 @@ use protocol::status::{BuildContext, BuildContextParams};
 use wasm_bindgen::prelude::*;
 
 use super::{Action, SELECT};
+use crate::documents::active_kernel;
 use crate::extension::Extension;
-use crate::server::State;
-use crate::status::editor::active_kernel;
+use crate::server_state::State;
 use crate::vscode::js::{Error, Result};
 use crate::vscode::types::{MarkdownString, Uri};
 use crate::vscode::window::{self, StatusBarItem};

@@ -8,10 +8,10 @@ use wasm_bindgen::prelude::*;
 
 use super::Row;
 use crate::extension::Extension;
-use crate::predecessor;
-use crate::server::State;
+use crate::extension::predecessor;
+use crate::extension::views::Place;
+use crate::server_state::State;
 use crate::settings::DEVICE_ID;
-use crate::views::Place;
 use crate::vscode::js::{self, Error, Result};
 use crate::vscode::types::{EventEmitter, MarkdownString, ThemeIcon};
 use crate::vscode::window::{self, TreeView};

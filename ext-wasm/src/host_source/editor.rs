@@ -10,7 +10,7 @@ use wasm_bindgen::prelude::*;
 
 use super::Range;
 use crate::extension::Extension;
-use crate::server::State;
+use crate::server_state::State;
 use crate::settings::HOST_SOURCE;
 use crate::vscode::changes::{self, DocumentChange};
 use crate::vscode::language_client::LanguageClient;

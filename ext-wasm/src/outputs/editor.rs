@@ -9,10 +9,10 @@ use protocol::compile::{
 };
 use wasm_bindgen::prelude::*;
 
+use crate::documents::active_kernel;
 use crate::extension::Extension;
-use crate::status::editor::active_kernel;
+use crate::extension::views::Place;
 use crate::tasks::output_name;
-use crate::views::Place;
 use crate::vscode::js::{self, Error, Result};
 use crate::vscode::progress::Progress;
 use crate::vscode::types::Cancellation;

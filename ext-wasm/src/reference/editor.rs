@@ -4,8 +4,9 @@ use serde_json::json;
 use wasm_bindgen::prelude::*;
 
 use super::{HOST_LANGUAGES, Hover, host_hover, kernel_hover, search_items};
+use crate::documents::is_kernel;
 use crate::extension::Extension;
-use crate::server::{self, State};
+use crate::server_state::State;
 use crate::vscode::js::{self, Error, Result};
 use crate::vscode::languages::{self, Position, Range};
 use crate::vscode::types::{MarkdownString, TextDocument, Uri};
@@ -35,7 +36,7 @@ pub(crate) fn activate(extension: &'static Extension) {
 
 /// VS Code shows the hovers of all providers, so ours keeps quiet where the server has one.
 async fn server_answers(extension: &'static Extension, document: &TextDocument) -> bool {
-    if extension.server.state() != State::Running || !server::is_kernel(document) {
+    if extension.server.state() != State::Running || !is_kernel(document) {
         return false;
     }
     // A registered server may have no hovers.

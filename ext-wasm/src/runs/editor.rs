@@ -58,7 +58,7 @@ impl Runs {
                     !host::scan(&it.whole_text(), language).kernels.is_empty()
                 })
             };
-            crate::server::is_kernel(it)
+            crate::documents::is_kernel(it)
                 || node::basename(&it.uri().path()) == "opencl.json"
                 || has_strings()
         });

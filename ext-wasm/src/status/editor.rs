@@ -8,11 +8,12 @@ use protocol::status::{
     BuildLog, BuildLogParams, BuildState, BuildStatus, BuildStatusParams, DevicesChanged,
 };
 
+use crate::documents::active_kernel;
 use crate::extension::Extension;
-use crate::server::State;
-use crate::views::Place;
+use crate::extension::views::Place;
+use crate::server_state::State;
 use crate::vscode::js::{self, Error, Result};
-use crate::vscode::types::{MarkdownString, TextDocument, ThemeColor};
+use crate::vscode::types::{MarkdownString, ThemeColor};
 use crate::vscode::window::{self, StatusBarItem};
 use crate::vscode::{node, workspace};
 
@@ -119,8 +120,4 @@ impl Status {
             self.extension.views.set(&tab, super::build_log(&log));
         }
     }
-}
-
-pub(crate) fn active_kernel() -> Option<TextDocument> {
-    window::active_editor().map(|editor| editor.document()).filter(crate::server::is_kernel)
 }

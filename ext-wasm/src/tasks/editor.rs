@@ -8,8 +8,8 @@ use serde_json::Value;
 use wasm_bindgen::prelude::*;
 
 use super::{Definition, Kernel, TYPE, command, describe, for_terminal, output_name};
+use crate::documents::active_kernel;
 use crate::extension::Extension;
-use crate::status::editor::active_kernel;
 use crate::vscode::js::{self, Error, Result};
 use crate::vscode::tasks::{self, CustomExecution, ProcessExecution, Task, Terminal};
 use crate::vscode::types::{Cancellation, Uri};

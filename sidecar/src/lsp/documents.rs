@@ -6,7 +6,7 @@ use gen_lsp_types::Uri;
 use project::SourceFile;
 use rustc_hash::FxHashMap;
 
-use super::to_proto;
+use super::file_uri;
 
 /// A clone is a snapshot.
 #[derive(Clone, Default)]
@@ -42,7 +42,7 @@ impl Documents {
         let open = self.0.iter().filter(|(_, it)| it.file.identity() == file.identity());
         match open.max_by_key(|(_, it)| it.file.path() == file.path()) {
             Some((uri, _)) => uri.clone(),
-            None => to_proto::uri(file.path()),
+            None => file_uri::from_path(file.path()),
         }
     }
 }

@@ -1,9 +1,27 @@
-//! The loop that owns the server's state.
+//! The server's state and its main loop.
+//!
+//! The loop owns the state and applies notifications in order. Queries run on the rayon pool against a
+//! [`snapshot::ServerSnapshot`], inside a panic boundary. Each submodule extends [`Server`] with one concern:
+//! [`checks`] keeps each open kernel's diagnostics current, and [`builds`] gives the driver one job at a time.
+
+mod builds;
+mod c_headers;
+mod checks;
+mod dispatch;
+mod entries;
+mod handlers;
+mod hosts;
+mod lenses;
+mod publish;
+mod results;
+mod runs;
+mod settings;
+mod snapshot;
 
 use std::{
     sync::{
         Arc,
-        mpsc::{Receiver, RecvTimeoutError, Sender},
+        mpsc::{self, Receiver, RecvTimeoutError, Sender},
     },
     time::Instant,
 };
@@ -14,49 +32,67 @@ use serde_json::Value;
 use tokio::runtime::Handle;
 use workspace::Snapshot;
 
-use super::{
-    builds::{self, Builds},
-    c_headers::Registered,
-    checks::{self, Checks},
-    client::{Client, ErrorCode},
-    dispatch::catch_panic,
-    documents::Documents,
-    entries::{self, Entries},
-    handlers,
-    lenses::Lenses,
-    results::Results,
-    runs::{self, Runs},
-    transport::Message,
+use self::{
+    builds::Builds, c_headers::Registered, checks::Checks, entries::Entries, lenses::Lenses,
+    results::Results, runs::Runs,
 };
-use crate::exit::Exit;
+pub(crate) use self::{
+    handlers::{completion_items, location_of},
+    publish::diagnostics_of,
+};
+use super::{
+    client::{Client, ErrorCode},
+    documents::Documents,
+    panic_boundary::catch_panic,
+    transport::{self, Message},
+};
+use crate::{exit::Exit, runtime};
 
-pub(super) struct Server {
-    pub(super) client: Client,
-    pub(super) events: Sender<Event>,
-    pub(super) runtime: Handle,
-    pub(super) phase: Phase,
+/// Serves one editor, on a named pipe or on standard input and output, until it leaves.
+pub(crate) fn serve(pipe: Option<&str>) -> anyhow::Result<Exit> {
+    // More than a search takes, so that a keystroke finds a free thread beside one.
+    let runtime = runtime::start(snapshot::search_threads() + 3)?;
+    let (input, output) = transport::connect(pipe, runtime.handle())?;
+    let (sender, events) = mpsc::channel();
+    let incoming = sender.clone();
+    std::thread::spawn(move || {
+        let end = transport::read_all(input, |it| _ = incoming.send(Event::Message(it)));
+        _ = incoming.send(Event::Disconnected(end));
+    });
+    let client = Client::new(output);
+    let exit = Server::new(client, sender, runtime.handle().clone()).run(&events);
+    // Dropping the tasks kills the workers. A query that is still running is not waited for.
+    runtime.shutdown_timeout(std::time::Duration::from_millis(200));
+    exit
+}
+
+struct Server {
+    client: Client,
+    events: Sender<Event>,
+    runtime: Handle,
+    phase: Phase,
     /// The client's, as it sent them: a field that we never read cannot fail to parse.
-    pub(super) capabilities: Arc<Value>,
-    pub(super) settings: Settings,
-    pub(super) workspace: Snapshot,
-    pub(super) documents: Documents,
-    pub(super) checks: Checks,
-    pub(super) builds: Builds,
-    pub(super) runs: Runs,
-    pub(super) entries: Entries,
-    pub(super) results: Results,
-    pub(super) lenses: Lenses,
-    pub(super) registered: Registered,
+    capabilities: Arc<Value>,
+    settings: Settings,
+    workspace: Snapshot,
+    documents: Documents,
+    checks: Checks,
+    builds: Builds,
+    runs: Runs,
+    entries: Entries,
+    results: Results,
+    lenses: Lenses,
+    registered: Registered,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Phase {
+enum Phase {
     Starting,
     Serving,
     ShutDown,
 }
 
-pub(super) enum Event {
+enum Event {
     Message(serde_json::Result<Message>),
     Disconnected(anyhow::Result<()>),
     Check(checks::Event),
@@ -68,7 +104,7 @@ pub(super) enum Event {
 }
 
 impl Server {
-    pub(super) fn new(client: Client, events: Sender<Event>, runtime: Handle) -> Server {
+    fn new(client: Client, events: Sender<Event>, runtime: Handle) -> Server {
         Server {
             client,
             events,
@@ -88,7 +124,7 @@ impl Server {
         }
     }
 
-    pub(super) fn run(mut self, events: &Receiver<Event>) -> anyhow::Result<Exit> {
+    fn run(mut self, events: &Receiver<Event>) -> anyhow::Result<Exit> {
         loop {
             // A completion that came with an edit is answered before that edit's diagnostics are made.
             let waiting = events.try_recv().or_else(|_| {
@@ -156,12 +192,12 @@ impl Server {
     }
 
     /// `None` in an untrusted workspace.
-    pub(super) fn permit(&self) -> Option<base::Permit> {
+    fn permit(&self) -> Option<base::Permit> {
         self.workspace.project.trust.permit()
     }
 
     /// Whether the client set the capability at a JSON pointer.
-    pub(super) fn client_can(&self, pointer: &str) -> bool {
+    fn client_can(&self, pointer: &str) -> bool {
         self.capabilities.pointer(pointer) == Some(&Value::Bool(true))
     }
 

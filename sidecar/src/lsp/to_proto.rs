@@ -1,20 +1,13 @@
 //! From our types to LSP's.
 
-use std::{ops::Range, path::Path};
+use std::ops::Range;
 
 use gen_lsp_types as lsp;
 use project::{Diagnostic, FileRange, Severity, SourceFile};
 use protocol::status::BuildContextParams;
-use url::Url;
 use workspace::Unit;
 
-use super::documents::Documents;
-
-pub(super) fn uri(path: &Path) -> lsp::Uri {
-    Url::from_file_path(path)
-        .map_or_else(|()| format!("file:{}", path.display()), String::from)
-        .into()
-}
+use super::{documents::Documents, file_uri};
 
 pub(super) fn position(file: &SourceFile, offset: usize) -> lsp::Position {
     let position = file.position(offset);
@@ -48,10 +41,10 @@ pub(super) fn build_context(
     let context = &summary.context;
     BuildContextParams {
         uri: document.0.clone(),
-        manifest: context.manifest.as_ref().map(|it| uri(&it.path).0),
+        manifest: context.manifest.as_ref().map(|it| file_uri::from_path(&it.path).0),
         configurations: context.configurations.clone(),
         configuration: context.configuration.as_ref().map(|(_, name)| name.clone()),
-        included_by: summary.includer.as_ref().map(|kernel| uri(kernel.path()).0),
+        included_by: summary.includer.as_ref().map(|kernel| file_uri::from_path(kernel.path()).0),
     }
 }
 

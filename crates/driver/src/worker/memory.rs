@@ -12,8 +12,10 @@ use opencl3::{
     memory::{Buffer, ClMem, Image},
 };
 
-use super::queue::{elapsed, failed};
-use crate::launch::{Download, GUARD_SIZE, Refusal, Storage};
+use super::{
+    events::{elapsed, failed},
+    payload::{Download, GUARD_SIZE, Refusal, Storage},
+};
 
 /// As a float or a double it is NaN, so that a stray read spoils the result that it goes into.
 const GUARD_WORD: [u8; 4] = 0x7ffa_5ac3_u32.to_le_bytes();

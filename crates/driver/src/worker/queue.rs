@@ -12,13 +12,18 @@ use cl3::ext::{
     CL_ADDRESS_REPEAT, CL_FILTER_LINEAR, CL_FILTER_NEAREST, CL_QUEUE_PROFILING_ENABLE,
 };
 use opencl3::{
-    command_queue::CommandQueue, context::Context, error_codes::ClError, event::Event,
-    kernel::Kernel, memory::Sampler, program::Program,
+    command_queue::CommandQueue, context::Context, kernel::Kernel, memory::Sampler,
+    program::Program,
 };
 use project::manifest::run::{Addressing, Filter};
 
-use super::{Address, memory::Memory, opencl::Contexts};
-use crate::launch::{Binding, Download, KernelId, Launch, Refusal, Sample, Storage};
+use super::{
+    Address,
+    events::{failed, stamps},
+    memory::Memory,
+    opencl::Contexts,
+    payload::{Binding, Download, KernelId, Launch, Refusal, Sample, Storage},
+};
 
 /// Made by the first request that needs it. A worker that launches has one device.
 #[derive(Default)]
@@ -171,21 +176,4 @@ impl OpenQueue {
             }
         }
     }
-}
-
-/// The time that a finished command took on the device.
-pub(super) fn elapsed(event: &Event) -> Result<Duration, Refusal> {
-    stamps(event).map(|(start, end)| end.saturating_sub(start))
-}
-
-/// When a command began and ended, by the device's clock.
-fn stamps(event: &Event) -> Result<(Duration, Duration), Refusal> {
-    event.wait().map_err(failed("clWaitForEvents"))?;
-    let [start, end] = [event.profiling_command_start(), event.profiling_command_end()]
-        .map(|it| it.map_err(failed("clGetEventProfilingInfo")));
-    Ok((Duration::from_nanos(start?), Duration::from_nanos(end?)))
-}
-
-pub(super) fn failed(call: &str) -> impl Fn(ClError) -> Refusal {
-    move |error| Refusal::Call { call: call.to_owned(), status: error.0 }
 }

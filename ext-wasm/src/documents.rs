@@ -1,0 +1,15 @@
+//! Which of the open documents are kernels.
+
+use crate::vscode::types::TextDocument;
+use crate::vscode::window;
+
+/// The schemes whose documents are the user's own text, unlike an old revision in a diff.
+pub(crate) const SCHEMES: [&str; 3] = ["file", "untitled", "vscode-remote"];
+
+pub(crate) fn is_kernel(document: &TextDocument) -> bool {
+    document.language_id() == "opencl" && SCHEMES.contains(&document.uri().scheme().as_str())
+}
+
+pub(crate) fn active_kernel() -> Option<TextDocument> {
+    window::active_editor().map(|editor| editor.document()).filter(is_kernel)
+}

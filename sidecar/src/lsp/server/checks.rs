@@ -1,0 +1,363 @@
+//! Keeps each open kernel's problems fresh.
+//!
+//! Whatever could change a kernel's meaning starts a new [`Check`]. Work on an older one may go on,
+//! but its result is dropped, so no problem outlives the text that it was about.
+
+mod includers;
+
+use std::{
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+    time::{Duration, Instant},
+};
+
+use gen_lsp_types::Uri;
+use offline::Built;
+use project::{Diagnostic, FileRange, Files, Inputs, SourceFile};
+use protocol::status::{BuildContext, BuildContextParams};
+use rustc_hash::{FxHashMap, FxHashSet};
+use workspace::{AnalysisCache, HostFile, Revision, Snapshot, Summary, Unit};
+
+use super::{Server, hosts::Hosts};
+use crate::lsp::{client::Result, panic_boundary::catch_panic, server, to_proto};
+
+/// Time stamps are polled, not watched: headers lie outside the workspace, have any name or do not
+/// exist yet, and not every editor watches files.
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
+
+/// One version of a kernel in one state of the workspace.
+pub(super) struct Check {
+    pub(super) uri: Uri,
+    pub(super) version: i32,
+    pub(super) file: Arc<SourceFile>,
+    pub(super) workspace: Snapshot,
+    /// False for a C header, which is ours only if a kernel includes it.
+    pub(super) is_kernel: bool,
+    /// For a host file, which has units of its own in place of [`Check::unit`].
+    pub(super) host: Option<HostFile>,
+    /// From when the driver may build it.
+    build_due: Instant,
+    cache: Arc<AnalysisCache>,
+    pub(super) revision: Revision,
+    /// For a host file, one for each of its units.
+    host_summaries: OnceLock<Vec<Summary>>,
+    /// What the driver's texts were made of, once they are made.
+    pub(super) build_inputs: OnceLock<Inputs>,
+    /// For each of [`Check::units`], unless it is a fragment.
+    pub(super) built: OnceLock<Vec<Option<Built>>>,
+}
+
+#[derive(Default)]
+pub(super) struct Checks {
+    current: FxHashMap<Uri, Arc<Check>>,
+    /// One analysis runs for a kernel at a time: edits that come meanwhile share the next.
+    analyzing: FxHashSet<Uri>,
+    /// Those among them whose analysis starts once no message is waiting, each with the check that it replaces.
+    unstarted: Vec<(Uri, Option<Arc<Check>>)>,
+    /// What was last published for each kernel.
+    pub(super) shown: FxHashMap<Uri, Vec<Diagnostic>>,
+    /// What the editor was last told that each kernel is built with.
+    contexts: FxHashMap<Uri, BuildContextParams>,
+    caches: FxHashMap<Uri, Arc<AnalysisCache>>,
+    includers: includers::Includers,
+    pub(super) hosts: Hosts,
+    last_poll: Option<Instant>,
+    is_polling: bool,
+}
+
+pub(super) enum Event {
+    Analyzed(Arc<Check>, Result<()>),
+    /// The kernel through which a file with errors is best seen, if any.
+    ChoseIncluder(Arc<Check>, Option<PathBuf>),
+    /// The checks that have read a file which is different now.
+    Polled(Vec<Arc<Check>>),
+}
+
+impl Check {
+    pub(super) fn unit(&self) -> Arc<Unit> {
+        self.revision.unit()
+    }
+
+    /// Those of a host file's strings, or else the file's own.
+    pub(super) fn units(&self) -> Vec<Arc<Unit>> {
+        self.host.as_ref().map_or_else(|| vec![self.unit()], |host| host.units().to_vec())
+    }
+
+    /// One for each of [`Check::units`], made by the first thread that needs them.
+    pub(super) fn summaries(&self) -> &[Summary] {
+        match &self.host {
+            Some(host) => self
+                .host_summaries
+                .get_or_init(|| host.units().iter().map(|it| it.summary()).collect()),
+            None => std::slice::from_ref(self.revision.summary()),
+        }
+    }
+
+    fn is_included(&self) -> bool {
+        self.host.is_none() && self.revision.summary().includer.is_some()
+    }
+
+    pub(super) fn is_ours(&self) -> bool {
+        self.is_kernel || self.is_included()
+    }
+
+    pub(super) fn inputs(&self) -> impl Iterator<Item = &Inputs> {
+        let own = self
+            .revision
+            .finished_summary()
+            .map(|it| &*it.inputs)
+            .or_else(|| self.host.as_ref()?.inputs());
+        own.into_iter().chain(self.build_inputs.get())
+    }
+
+    fn is_outdated(&self, files: &Files) -> bool {
+        self.inputs().any(|it| it.is_outdated(files))
+    }
+
+    pub(super) fn diagnostics(&self) -> Vec<Diagnostic> {
+        let diagnostics = |(index, unit): (usize, &Summary)| match self
+            .built
+            .get()
+            .and_then(|it| it[index].as_ref())
+        {
+            Some(built) => built.diagnostics(unit),
+            None => unit.diagnostics.clone(),
+        };
+        self.summaries().iter().enumerate().flat_map(diagnostics).collect()
+    }
+}
+
+impl Checks {
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Arc<Check>> {
+        self.current.values()
+    }
+
+    pub(super) fn is_current(&self, check: &Arc<Check>) -> bool {
+        self.current.get(&check.uri).is_some_and(|it| Arc::ptr_eq(it, check))
+    }
+
+    pub(super) fn is_analyzing(&self, uri: &Uri) -> bool {
+        self.analyzing.contains(uri) && self.current.contains_key(uri)
+    }
+
+    /// Looks at the disk now, not at the next interval.
+    pub(super) fn poll_soon(&mut self) {
+        self.last_poll = None;
+    }
+}
+
+impl Server {
+    /// Judges a document anew, if it is a kernel: at once, and by the driver after `delay`.
+    pub(super) fn check(&mut self, uri: &Uri, delay: Duration) {
+        let Some(document) = self.documents.get(uri) else { return };
+        let cache = self.checks.caches.entry(uri.clone()).or_default().clone();
+        let may_be_included =
+            project::is_c_header_path(document.file.path()) && !cache.stands_alone();
+        let host = self.scan_host(uri, &cache);
+        if !document.is_kernel && !may_be_included && host.is_none() {
+            if self.checks.current.remove(uri).is_some() {
+                self.publish(uri, Vec::new());
+            }
+            return;
+        }
+        let check = Arc::new(Check {
+            uri: uri.clone(),
+            version: document.version,
+            file: document.file.clone(),
+            workspace: self.workspace.clone(),
+            is_kernel: document.is_kernel,
+            host,
+            build_due: Instant::now() + delay,
+            revision: Revision::new(document.file.clone(), self.workspace.clone(), cache.clone()),
+            cache,
+            host_summaries: OnceLock::new(),
+            build_inputs: OnceLock::new(),
+            built: OnceLock::new(),
+        });
+        let old = self.checks.current.insert(uri.clone(), check.clone());
+        if old.as_ref().is_some_and(|it| it.version == check.version) {
+            self.refresh_colours();
+        }
+        self.unqueue_build(uri);
+        self.analyze_soon(uri, old);
+    }
+
+    pub(super) fn check_all(&mut self) {
+        self.workspace = self.workspace.for_device(self.target().map(|it| &it.info));
+        self.check_where(Duration::ZERO, |_| true);
+        self.check_idle_hosts();
+    }
+
+    /// Judges anew the kernels that have read another text of this file.
+    pub(super) fn check_readers(&mut self, file: &SourceFile) {
+        let is_reader = |check: &Check| check.inputs().any(|it| it.is_outdated_by(file));
+        self.check_where(self.build_delay(), is_reader);
+    }
+
+    pub(super) fn stop_checking(&mut self, uri: &Uri) {
+        self.checks.contexts.remove(uri);
+        self.checks.hosts.close(uri);
+        self.checks.caches.remove(uri);
+        self.checks.includers.close(uri);
+        if self.checks.current.remove(uri).is_some() {
+            self.publish(uri, Vec::new());
+        }
+    }
+
+    pub(super) fn build_delay(&self) -> Duration {
+        Duration::from_millis(self.settings.build_delay.min(60_000))
+    }
+
+    /// Shows all that is known of a current check.
+    pub(super) fn publish_check(&mut self, check: &Check) {
+        self.publish(&check.uri, check.diagnostics());
+        if check.host.is_none() {
+            self.register_inputs(check);
+        }
+    }
+
+    pub(super) fn on_check_event(&mut self, event: Event) {
+        match event {
+            Event::Analyzed(check, result) => self.on_analyzed(&check, result),
+            Event::ChoseIncluder(check, includer) => self.on_includer_chosen(&check, includer),
+            Event::Polled(mut outdated) => {
+                self.checks.is_polling = false;
+                outdated.retain(|it| self.checks.is_current(it));
+                for check in outdated {
+                    self.check(&check.uri, Duration::ZERO);
+                }
+            }
+        }
+    }
+
+    /// Starts a look at the disk if one is due. Returns when to call again.
+    pub(super) fn poll_files(&mut self) -> Option<Instant> {
+        if self.checks.is_polling || self.checks.current.is_empty() {
+            return None;
+        }
+        let due = self.checks.last_poll.map(|it| it + POLL_INTERVAL);
+        if due.is_some_and(|it| it > Instant::now()) {
+            return due;
+        }
+        (self.checks.is_polling, self.checks.last_poll) = (true, Some(Instant::now()));
+        let mut checks: Vec<Arc<Check>> = self.checks.iter().cloned().collect();
+        let workspace = self.workspace.clone();
+        self.in_background(move || {
+            workspace.trim();
+            checks.retain(|it| {
+                catch_panic("the look at the disk", || it.is_outdated(&workspace.files))
+                    .unwrap_or(false)
+            });
+            Event::Polled(checks)
+        });
+        None
+    }
+
+    fn check_where(&mut self, delay: Duration, wanted: impl Fn(&Check) -> bool) {
+        let uris: Vec<Uri> =
+            self.checks.iter().filter(|it| wanted(it)).map(|it| it.uri.clone()).collect();
+        for uri in uris {
+            self.check(&uri, delay);
+        }
+    }
+
+    fn analyze_soon(&mut self, uri: &Uri, old: Option<Arc<Check>>) {
+        if self.checks.analyzing.insert(uri.clone()) {
+            self.checks.unstarted.push((uri.clone(), old));
+        }
+    }
+
+    /// An edit inside one function is analysed on the loop, as handing it to another thread would take longer.
+    pub(super) fn analyze_edits(&mut self) {
+        let checks =
+            self.checks.unstarted.iter().filter_map(|(uri, _)| self.checks.current.get(uri));
+        checks.for_each(|check| check.revision.analyze_edit());
+    }
+
+    /// Publishes the diagnostics of such edits, and gives any other analysis to the pool.
+    pub(super) fn start_analyses(&mut self) {
+        for (uri, old) in std::mem::take(&mut self.checks.unstarted) {
+            let Some(check) = self.checks.current.get(&uri).cloned() else {
+                self.checks.analyzing.remove(&uri);
+                continue;
+            };
+            if check.host.is_none()
+                && catch_panic("the edit", || check.revision.quick_summary().is_some())
+                    .unwrap_or(false)
+            {
+                self.on_analyzed(&check, Ok(()));
+            } else {
+                self.in_background(move || {
+                    drop(old);
+                    let result = catch_panic("the check of this file", || _ = check.summaries());
+                    Event::Analyzed(check, result)
+                });
+            }
+        }
+    }
+
+    fn on_analyzed(&mut self, check: &Arc<Check>, result: Result<()>) {
+        self.checks.analyzing.remove(&check.uri);
+        match (self.checks.current.get(&check.uri), result) {
+            (None, _) => {}
+            (Some(newer), result) if !Arc::ptr_eq(newer, check) => {
+                let newer = newer.clone();
+                // The devices are often listed during a file's first analysis. Its text is the same,
+                // so the user need not wait for a second one to see its problems.
+                let is_first = !self.checks.contexts.contains_key(&check.uri);
+                if is_first
+                    && result.is_ok()
+                    && newer.version == check.version
+                    && check.is_kernel
+                    && !check.is_included()
+                {
+                    self.publish(&check.uri, check.diagnostics());
+                }
+                self.analyze_soon(&newer.uri, None);
+            }
+            (Some(_), Ok(())) if check.host.is_some() => {
+                self.publish_check(check);
+                self.queue_build(
+                    check.clone(),
+                    check.build_due.saturating_duration_since(Instant::now()),
+                );
+            }
+            (Some(_), Ok(()))
+                if check.cache.includer().flatten().is_some() && !check.is_included() =>
+            {
+                self.choose_includer_again(&check.uri);
+            }
+            (Some(_), Ok(())) if !check.is_ours() => {
+                self.checks.current.remove(&check.uri);
+                self.publish(&check.uri, Vec::new());
+            }
+            (Some(_), Ok(())) => {
+                self.publish_check(check);
+                self.send_context(check);
+                self.send_inactive_regions(check);
+                self.queue_build(
+                    check.clone(),
+                    check.build_due.saturating_duration_since(Instant::now()),
+                );
+                self.review_includers(check);
+            }
+            (Some(_), Err(error)) => {
+                let problem = Diagnostic::error(FileRange::top(&check.file), error.to_string());
+                self.publish(&check.uri, vec![problem]);
+            }
+        }
+    }
+
+    fn send_context(&mut self, check: &Check) {
+        let params = to_proto::build_context(&check.uri, check.revision.summary());
+        if self.checks.contexts.get(&check.uri) != Some(&params) {
+            self.client.notify_ours::<BuildContext>(&params);
+            self.checks.contexts.insert(check.uri.clone(), params);
+        }
+    }
+
+    fn in_background(&self, work: impl FnOnce() -> Event + Send + 'static) {
+        let events = self.events.clone();
+        rayon::spawn(move || _ = events.send(server::Event::Check(work())));
+    }
+}

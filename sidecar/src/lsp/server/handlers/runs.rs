@@ -1,0 +1,166 @@
+//! Requests about the entries of `opencl.json`, and about the buffers of the last run.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use project::{SourceFile, manifest::Manifest};
+use protocol::runs::{
+    BufferId, Define, Entry, KeepParams, Listed, ManifestEdit, PageParams, Preview, ReleaseParams,
+    RunList, RunParams, Selection,
+};
+use serde_json::Value;
+use workspace::Snapshot;
+
+use crate::lsp::{
+    client::{Error, ErrorCode, Result},
+    documents::Documents,
+    file_uri, from_proto,
+    server::{Server, checks::Check},
+    to_proto,
+};
+
+pub(super) fn list(server: &mut Server, id: Value, selection: Selection) {
+    let (check, workspace) = (find_check(server, &selection), server.workspace.clone());
+    server.answer_off_loop(id, move || {
+        let path = saved_path(&selection.uri)?;
+        let kernel_file = check.as_ref().map(|it| it.units()[0].kernel.clone());
+        let (manifest_file, manifest) =
+            manifest_of(&workspace, kernel_file.as_ref().map_or(&path, |it| it.path()))?;
+        let is_in_file = |manifest: &Manifest, file: &str| {
+            let file = workspace.files.read(&manifest.resolve(file));
+            kernel_file
+                .as_ref()
+                .is_none_or(|ours| file.is_ok_and(|it| it.identity() == ours.identity()))
+        };
+        let entries = manifest.iter().flat_map(|manifest| {
+            manifest.contents.runs.iter().filter(|it| is_in_file(manifest, &it.file))
+        });
+        let mut runs: Vec<Listed> = entries
+            .map(|it| Listed { kernel: it.kernel.clone(), name: Some(it.name.clone()) })
+            .collect();
+        for (kernel, _) in check
+            .iter()
+            .flat_map(|it| it.units())
+            .flat_map(|unit| workspace::signature::kernels_in_focus(&unit))
+        {
+            if runs.iter().all(|it| it.kernel != kernel) {
+                runs.push(Listed { kernel, name: None });
+            }
+        }
+        runs.retain(|it| selection.kernel.as_ref().is_none_or(|kernel| it.kernel == *kernel));
+        Ok(RunList { manifest: file_uri::from_path(manifest_file.path()).0, runs })
+    });
+}
+
+pub(super) fn draft(server: &mut Server, id: Value, selection: Selection) {
+    let check = find_check(server, &selection);
+    let (workspace, documents) = (server.workspace.clone(), server.documents.clone());
+    server.answer_off_loop(id, move || {
+        saved_path(&selection.uri)?;
+        let kernel = selection.kernel.unwrap_or_default();
+        let (signature, unit) = (check.iter().flat_map(|it| it.units()))
+            .find_map(|it| Some((workspace::signature::signature(&it, &kernel)?, it)))
+            .ok_or_else(|| failed(format!("No open file has the kernel {kernel:?}.")))?;
+        let (file, manifest) = manifest_of(&workspace, unit.kernel.path())?;
+        let existing = manifest.as_ref().map_or(&[][..], |it| &it.contents.runs);
+        let entry = runs::draft(
+            &signature,
+            &project::relative_path(file.directory(), unit.kernel.path()),
+            existing,
+        );
+        let name = entry["name"].as_str().unwrap_or_default();
+        to_protocol(
+            &documents,
+            name,
+            workspace::ManifestEdit::add_run(&file, manifest.is_none(), &entry),
+        )
+    });
+}
+
+pub(super) fn keep(server: &mut Server, id: Value, KeepParams { entry, setup }: KeepParams) {
+    let (workspace, documents) = (server.workspace.clone(), server.documents.clone());
+    server.answer_off_loop(id, move || {
+        let (manifest, index) = find_entry(&workspace, &entry)?;
+        let defines: Vec<String> = setup.defines.iter().map(Define::option).collect();
+        let edit =
+            workspace::ManifestEdit::keep_setup(&manifest, index, setup.local.as_deref(), &defines);
+        to_protocol(&documents, &entry.name, edit)
+    });
+}
+
+pub(super) fn run(server: &mut Server, id: Value, params: RunParams) {
+    server.queue_run(id, params);
+}
+
+pub(super) fn page(server: &mut Server, id: Value, params: PageParams) {
+    let page = server
+        .runs
+        .array(params.buffer)
+        .map(|it| it.page(params.start as usize, params.count as usize));
+    server.client.respond(&id, page);
+}
+
+pub(super) fn preview(server: &mut Server, id: Value, buffer: BufferId) {
+    let array = server.runs.array(buffer);
+    server.answer_off_loop(id, move || {
+        array.map(|array| match array.picture() {
+            Some(png) => Preview::Picture(BASE64_STANDARD.encode(png)),
+            None => Preview::Plot(array.plot()),
+        })
+    });
+}
+
+pub(super) fn release(server: &mut Server, id: Value, params: ReleaseParams) {
+    server.runs.release(params.id);
+    server.client.respond(&id, Ok(()));
+}
+
+pub(in crate::lsp::server) fn find_entry(
+    workspace: &Snapshot,
+    entry: &Entry,
+) -> Result<(Arc<Manifest>, usize)> {
+    let path = saved_path(&entry.manifest)?;
+    // The search would go on upward, to another project's run of the same name.
+    if let Err(error) = workspace.files.read(&path) {
+        return Err(failed(format!("{} cannot be read: {error}.", path.display())));
+    }
+    runs::find(workspace, path.parent().unwrap_or(&path), &entry.name).map_err(failed)
+}
+
+fn find_check(server: &Server, selection: &Selection) -> Option<Arc<Check>> {
+    server.checks.iter().find(|it| it.uri.0 == selection.uri).cloned()
+}
+
+fn saved_path(uri: &str) -> Result<PathBuf> {
+    from_proto::path(uri)
+        .ok_or_else(|| failed("Save the file first: a run names it in opencl.json."))
+}
+
+/// The manifest that governs a file, or else an empty file where one belongs.
+fn manifest_of(
+    workspace: &Snapshot,
+    file: &Path,
+) -> Result<(Arc<SourceFile>, Option<Arc<Manifest>>)> {
+    let manifest = workspace.manifest(file.parent().unwrap_or(file)).map_err(failed)?;
+    Ok((
+        manifest.as_ref().map_or_else(|| workspace.new_manifest(file), |it| it.file.clone()),
+        manifest,
+    ))
+}
+
+fn to_protocol(
+    documents: &Documents,
+    name: &str,
+    edit: std::result::Result<workspace::ManifestEdit, String>,
+) -> Result<ManifestEdit> {
+    let edit = edit.map_err(failed)?;
+    let entry = Entry { manifest: documents.uri(&edit.edit.span.file).0, name: name.to_owned() };
+    Ok(ManifestEdit { entry, edit: to_proto::manifest_edit(documents, &edit) })
+}
+
+fn failed(message: impl std::fmt::Display) -> Error {
+    Error::new(ErrorCode::RequestFailed, message)
+}

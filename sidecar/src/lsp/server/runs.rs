@@ -1,0 +1,181 @@
+//! One run at a time, on a thread of its own, and what it leaves: its buffers and its problems.
+
+use std::sync::Arc;
+
+use arrays::Array;
+use project::Inputs;
+use protocol::runs::{BufferId, Mode, Outcome, Report, RunParams, RunResult};
+use runs::{Entry, Order, Results};
+use serde_json::{Value, json};
+use tokio::sync::oneshot;
+
+use super::{Event, Phase, Server, handlers::find_entry};
+use crate::{
+    lsp::{
+        client::{Client, Error, ErrorCode, Result},
+        panic_boundary::catch_panic,
+    },
+    runtime,
+};
+
+const UNTRUSTED: &str = "Kernels are not run in a workspace that is not trusted. Trust it first.";
+
+#[derive(Default)]
+pub(super) struct Runs {
+    /// With its request's ID. It starts once the devices are listed and the run before has ended.
+    waiting: Option<(Value, RunParams)>,
+    running: Option<Running>,
+    last_id: u32,
+    /// The buffers of the run with that ID.
+    arrays: Vec<Arc<Array>>,
+}
+
+struct Running {
+    request: Value,
+    /// Dropping it stops the run.
+    go_on: Option<oneshot::Sender<()>>,
+}
+
+pub(super) struct Done(Result<(Results, Inputs)>);
+
+impl Runs {
+    pub(super) fn array(&self, BufferId { id, buffer }: BufferId) -> Result<Arc<Array>> {
+        let array = self.arrays.get(buffer).filter(|_| id == self.last_id).cloned();
+        array.ok_or_else(|| {
+            Error::new(ErrorCode::RequestFailed, "These results are gone. Run it again.")
+        })
+    }
+
+    pub(super) fn release(&mut self, id: u32) {
+        if id == self.last_id {
+            self.arrays.clear();
+        }
+    }
+}
+
+impl Server {
+    pub(super) fn queue_run(&mut self, request: Value, params: RunParams) {
+        self.stop_runs(|_| true);
+        self.runs.waiting = Some((request, params));
+    }
+
+    /// Whether there was such a run. It answers its request itself.
+    pub(super) fn stop_runs(&mut self, is_it: impl Fn(&Value) -> bool) -> bool {
+        let waiting = self.runs.waiting.take_if(|it| is_it(&it.0));
+        if let Some((request, RunParams { entry, mode, .. })) = &waiting {
+            let (name, summary) = (entry.name.clone(), "Stopped.".to_owned());
+            let report = Report {
+                name,
+                mode: *mode,
+                outcome: Outcome::Stopped,
+                summary,
+                ..Report::default()
+            };
+            self.client.respond(request, Ok(RunResult { id: 0, report }));
+        }
+        let running = self.runs.running.as_mut().filter(|it| is_it(&it.request));
+        running.map(|it| it.go_on = None).is_some() || waiting.is_some()
+    }
+
+    pub(super) fn drive_runs(&mut self) {
+        let permit = self.permit();
+        if permit.is_none()
+            && let Some((request, _)) = self.runs.waiting.take()
+        {
+            self.client.fail(&request, ErrorCode::RequestFailed, UNTRUSTED);
+        }
+        let Some(permit) = permit.filter(|_| self.phase == Phase::Serving) else {
+            self.stop_runs(|_| true);
+            return;
+        };
+        if self.runs.running.is_none()
+            && self.catalog().is_some()
+            && let Some((request, params)) = self.runs.waiting.take()
+        {
+            self.start_run(permit, request, params);
+        }
+    }
+
+    pub(super) fn on_run_done(&mut self, Done(result): Done) {
+        let Some(Running { request, .. }) = self.runs.running.take() else { return };
+        let response = result.map(|(Results { report, problems, arrays, .. }, inputs)| {
+            self.runs.last_id += 1;
+            self.runs.arrays = arrays;
+            self.show_results(list_name(report.mode), &report.device, problems, inputs);
+            RunResult { id: self.runs.last_id, report }
+        });
+        self.client.respond(&request, response);
+    }
+
+    fn start_run(
+        &mut self,
+        permit: base::Permit,
+        request: Value,
+        RunParams { entry, mode, work_done_token }: RunParams,
+    ) {
+        self.runs.arrays.clear();
+        self.hide_results(list_name(mode));
+        let problems = self.catalog().into_iter().flat_map(|it| &it.inventory().problems);
+        let advice: Vec<_> = problems.map(|it| format!("{}. {}", it.summary, it.advice)).collect();
+        let order = Order {
+            permit,
+            snapshot: self.workspace.clone(),
+            mode,
+            target: self.target().cloned().ok_or_else(|| advice.join(" ")),
+            build_limits: runtime::limits(&self.settings),
+        };
+        let (go_on, stopped) = oneshot::channel();
+        self.runs.running = Some(Running { request, go_on: Some(go_on) });
+        let progress = Progress { client: self.client.clone(), token: work_done_token };
+        let (events, runtime) = (self.events.clone(), self.runtime.clone());
+        // A run mostly waits for its worker, so it takes no thread of the pool.
+        self.runtime.spawn_blocking(move || {
+            progress.send(
+                json!({ "kind": "begin", "title": format!("{} {}", mode.title(), entry.name) }),
+            );
+            let result = catch_panic("the run", || {
+                let (manifest, index) = find_entry(&order.snapshot, &entry)?;
+                let entry = Entry { manifest: &manifest, index };
+                let report = |words: &str, share| progress.report(words, share);
+                Ok(runtime.block_on(order.perform(entry, &report, async { _ = stopped.await })))
+            });
+            progress.send(json!({ "kind": "end" }));
+            _ = events.send(Event::Run(Box::new(Done(result.flatten()))));
+        });
+    }
+}
+
+/// What a list is published as found by. Sanitize's stays while the kernel is run or tuned.
+fn list_name(mode: Mode) -> &'static str {
+    if mode == Mode::Sanitize { "opencl:sanitize" } else { "opencl:run" }
+}
+
+struct Progress {
+    client: Client,
+    token: Option<Value>,
+}
+
+enum WorkDone {}
+
+impl protocol::Notification for WorkDone {
+    const METHOD: &'static str = "$/progress";
+    type Params = Value;
+}
+
+impl Progress {
+    fn report(&self, message: &str, share: Option<f64>) {
+        let mut value = json!({ "kind": "report", "message": message });
+        if let Some(share) = share {
+            value["percentage"] = ((share * 100.0) as u32).into();
+        }
+        self.send(value);
+    }
+
+    fn send(&self, value: Value) {
+        if let Some(token) = &self.token {
+            let params = json!({ "token": token, "value": value });
+            // Writing to a named pipe blocks on the runtime, which a run is inside of.
+            tokio::task::block_in_place(|| self.client.notify_ours::<WorkDone>(&params));
+        }
+    }
+}
