@@ -27,7 +27,7 @@ impl Colour {
     };
 }
 
-/// Ranges of the host file, in order. Quotes, holes and the kernel's own strings keep the host's colours.
+/// Ranges of the host file, in order. Quotes, placeholders and the kernel's own strings keep the host's colours.
 pub fn colours(Kernel { text, .. }: &Kernel) -> Vec<(Range<usize>, Colour)> {
     let mut found: Vec<(Range<usize>, Colour)> = Vec::new();
     let mut is_directive = false;
@@ -54,8 +54,9 @@ pub fn colours(Kernel { text, .. }: &Kernel) -> Vec<(Range<usize>, Colour)> {
                 // The editor draws each range on its own, so neighbours of one colour share one.
                 Some((last, same))
                     if *same == colour
-                        && gap(last.end).is_some_and(|it| {
-                            it.len() == range.start - last.end && it.trim_matches(' ').is_empty()
+                        && gap(last.end).is_some_and(|between| {
+                            between.len() == range.start - last.end
+                                && between.trim_matches(' ').is_empty()
                         }) =>
                 {
                     last.end = range.end;

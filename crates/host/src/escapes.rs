@@ -1,4 +1,4 @@
-//! From literals as they are written to the text that they mean.
+//! Decodes the escape sequences of string literals.
 
 use std::ops::Range;
 
@@ -18,9 +18,11 @@ pub(crate) fn decode(source: &str, parts: &[Part<'_>]) -> Text {
                 stringified(source, literal.content.clone(), &mut text);
             }
             Part::Literal(literal) => quoted(source, literal, &mut text),
-            Part::Hole(range) => text.push_hole(&source[range.clone()], range.clone()),
+            Part::Placeholder(range) => {
+                text.push_placeholder(&source[range.clone()], range.clone())
+            }
             Part::Control(range) => text.push(" ", range.clone(), Origin::Control),
-            // A second one would end a macro that the line before continues.
+            // A second newline would end a macro that the line before continues.
             Part::Newline(_) if text.ends_with("\\\n") => {}
             Part::Newline(range) => text.push("\n", range.clone(), Origin::Escape),
         }
@@ -30,7 +32,7 @@ pub(crate) fn decode(source: &str, parts: &[Part<'_>]) -> Text {
 
 fn quoted(source: &str, literal: &Literal, text: &mut Text) {
     let Range { start: mut offset, end } = literal.content;
-    let is_special = |it: char| match it {
+    let is_special = |character: char| match character {
         '\\' => literal.escapes != Escapes::None,
         '{' | '}' => literal.interpolates,
         _ => false,
@@ -39,20 +41,20 @@ fn quoted(source: &str, literal: &Literal, text: &mut Text) {
         text.push_source(source, offset..offset + found);
         offset += found;
         let rest = &source[offset..end];
-        let (meant, length) = match rest.as_bytes() {
+        let (decoded, length) = match rest.as_bytes() {
             [b'\\', ..] => escape(rest, literal.escapes),
             [b'{', b'{', ..] => (Some('{'), 2),
             [b'}', b'}', ..] => (Some('}'), 2),
             [b'}', ..] => (Some('}'), 1),
             _ => {
                 let field = offset..offset + field_length(rest);
-                text.push_hole(&source[field.clone()], field.clone());
+                text.push_placeholder(&source[field.clone()], field.clone());
                 offset = field.end;
                 continue;
             }
         };
-        let meant = meant.map(String::from).unwrap_or_default();
-        text.push(&meant, offset..offset + length, Origin::Escape);
+        let decoded = decoded.map(String::from).unwrap_or_default();
+        text.push(&decoded, offset..offset + length, Origin::Escape);
         offset += length;
     }
     text.push_source(source, offset..end);
@@ -68,7 +70,7 @@ fn field_length(text: &str) -> usize {
     closer.map_or_else(|| text.find('\n').unwrap_or(text.len()), |it| it + 1)
 }
 
-/// What the escape that `text` starts with means, and its length.
+/// The character and the length of the escape sequence that `text` starts with.
 fn escape(text: &str, escapes: Escapes) -> (Option<char>, usize) {
     let number = |start: usize, most: usize, radix: u32| {
         let is_digit = |it: &u8| char::from(*it).is_digit(radix);
@@ -76,7 +78,7 @@ fn escape(text: &str, escapes: Escapes) -> (Option<char>, usize) {
         let value = u32::from_str_radix(&text[start..end], radix).ok().and_then(char::from_u32);
         (Some(value.unwrap_or(char::REPLACEMENT_CHARACTER)), end)
     };
-    let meant = match text.as_bytes()[1..] {
+    let decoded = match text.as_bytes()[1..] {
         [b'\n' | b'\r', ..] if escapes == Escapes::Rust => {
             return (None, text.len() - text[1..].trim_start().len());
         }
@@ -85,8 +87,8 @@ fn escape(text: &str, escapes: Escapes) -> (Option<char>, usize) {
         [b'0'..=b'7', ..] => return number(1, if escapes == Escapes::Rust { 1 } else { 3 }, 8),
         [b'x', ..] => return number(2, if escapes == Escapes::C { 8 } else { 2 }, 16),
         [b'u', b'{', ..] => {
-            let (meant, end) = number(3, 6, 16);
-            return (meant, end + usize::from(text[end..].starts_with('}')));
+            let (decoded, end) = number(3, 6, 16);
+            return (decoded, end + usize::from(text[end..].starts_with('}')));
         }
         [b'u', ..] => return number(2, 4, 16),
         [b'U', ..] => return number(2, 8, 16),
@@ -97,10 +99,10 @@ fn escape(text: &str, escapes: Escapes) -> (Option<char>, usize) {
         [b's', ..] if escapes == Escapes::Java => ' ',
         [b'?', ..] if escapes == Escapes::C => '?',
         [byte @ (b'\\' | b'"' | b'\''), ..] => char::from(byte),
-        // Python keeps the backslash, and the other compilers have their own complaint.
+        // Python keeps the backslash, and the other compilers report it themselves.
         _ => return (Some('\\'), 1),
     };
-    (Some(meant), 2)
+    (Some(decoded), 2)
 }
 
 /// The preprocessor puts the argument on one line, so a kernel with directives writes `\n` for its

@@ -1,4 +1,4 @@
-//! Puts together the literals that the host program does.
+//! Joins the literals that the host program concatenates.
 
 use std::ops::Range;
 
@@ -7,8 +7,8 @@ use crate::{
     lexer::{Kind, Literal, Token},
 };
 
-/// An expression between two literals is looked through for this many tokens.
-const MAX_OPERAND: usize = 64;
+/// The most tokens that an expression between two literals may have.
+const MAX_OPERAND_TOKENS: usize = 64;
 
 pub(crate) struct Joined<'a> {
     pub(crate) parts: Vec<Part<'a>>,
@@ -19,14 +19,14 @@ pub(crate) struct Joined<'a> {
     pub(crate) is_marked: bool,
     /// A Python string that is a statement by itself: it describes, and is never compiled.
     pub(crate) is_docstring: bool,
-    /// Whether it is made of the items of a list, which may not be all that it seems.
+    /// Whether it is made of the items of a list, which may be only part of the program.
     pub(crate) is_list: bool,
 }
 
 pub(crate) enum Part<'a> {
     Literal(&'a Literal),
     /// An expression of the host language.
-    Hole(Range<usize>),
+    Placeholder(Range<usize>),
     /// Lines for the host's preprocessor.
     Control(Range<usize>),
     /// `std::endl`, or what separates the items of a list.
@@ -110,12 +110,14 @@ impl<'a> Joiner<'a> {
             self.literal(end)?;
             return match between.iter().all(|it| it.kind == Kind::Directive) {
                 true => Some((Some(Part::Control(span(end))), end)),
-                false => is_macro.then(|| (Some(Part::Hole(span(end))), end)),
+                false => is_macro.then(|| (Some(Part::Placeholder(span(end))), end)),
             };
         };
         let (mut next, mut end) = (operand, operand);
         while self.literal(next).is_none() {
-            end = self.operand_end(next).filter(|it| *it > next && *it < start + MAX_OPERAND)?;
+            end = self
+                .operand_end(next)
+                .filter(|it| *it > next && *it < start + MAX_OPERAND_TOKENS)?;
             next = self.after_operator(end)?;
         }
         if end == operand {
@@ -126,7 +128,7 @@ impl<'a> Joiner<'a> {
             &self.source[range.clone()],
             "std::endl" | "endl" | "'\\n'" | "System.lineSeparator()" | "os.linesep"
         );
-        Some((Some(if is_newline { Part::Newline(range) } else { Part::Hole(range) }), next))
+        Some((Some(if is_newline { Part::Newline(range) } else { Part::Placeholder(range) }), next))
     }
 
     /// The index after a `+` or `<<` at `index`.
@@ -140,13 +142,14 @@ impl<'a> Joiner<'a> {
     /// The first token from `start` on that is outside brackets and no part of an operand.
     fn operand_end(&self, start: usize) -> Option<usize> {
         let mut depth = 0;
-        for (index, token) in self.tokens.iter().enumerate().skip(start).take(MAX_OPERAND) {
+        for (index, token) in self.tokens.iter().enumerate().skip(start).take(MAX_OPERAND_TOKENS) {
             match token.kind {
-                Kind::Mark(b'(' | b'[') => depth += 1,
-                Kind::Mark(b')' | b']') if depth > 0 => depth -= 1,
+                Kind::Punctuation(b'(' | b'[') => depth += 1,
+                Kind::Punctuation(b')' | b']') if depth > 0 => depth -= 1,
                 _ if depth > 0 => {}
                 _ if self.after_operator(index).is_some() => return Some(index),
-                Kind::Literal(_) | Kind::Mark(b')' | b']' | b'{' | b'}' | b',' | b';' | b'?') => {
+                Kind::Literal(_)
+                | Kind::Punctuation(b')' | b']' | b'{' | b'}' | b',' | b';' | b'?') => {
                     return Some(index);
                 }
                 _ => {}
@@ -155,8 +158,8 @@ impl<'a> Joiner<'a> {
         None
     }
 
-    fn is(&self, index: usize, mark: u8) -> bool {
-        self.tokens.get(index).is_some_and(|it| it.is(mark))
+    fn is(&self, index: usize, punctuation: u8) -> bool {
+        self.tokens.get(index).is_some_and(|it| it.is(punctuation))
     }
 
     fn literal(&self, index: usize) -> Option<&'a Literal> {

@@ -1,4 +1,4 @@
-//! Cuts host source into tokens: just enough to find its strings and to see how they are used.
+//! Tokenizes host source: just enough to find its strings and to see how they are used.
 
 mod c;
 mod java;
@@ -20,7 +20,7 @@ pub(crate) enum Kind {
     /// A name, a number or a character literal.
     Word,
     /// One byte of punctuation. The end of a Python statement or of a `#define` is a `;`.
-    Mark(u8),
+    Punctuation(u8),
     Literal(Literal),
     /// A line for C's preprocessor, other than a `#define`.
     Directive,
@@ -50,8 +50,8 @@ pub(crate) enum Escapes {
 }
 
 impl Token {
-    pub(crate) fn is(&self, mark: u8) -> bool {
-        self.kind == Kind::Mark(mark)
+    pub(crate) fn is(&self, punctuation: u8) -> bool {
+        self.kind == Kind::Punctuation(punctuation)
     }
 
     pub(crate) fn literal(&self) -> Option<&Literal> {
@@ -73,12 +73,12 @@ pub(crate) fn tokens(source: &str, language: Language) -> Vec<Token> {
     lexer.tokens
 }
 
-/// What the languages share. `offset` is always between two characters.
+/// The state and helpers that the languages' lexers share. `offset` is always between two characters.
 struct Lexer<'a> {
     source: &'a str,
     offset: usize,
     tokens: Vec<Token>,
-    /// Whether a marker waits for its literal.
+    /// Whether a marker comment was seen that applies to the next literal.
     has_marker: bool,
 }
 
@@ -105,16 +105,16 @@ impl<'a> Lexer<'a> {
 
     fn push(&mut self, kind: Kind, end: usize) {
         let end = end.min(self.source.len());
-        self.has_marker &= !matches!(kind, Kind::Mark(b';' | b'}') | Kind::Literal(_));
+        self.has_marker &= !matches!(kind, Kind::Punctuation(b';' | b'}') | Kind::Literal(_));
         self.tokens.push(Token { kind, range: self.offset..end });
         self.offset = end;
     }
 
-    /// Takes a word, a mark or a space.
+    /// Takes a word, a punctuation byte or a space.
     fn plain(&mut self) {
         match (self.word().len(), self.peek()) {
             (0, Some(byte)) if byte > b' ' && byte != b'\\' => {
-                self.push(Kind::Mark(byte), self.offset + 1);
+                self.push(Kind::Punctuation(byte), self.offset + 1);
             }
             (0, _) => self.offset += 1,
             (length, _) => self.push(Kind::Word, self.offset + length),

@@ -1,12 +1,12 @@
 //! Finds the kernels in the strings of a host program. Any input gives a result; offsets count bytes.
 //!
 //! ```text
-//! source ── host ──> tokens ── join ──> strings ── escapes ──> Text ── template ──> Kernel
+//! source ── lexer ──> tokens ── join ──> strings ── escapes ──> Text ── template ──> Kernel
 //! ```
 //!
 //! A [`Kernel`]'s [`Text`] is what the host program would hand to the driver, with a map back to the
-//! host file. [`Certainty`] then says which of the front end's problems with it are the user's, and
-//! not the result of a hole or of a name from elsewhere.
+//! host file. [`Certainty`] then says which of the front end's diagnostics for it are the user's, and
+//! not the result of a placeholder or of a name from elsewhere.
 //!
 //! The crate builds for WebAssembly: the extension uses it to colour kernels, and to start no server
 //! for a file that has none.
@@ -26,7 +26,7 @@ mod wrapped;
 
 use std::{ops::Range, path::Path};
 
-pub use certainty::{Certainty, Knowledge, Reach};
+pub use certainty::{Certainty, FrontEndFacts, Reach};
 pub use colours::{Colour, colours};
 use rustc_hash::FxHashSet;
 pub use text::Text;
@@ -67,14 +67,14 @@ impl Language {
     }
 }
 
-/// What a host file holds.
+/// The result of scanning a host file.
 #[derive(Debug, Default)]
 pub struct Host {
     /// In the order of the file.
     pub kernels: Vec<Kernel>,
     /// The value of the newest `-cl-std` that a string names.
     pub standard: Option<String>,
-    /// What the file's strings may define for one another.
+    /// The names that the file's strings may define for one another.
     names: FxHashSet<String>,
 }
 
@@ -108,7 +108,8 @@ pub fn scan(source: &str, language: Language) -> Host {
         let text = template::fill(&text, usage.format);
         names::collect(&text, &mut host);
         if is_marked || recognise::defines_kernel(&text) {
-            let is_fragment = text.holes().next().is_some() || !recognise::defines_kernel(&text);
+            let is_fragment =
+                text.placeholders().next().is_some() || !recognise::defines_kernel(&text);
             host.kernels.push(Kernel {
                 has_grammar: recognise::has_grammar(source, &string, language),
                 extent: if is_fragment { Extent::Fragment } else { usage.extent },
@@ -122,7 +123,7 @@ pub fn scan(source: &str, language: Language) -> Host {
 
 impl Host {
     /// The index of the kernel that a cursor is in, and the cursor's offset in its text. `None` in the
-    /// host's own code, which includes the holes of a template.
+    /// host's own code, which includes the placeholders of a template.
     pub fn locate(&self, offset: usize) -> Option<(usize, usize)> {
         let index = self.kernels.partition_point(|it| it.range.end < offset);
         Some((index, self.kernels.get(index)?.text.offset_of(offset)?))

@@ -4,7 +4,8 @@ use syntax::{TokenKind, lexer};
 
 use crate::Host;
 
-/// Takes in a string of the host file: build options, a word to be replaced, or code.
+/// Records the names and the `-cl-std` in a string of the host file, which may be build options, a word to be replaced,
+/// or code.
 pub(crate) fn collect(text: &str, host: &mut Host) {
     let is_name_part = |it: char| it.is_alphanumeric() || it == '_';
     let first_name =

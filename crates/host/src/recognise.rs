@@ -45,7 +45,7 @@ fn is_kernel_head(words: &[&str]) -> bool {
     }) == Some("void");
     let has_name = words
         .next()
-        .is_some_and(|it| it.starts_with(|it: char| it.is_alphabetic() || "_$".contains(it)));
+        .is_some_and(|name| name.starts_with(|it: char| it.is_alphabetic() || "_$".contains(it)));
     let head: Vec<&str> = words.by_ref().take_while(|it| *it != "{").collect();
     let has_body = words.next().is_some();
     // While a brace is missing, or a semicolon is in the way, an address space still gives it away.

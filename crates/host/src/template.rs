@@ -1,4 +1,4 @@
-//! Finds the holes that a host program fills in: by `%` and `printf`, by `format`, or by a template
+//! Finds the placeholders that a host program fills in: by `%` and `printf`, by `format`, or by a template
 //! engine such as Mako, Jinja or CMake's.
 
 use std::ops::Range;
@@ -6,36 +6,39 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 use syntax::{TokenKind, lexer};
 
-use crate::text::{Origin, Text};
+use crate::{
+    names::is_built_in,
+    text::{Origin, Text},
+};
 
-/// No hole is looked through for its end further than this.
-const MAX_HOLE: usize = 2000;
+/// The most bytes that are searched for the end of a placeholder.
+const MAX_PLACEHOLDER_BYTES: usize = 2000;
 
 /// How a string is known to be filled in.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Format {
-    /// `%s` is a hole and `%%` a percent sign.
+    /// `%s` is a placeholder and `%%` a percent sign.
     pub(crate) percent: bool,
-    /// `{name}` is a hole and `{{` a brace.
+    /// `{name}` is a placeholder and `{{` a brace.
     pub(crate) braces: bool,
 }
 
-enum Found {
+enum Markup {
     Escape,
-    /// With the part that names it.
-    Hole(Range<usize>),
+    /// With the range of its name, relative to its start.
+    Placeholder(Range<usize>),
     Control,
 }
 
-/// Replaces each hole with what the front end reads best in its place.
+/// Replaces each placeholder with what the front end reads best in its place.
 pub(crate) fn fill(text: &Text, known: Format) -> Text {
     let format = Format {
         percent: known.percent || has_specifier(text),
         braces: known.braces || doubles_braces(text),
     };
     let mut prose = lexer::lex(text)
-        .filter(|it| {
-            matches!(it.kind, TokenKind::Comment | TokenKind::String | TokenKind::Character)
+        .filter(|token| {
+            matches!(token.kind, TokenKind::Comment | TokenKind::String | TokenKind::Character)
         })
         .peekable();
     let (mut filled, mut done, mut offset) = (Text::default(), 0, 0);
@@ -56,12 +59,14 @@ pub(crate) fn fill(text: &Text, known: Format) -> Text {
         let range = offset..offset + length;
         let host = text.host_range(range.clone());
         match found {
-            Found::Escape => filled.push(&text[offset..=offset], host, Origin::Escape),
-            Found::Control => filled.push(" ", host, Origin::Control),
-            Found::Hole(_) if inside.is_none() && is_statement(&filled, &text[range.end..]) => {
-                filled.push(" ", host, Origin::Hole);
+            Markup::Escape => filled.push(&text[offset..=offset], host, Origin::Escape),
+            Markup::Control => filled.push(" ", host, Origin::Control),
+            Markup::Placeholder(_)
+                if inside.is_none() && is_statement(&filled, &text[range.end..]) =>
+            {
+                filled.push(" ", host, Origin::Placeholder);
             }
-            Found::Hole(name) => filled.push_hole(&text[range.clone()][name], host),
+            Markup::Placeholder(name) => filled.push_placeholder(&text[range.clone()][name], host),
         }
         (done, offset) = (range.end, range.end);
     }
@@ -73,49 +78,49 @@ pub(crate) fn fill(text: &Text, known: Format) -> Text {
 }
 
 /// What a formatting function would make of the text at `offset`, and its length.
-fn formatted(text: &str, offset: usize, format: Format) -> Option<(Found, usize)> {
+fn formatted(text: &str, offset: usize, format: Format) -> Option<(Markup, usize)> {
     let rest = &text[offset..];
     match rest.as_bytes() {
-        [b'%', b'%', ..] if format.percent => Some((Found::Escape, 2)),
+        [b'%', b'%', ..] if format.percent => Some((Markup::Escape, 2)),
         [b'%', ..] if format.percent => {
             let length = specifier_length(rest)?;
-            Some((Found::Hole(0..if rest.starts_with("%(") { length } else { 0 }), length))
+            Some((Markup::Placeholder(0..if rest.starts_with("%(") { length } else { 0 }), length))
         }
-        [b'{', b'{', ..] | [b'}', b'}', ..] if format.braces => Some((Found::Escape, 2)),
+        [b'{', b'{', ..] | [b'}', b'}', ..] if format.braces => Some((Markup::Escape, 2)),
         [b'{', ..] if format.braces => {
             let length =
                 length_through(rest, "}").filter(|it| !rest[..*it].contains([';', '\n']))?;
-            Some((Found::Hole(0..length), length))
+            Some((Markup::Placeholder(0..length), length))
         }
         _ => None,
     }
 }
 
-/// The same for template engines and plain replacement, whose holes mean nothing else in OpenCL C.
-fn templated(text: &Text, offset: usize) -> Option<(Found, usize)> {
+/// The same for template engines and plain replacement, whose placeholders mean nothing else in OpenCL C.
+fn templated(text: &Text, offset: usize) -> Option<(Markup, usize)> {
     let rest = &text[offset..];
-    let hole = |length: usize| Some((Found::Hole(0..length), length));
-    let control = |length: usize| Some((Found::Control, length));
+    let placeholder = |length: usize| Some((Markup::Placeholder(0..length), length));
+    let control = |length: usize| Some((Markup::Control, length));
     let before = text[..offset].trim_end_matches([' ', '\t']);
     let starts_line = before.is_empty() || before.ends_with('\n');
     let line = || rest.find('\n').unwrap_or(rest.len());
     match rest.as_bytes() {
         [b'$', b'{', ..] => {
             let mut depth = 0;
-            let closer = rest.bytes().take(MAX_HOLE).position(|byte| {
+            let closer = rest.bytes().take(MAX_PLACEHOLDER_BYTES).position(|byte| {
                 depth += i32::from(byte == b'{') - i32::from(byte == b'}');
                 byte == b'}' && depth == 0
             });
-            hole(closer? + 1)
+            placeholder(closer? + 1)
         }
         // One that joined literals or an f-string have left ends where its piece does.
         [b'$', ..] => match text.overlapping(offset..offset + 1) {
-            [piece] if piece.origin == Origin::Hole => hole(piece.range.end - offset),
-            _ => hole(1 + Some(word(&rest[1..]).len()).filter(|it| *it > 0)?),
+            [piece] if piece.origin == Origin::Placeholder => placeholder(piece.range.end - offset),
+            _ => placeholder(1 + Some(word(&rest[1..]).len()).filter(|it| *it > 0)?),
         },
         [b'@', ..] => {
             let end = 1 + Some(word(&rest[1..]).len()).filter(|it| *it > 0)?;
-            hole(end + usize::from(rest[end..].starts_with('@')))
+            placeholder(end + usize::from(rest[end..].starts_with('@')))
         }
         [b'{', b'%', b' ' | b'-' | b'+', ..] => control(length_through(rest, "%}")?),
         [b'{', b'%', ..] if is_control_word(word(&rest[2..])) => {
@@ -127,14 +132,14 @@ fn templated(text: &Text, offset: usize) -> Option<(Found, usize)> {
             let inner = rest.get(2..length - 2)?.trim_start();
             let is_code =
                 inner.contains([';', '{', '}']) || !inner.contains('(') && inner.contains(',');
-            hole(length).filter(|_| inner.starts_with(char::is_alphabetic) && !is_code)
+            placeholder(length).filter(|_| inner.starts_with(char::is_alphabetic) && !is_code)
         }
         [b'{', ..] => {
             let name = word(&rest[1..]);
             let after = rest[1 + name.len()..].strip_prefix('}')?;
             let is_initializer = before.ends_with('=') && after.trim_start().starts_with(';');
             let is_name = name.starts_with(|it: char| !it.is_ascii_digit());
-            hole(name.len() + 2).filter(|_| is_name && !is_initializer)
+            placeholder(name.len() + 2).filter(|_| is_name && !is_initializer)
         }
         [b'<', b'%', letter, ..] | [b'<', b'/', b'%', letter, ..]
             if letter.is_ascii_alphabetic() =>
@@ -159,10 +164,10 @@ fn word(text: &str) -> &str {
 }
 
 fn length_through(text: &str, closer: &str) -> Option<usize> {
-    Some(text[..text.floor_char_boundary(MAX_HOLE)].find(closer)? + closer.len())
+    Some(text[..text.floor_char_boundary(MAX_PLACEHOLDER_BYTES)].find(closer)? + closer.len())
 }
 
-/// Whether a hole between these two texts stands for whole statements or declarations.
+/// Whether a placeholder between these two texts stands for whole statements or declarations.
 fn is_statement(before: &str, after: &str) -> bool {
     let (line_start, line_rest) =
         (before.trim_end_matches([' ', '\t']), after.trim_start_matches([' ', '\t']));
@@ -171,11 +176,12 @@ fn is_statement(before: &str, after: &str) -> bool {
     let last_line = || {
         before[before.ceil_char_boundary(before.len().saturating_sub(200))..].rsplit('\n').next()
     };
-    let follows_remark = line_start.ends_with('\n')
-        && last_line().is_some_and(|it| {
-            it.trim_start().starts_with('#') || it.contains("//") || it.ends_with("*/")
+    let follows_comment = line_start.ends_with('\n')
+        && last_line().is_some_and(|line| {
+            line.trim_start().starts_with('#') || line.contains("//") || line.ends_with("*/")
         });
-    let starts_statement = before.is_empty() || before.ends_with([';', '{', '}']) || follows_remark;
+    let starts_statement =
+        before.is_empty() || before.ends_with([';', '{', '}']) || follows_comment;
     starts_statement
         && (ends_line
             || line_rest.starts_with('}')
@@ -218,8 +224,8 @@ fn has_specifier(text: &str) -> bool {
         if !is_specifier || is_control() {
             return false;
         }
-        let follows_operand = before.is_some_and(|it| match it.kind {
-            TokenKind::Identifier => !crate::names::is_built_in(&text[it.range()]),
+        let follows_operand = before.is_some_and(|operand| match operand.kind {
+            TokenKind::Identifier => !is_built_in(&text[operand.range()]),
             kind => {
                 matches!(kind, TokenKind::Number | TokenKind::CloseParen | TokenKind::CloseBracket)
             }
@@ -237,7 +243,7 @@ fn has_specifier(text: &str) -> bool {
 fn doubles_braces(text: &str) -> bool {
     let opens_body = |it: &usize| text[..*it].trim_end().ends_with(')');
     let mut bodies = text.match_indices('{').map(|(index, _)| index).filter(opens_body);
-    // A hole that follows a cast is no body.
-    let is_hole = |it: &usize| text[it + 1 + word(&text[it + 1..]).len()..].starts_with('}');
-    bodies.find(|it| !is_hole(it)).is_some_and(|it| text[it..].starts_with("{{"))
+    // A placeholder that follows a cast is no body.
+    let is_placeholder = |it: &usize| text[it + 1 + word(&text[it + 1..]).len()..].starts_with('}');
+    bodies.find(|it| !is_placeholder(it)).is_some_and(|it| text[it..].starts_with("{{"))
 }

@@ -5,7 +5,7 @@ use std::ops::{Deref, Range};
 #[derive(Clone, Debug, Default)]
 pub struct Text {
     text: String,
-    /// In the order of the text and of the host file alike. They cover the text.
+    /// The source map. The pieces cover the text, and are sorted by both their text and host ranges.
     pieces: Vec<Piece>,
 }
 
@@ -22,7 +22,7 @@ pub(crate) enum Origin {
     Escape,
     /// The host program puts something here. The text has a name that begins with `$`, or a space
     /// where whole statements go.
-    Hole,
+    Placeholder,
     /// The host program decides here which of the text around is used, or how often.
     Control,
 }
@@ -56,7 +56,7 @@ impl Text {
         start..end
     }
 
-    /// Where a cursor in the host file is in the text. `None` between literals and inside a hole.
+    /// Where a cursor in the host file is in the text. `None` between literals and inside a placeholder.
     pub fn offset_of(&self, host: usize) -> Option<usize> {
         let index = self.pieces.partition_point(|it| it.host.end < host);
         let piece = self.pieces.get(index).filter(|it| it.host.start <= host)?;
@@ -79,12 +79,12 @@ impl Text {
     }
 
     /// Where the host file has the first part that the host program fills in.
-    pub fn first_hole(&self) -> Option<Range<usize>> {
-        self.holes().next().map(|it| it.host.clone())
+    pub fn first_placeholder(&self) -> Option<Range<usize>> {
+        self.placeholders().next().map(|it| it.host.clone())
     }
 
-    pub(crate) fn holes(&self) -> impl Iterator<Item = &Piece> {
-        self.pieces.iter().filter(|it| matches!(it.origin, Origin::Hole | Origin::Control))
+    pub(crate) fn placeholders(&self) -> impl Iterator<Item = &Piece> {
+        self.pieces.iter().filter(|it| matches!(it.origin, Origin::Placeholder | Origin::Control))
     }
 
     pub(crate) fn overlapping(&self, range: Range<usize>) -> &[Piece] {
@@ -122,13 +122,13 @@ impl Text {
         }
     }
 
-    /// Stands for whatever the host program makes of the expression, or the specifier, `written`.
-    pub(crate) fn push_hole(&mut self, written: &str, host: Range<usize>) {
+    /// Appends a `$name` that stands for the value of the expression, or the specifier, `written`.
+    pub(crate) fn push_placeholder(&mut self, written: &str, host: Range<usize>) {
         let mut words = written.split(|it: char| !it.is_ascii_alphanumeric() && it != '_');
         let name = match words.find(|it| it.starts_with(|first: char| !first.is_ascii_digit())) {
             Some(word) => format!("${word}"),
             None => format!("${}", self.pieces.len()),
         };
-        self.push(&name, host, Origin::Hole);
+        self.push(&name, host, Origin::Placeholder);
     }
 }

@@ -1,4 +1,4 @@
-//! What the host program does with a string, as far as its neighbours and its variable tell.
+//! What the host program does with a string, inferred from the adjacent tokens and from the uses of its variable.
 
 use std::ops::Range;
 
@@ -17,7 +17,7 @@ pub enum Extent {
     Whole,
     /// Nothing shows that it is less than a program.
     Unknown,
-    /// It has holes or no kernel, or it is joined to other text.
+    /// It has placeholders or no kernel, or it is joined to other text.
     Fragment,
 }
 
@@ -29,7 +29,7 @@ pub(crate) struct Usage {
 pub(crate) struct Usages<'a> {
     source: &'a str,
     tokens: &'a [Token],
-    /// What is done with each variable, for those of which that says anything.
+    /// The extent that each variable's uses imply, where they imply one.
     variables: FxHashMap<&'a str, Extent>,
 }
 

@@ -1,7 +1,7 @@
 //! What may be typed at the cursor.
 //!
 //! This runs on every keystroke, with thousands of names in scope. So names are filtered before anything
-//! else is asked of them, only the best get a row, and documentation waits for [`describe`].
+//! else is asked of them, only the best get a row, and documentation is deferred to [`describe`].
 
 mod directives;
 mod index;
@@ -27,7 +27,7 @@ const DESCRIBED_ROWS: usize = 16;
 pub struct Completions {
     /// The best first.
     pub items: Vec<Item>,
-    /// What an item replaces: the part of it that has been typed.
+    /// The range that an item replaces: the prefix that has been typed.
     pub typed: Range<usize>,
     /// Whether typing on could bring items that are not here.
     pub is_incomplete: bool,
@@ -39,7 +39,7 @@ pub struct Completions {
 pub struct Item {
     pub label: String,
     pub kind: ItemKind,
-    /// Far down a limited list, that of a function or a macro waits for [`describe`].
+    /// Far down a limited list, a function's or a macro's detail is deferred to [`describe`].
     pub detail: String,
     /// Whether the language supplies it, so that its label is enough to find its documentation.
     pub is_built_in: bool,
@@ -69,14 +69,14 @@ pub fn completions(
     let Some(mut list) = candidates(document, offset, list_headers) else {
         return Completions::default();
     };
-    let is_cut = list.keep_best(limit);
+    let is_truncated = list.keep_best(limit);
     let described = if limit == usize::MAX { limit } else { DESCRIBED_ROWS };
     let rows = list.candidates.iter().enumerate();
     let items = rows.map(|(index, it)| it.item(document, index < described)).collect();
     Completions {
         items,
         typed: list.range,
-        is_incomplete: is_cut || list.grows,
+        is_incomplete: is_truncated || list.grows,
         is_general: list.is_general,
     }
 }
@@ -115,9 +115,9 @@ fn candidates<'a>(
         return Some(list);
     }
     let last = before.last().copied();
-    let is_in_literal = last.is_some_and(|it| {
-        it.range().end > start
-            || it.kind == TokenKind::Invalid && text[it.range()].contains(['"', '\''])
+    let is_in_literal = last.is_some_and(|token| {
+        token.range().end > start
+            || token.kind == TokenKind::Invalid && text[token.range()].contains(['"', '\''])
     });
     let ends_number =
         last.is_some_and(|it| it.kind == TokenKind::Number && it.range().end == start);
@@ -171,7 +171,7 @@ struct List<'a> {
     typed: &'a str,
     range: Range<usize>,
     candidates: Vec<Candidate<'a>>,
-    /// More typing makes new candidates, as it does with swizzles.
+    /// Whether more typing makes new candidates, as it does with swizzles.
     grows: bool,
     is_general: bool,
 }
@@ -182,11 +182,11 @@ struct Candidate<'a> {
     origin: Origin<'a>,
 }
 
-/// The fields are in the order of their weight, and less is better.
+/// A sort key: the most significant field comes first, and less is better.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
     is_partial: bool,
-    is_far_fetched: bool,
+    is_weak_match: bool,
     group: Group,
     fit: fuzzy::Fit,
     order: u32,
@@ -209,7 +209,7 @@ enum Origin<'a> {
 }
 
 impl<'a> List<'a> {
-    /// `origin` is asked only for a name that fits, and may still turn it down.
+    /// `origin` is called only for a name that matches the typed prefix, and may still reject it.
     #[inline]
     fn add(
         &mut self,
@@ -240,7 +240,7 @@ impl<'a> List<'a> {
         let fit = fuzzy::fit(self.typed, label).filter(|_| !is_reserved && !label.is_empty())?;
         Some(Rank {
             is_partial: label != self.typed,
-            is_far_fetched: fit == fuzzy::Fit::Scattered && group != Group::Local,
+            is_weak_match: fit == fuzzy::Fit::Scattered && group != Group::Local,
             group,
             fit,
             order: order as u32,
@@ -250,17 +250,17 @@ impl<'a> List<'a> {
     /// Sorts, and drops overloads and hidden names. Returns whether the limit cut any other.
     fn keep_best(&mut self, limit: usize) -> bool {
         let (all, room) = (&mut self.candidates, limit.saturating_mul(2));
-        let mut is_cut = all.len() > room;
-        if is_cut {
+        let mut is_truncated = all.len() > room;
+        if is_truncated {
             all.select_nth_unstable_by_key(room, |it| it.rank);
             all.truncate(room);
         }
         all.sort_unstable_by(|a, b| (a.rank, &a.label).cmp(&(b.rank, &b.label)));
         let mut seen = rustc_hash::FxHashSet::default();
         all.retain(|it| seen.insert(it.label.clone()));
-        is_cut |= all.len() > limit;
+        is_truncated |= all.len() > limit;
         all.truncate(limit);
-        is_cut
+        is_truncated
     }
 }
 

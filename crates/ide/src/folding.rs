@@ -21,7 +21,7 @@ pub enum FoldKind {
 
 /// At most one fold starts on a line: the longest.
 pub fn folds(text: &str) -> Vec<Fold> {
-    let mut folder = Folder::default();
+    let mut collector = FoldCollector::default();
     let (mut line, mut counted) = (0, 0);
     let mut line_at = |offset: u32| {
         line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..offset as usize]).count();
@@ -33,39 +33,42 @@ pub fn folds(text: &str) -> Vec<Fold> {
         let first = line_at(token.start);
         match token.kind {
             TokenKind::Comment if token.starts_line() && text[token.range()].starts_with("//") => {
-                folder.extend_run(FoldKind::Comment, first);
+                collector.extend_run(FoldKind::Comment, first);
             }
-            TokenKind::Comment => folder.add(first, line_at(token.end), FoldKind::Comment),
+            TokenKind::Comment => collector.add(first, line_at(token.end), FoldKind::Comment),
             TokenKind::Hash if token.starts_line() => {
                 let rest: Vec<_> =
                     std::iter::from_fn(|| tokens.next_if(|it| !it.starts_line())).collect();
                 let word = |index: usize| rest.get(index).map_or("", |it| &text[it.range()]);
                 let last = line_at(rest.last().unwrap_or(&token).end);
-                folder.directive([word(0), word(1)], first, last);
+                collector.directive([word(0), word(1)], first, last);
             }
             TokenKind::OpenBrace | TokenKind::OpenParen => {
                 // A brace on a line of its own folds from the line that it belongs to.
-                let is_below = token.starts_line() && folder.last_head_line == first.checked_sub(1);
-                folder.brackets.push((token.kind, first - u32::from(is_below && first > 0)));
+                let is_below =
+                    token.starts_line() && collector.last_head_line == first.checked_sub(1);
+                collector.brackets.push((token.kind, first - u32::from(is_below && first > 0)));
             }
             TokenKind::CloseBrace => {
-                while folder.brackets.pop_if(|it| it.0 == TokenKind::OpenParen).is_some() {}
-                if let Some((_, open)) = folder.brackets.pop() {
-                    folder.add(open, first.saturating_sub(1), FoldKind::Code);
+                while collector.brackets.pop_if(|it| it.0 == TokenKind::OpenParen).is_some() {}
+                if let Some((_, open)) = collector.brackets.pop() {
+                    collector.add(open, first.saturating_sub(1), FoldKind::Code);
                 }
             }
             TokenKind::CloseParen => {
-                if let Some((_, open)) = folder.brackets.pop_if(|it| it.0 == TokenKind::OpenParen) {
-                    folder.add(open, first.saturating_sub(1), FoldKind::Code);
+                if let Some((_, open)) =
+                    collector.brackets.pop_if(|it| it.0 == TokenKind::OpenParen)
+                {
+                    collector.add(open, first.saturating_sub(1), FoldKind::Code);
                 }
             }
             _ => {}
         }
         let is_head =
             matches!(token.kind, TokenKind::CloseParen | TokenKind::Identifier | TokenKind::Equal);
-        folder.last_head_line = is_head.then_some(first);
+        collector.last_head_line = is_head.then_some(first);
     }
-    let mut folds = folder.folds;
+    let mut folds = collector.folds;
     folds.retain(|it| it.first_line < it.last_line);
     folds.sort_by_key(|it| (it.first_line, std::cmp::Reverse(it.last_line)));
     folds.dedup_by_key(|it| it.first_line);
@@ -73,7 +76,7 @@ pub fn folds(text: &str) -> Vec<Fold> {
 }
 
 #[derive(Default)]
-struct Folder {
+struct FoldCollector {
     folds: Vec<Fold>,
     brackets: Vec<(TokenKind, u32)>,
     /// The line of each open branch's directive, and how many brackets were open at its `#if`.
@@ -85,7 +88,7 @@ struct Folder {
     run: Option<usize>,
 }
 
-impl Folder {
+impl FoldCollector {
     fn directive(&mut self, words: [&str; 2], first: u32, last: u32) {
         match words {
             ["if" | "ifdef" | "ifndef", _] => self.branches.push((first, self.brackets.len())),

@@ -1,6 +1,6 @@
-//! Whether a name fits what the user has typed, and how well.
+//! Fuzzy matching of a name against what the user has typed.
 
-/// The better fits come first.
+/// The quality of a match, the best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Fit {
     Prefix,
@@ -9,7 +9,7 @@ pub(crate) enum Fit {
     Scattered,
 }
 
-/// A summary of a name that rules out most that do not [`fit`], without a look at their text.
+/// Bit sets of a name's letters, which rule out most names that do not [`fit`], without a look at their text.
 #[derive(Clone, Copy)]
 pub(crate) struct Letters {
     all: u32,

@@ -15,8 +15,8 @@ use crate::{Document, Kind, links, text};
 
 /// A longer signature has a line for each parameter.
 const LINE_BYTES: usize = 90;
-/// A name in a macro's body may mean a great many things.
-const MOST_TARGETS: usize = 3;
+/// A name in a macro's body may resolve to a different symbol at each expansion.
+const MAX_TARGETS: usize = 3;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hover {
@@ -37,7 +37,7 @@ pub fn hover(document: &Document, offset: usize) -> Option<Hover> {
 
 fn describe(document: &Document, word: &Resolved<'_>) -> Option<String> {
     let mut texts: Vec<String> = Vec::new();
-    for target in word.targets.iter().take(MOST_TARGETS) {
+    for target in word.targets.iter().take(MAX_TARGETS) {
         let text = match target {
             Target::Symbol(symbol) if symbol.symbol().is_built_in() => {
                 reference::markdown(word.text)
@@ -87,7 +87,7 @@ fn wrapped(declaration: String, kind: Kind) -> String {
     }
 }
 
-/// What it belongs to, and which memory it is in.
+/// The symbol's container and address space, as a sentence.
 fn role(named: SymbolRef<'_>) -> Option<String> {
     let (model, symbol) = (named.model, named.symbol());
     let owner = symbol.container.map(|it| model.name(it)).filter(|it| !it.is_empty());
@@ -113,7 +113,7 @@ fn role(named: SymbolRef<'_>) -> Option<String> {
     })
 }
 
-/// What a typedef of a number or a vector comes to, which often depends on the options.
+/// What a typedef of a number or a vector resolves to, which often depends on the options.
 fn underlying_type(named: SymbolRef<'_>) -> Option<String> {
     let (model, mut ty) = (named.model, named.symbol().ty);
     if named.symbol().kind == SymbolKind::Typedef {

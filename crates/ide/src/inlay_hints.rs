@@ -48,11 +48,11 @@ fn hints_of_call(document: &Document, model: &Model, call: ExprId) -> Option<Vec
     let hint = |(argument, parameter): (&ExprId, String)| {
         let range = tree[*argument].range;
         let span = source.display(range);
-        // One macro may supply several arguments, and its comma then tells.
+        // One macro may supply several arguments, and then the comma between them is not written in this file.
         let is_own = is_written(range.first.previous()) && is_written(range.last.next());
-        let is_telling = !parameter.is_empty() && !repeats(document.text_of(span), &parameter);
+        let is_informative = !parameter.is_empty() && !repeats(document.text_of(span), &parameter);
         let is_typed = !matches!(tree[*argument].kind, ExprKind::Error);
-        (is_own && is_telling && is_typed).then_some(Hint { argument: span, parameter })
+        (is_own && is_informative && is_typed).then_some(Hint { argument: span, parameter })
     };
     Some(arguments.iter().zip(names).filter_map(hint).collect())
 }
@@ -72,8 +72,8 @@ fn parameter_names(
     let parameters = function.signatures().swap_remove(signature).parameters;
     let name = |parameter: &String| {
         let name = &parameter[text::word_start(parameter, parameter.len())..];
-        let is_telling = parameters.len() > 1 && name.len() > 1 && name != "format";
-        if is_telling { name.to_owned() } else { String::new() }
+        let is_informative = parameters.len() > 1 && name.len() > 1 && name != "format";
+        if is_informative { name.to_owned() } else { String::new() }
     };
     Some(parameters.iter().map(name).collect())
 }

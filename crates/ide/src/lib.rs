@@ -1,7 +1,7 @@
 //! The editor's features, one to a file. Each takes a [`Document`] and gives plain data.
 //!
 //! Nothing here knows the file system, LSP or OpenCL's runtime, and nothing starts a thread. Offsets
-//! count bytes, and any offset is allowed. A feature sees only the code that its analysis took, so for
+//! count bytes, and any offset is allowed. A feature sees only the active code of its analysis, so for
 //! an offset where [`Document::is_inactive`], pass an analysis with that branch forced.
 
 pub mod completion;

@@ -43,8 +43,9 @@ pub fn inactive_includes(document: &Document) -> Vec<Range<usize>> {
 }
 
 pub(crate) fn link_at(document: &Document, offset: usize) -> Option<Link> {
-    let is_here = |it: &Link| {
-        (it.span.start as usize).saturating_sub(1) <= offset && offset <= it.span.end as usize + 1
+    let is_here = |link: &Link| {
+        (link.span.start as usize).saturating_sub(1) <= offset
+            && offset <= link.span.end as usize + 1
     };
     links(document).into_iter().find(is_here)
 }

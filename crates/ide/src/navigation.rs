@@ -17,11 +17,11 @@ pub struct Navigation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Destination {
     pub name: Span,
-    /// It holds `name`.
+    /// The whole declaration, which contains `name`.
     pub whole: Span,
 }
 
-/// On a function's definition this goes to its prototype, so that one key goes to and fro.
+/// On a function's definition this goes to its prototype, so that one key toggles between the two.
 pub fn definition(document: &Document, offset: usize) -> Option<Navigation> {
     navigate(document, offset, |symbol, origin| {
         let (first, definition) = (*symbol.declarations().first()?, symbol.definition()?);
@@ -61,7 +61,7 @@ fn navigate(
             Target::MacroParameter { name, .. } => Some(Destination { name: *name, whole: *name }),
         });
     }
-    // In a computed include, only a macro of the user's own is worth more than the header.
+    // In a computed include, only a macro of the user's own takes precedence over the header.
     let is_own_macro =
         |it: &Target<'_>| matches!(it, Target::Macro(id) if source[*id].span.file.is_real());
     if !word.iter().flat_map(|it| &it.targets).any(is_own_macro)

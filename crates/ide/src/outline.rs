@@ -6,17 +6,17 @@ use syntax::{Name, Span};
 
 use crate::{Document, Kind, text};
 
-/// Editors that draw the tree by recursion meet no deeper one.
-const NESTING: usize = 32;
+/// Limits the tree's depth, as editors draw it recursively.
+const MAX_DEPTH: usize = 32;
 const DETAIL_BYTES: usize = 100;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Item {
     pub name: String,
     pub kind: Kind,
-    /// A kernel's starts with `kernel`.
+    /// The type or signature. A kernel's starts with `kernel`.
     pub detail: String,
-    /// It holds `name_span` and the children.
+    /// The whole declaration, which contains `name_span` and the children.
     pub span: Span,
     pub name_span: Span,
     pub children: Vec<Item>,
@@ -72,15 +72,15 @@ fn of_site(document: &Document, model: &Model, site: &Site) -> Option<Item> {
 
 fn macros(document: &Document) -> impl Iterator<Item = Item> {
     let source = document.source();
-    source.macros().filter(|(_, it)| it.span.file == document.file).map(|(_, it)| {
-        let rest =
-            &document.text()[it.name_span.end as usize..it.span.end.max(it.name_span.end) as usize];
+    source.macros().filter(|(_, it)| it.span.file == document.file).map(|(_, definition)| {
+        let rest = &document.text()[definition.name_span.end as usize
+            ..definition.span.end.max(definition.name_span.end) as usize];
         Item {
-            name: source.names().text(it.name).to_owned(),
+            name: source.names().text(definition.name).to_owned(),
             kind: Kind::Macro,
             detail: finish_detail(Kind::Macro, text::one_line(rest)),
-            span: it.span.cover(it.name_span),
-            name_span: it.name_span,
+            span: definition.span.cover(definition.name_span),
+            name_span: definition.name_span,
             children: Vec::new(),
         }
     })
@@ -96,16 +96,24 @@ fn inactive_items(document: &Document) -> Vec<Item> {
         inactive.get(next).is_some_and(|it| it.range().contains(&offset))
     };
     let declared = declarations::declarations(text, Locals::Skip).into_iter();
-    let item = |it: declarations::Declared| {
-        let name = &text[it.name.clone()];
-        let detail = match it.kind {
-            Kind::Macro => text::one_line(&text[it.name.end..it.range.end]),
+    let item = |declaration: declarations::Declared| {
+        let name = &text[declaration.name.clone()];
+        let detail = match declaration.kind {
+            Kind::Macro => text::one_line(&text[declaration.name.end..declaration.range.end]),
             kind if kind.is_type() => String::new(),
-            _ => without_name(&text::one_line(&text[it.head]), name),
+            _ => without_name(&text::one_line(&text[declaration.head]), name),
         };
-        let (name_span, detail) = (document.span(it.name), finish_detail(it.kind, detail));
-        let span = document.span(it.range).cover(name_span);
-        Item { name: name.to_owned(), kind: it.kind, detail, span, name_span, children: Vec::new() }
+        let (name_span, detail) =
+            (document.span(declaration.name), finish_detail(declaration.kind, detail));
+        let span = document.span(declaration.range).cover(name_span);
+        Item {
+            name: name.to_owned(),
+            kind: declaration.kind,
+            detail,
+            span,
+            name_span,
+            children: Vec::new(),
+        }
     };
     declared.filter(|it| it.scope.is_none() && is_inactive(it.name.start)).map(item).collect()
 }
@@ -140,7 +148,7 @@ fn nest(items: Vec<Item>) -> Vec<Item> {
         open.last_mut().map_or(&mut roots, |it| &mut it.children).push(item);
     };
     for item in items {
-        while open.last().is_some_and(|it| !holds(it, &item)) || open.len() >= NESTING {
+        while open.last().is_some_and(|it| !holds(it, &item)) || open.len() >= MAX_DEPTH {
             close(&mut open);
         }
         open.push(item);

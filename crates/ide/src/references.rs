@@ -13,10 +13,10 @@ use crate::resolve::{self, Target};
 use crate::search::{self, Role, Search};
 use crate::{Document, Location, Workspace, highlights, text};
 
-/// Further files are judged by their text, and a word that this leaves open is listed.
-const MOST_ANALYSED: usize = 24;
-/// In further inactive branches, the nearest declaration of the name decides.
-const MOST_BRANCHES: usize = 8;
+/// Files beyond this number are classified by their text, and an occurrence that stays ambiguous is listed.
+const MAX_ANALYZED_FILES: usize = 24;
+/// In inactive branches beyond this number, the nearest declaration of the name decides.
+const MAX_BRANCHES: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Reference {
@@ -24,7 +24,7 @@ pub struct Reference {
     pub is_declaration: bool,
 }
 
-/// Sorted by file and place.
+/// Sorted by path and offset.
 pub fn references(workspace: &dyn Workspace, document: &Document, offset: usize) -> Vec<Reference> {
     let Some(word) = resolve::word_at(document, offset) else { return Vec::new() };
     match word.targets.first() {
@@ -44,28 +44,28 @@ pub fn references(workspace: &dyn Workspace, document: &Document, offset: usize)
         }
         _ => {}
     }
-    let search = Search::start(workspace, document, &word, None, MOST_BRANCHES);
+    let search = Search::start(workspace, document, &word, None, MAX_BRANCHES);
     let mut paths = search::candidates(workspace, &search, |it| text::mentions(it, word.text));
-    let mut verdicts = Vec::new();
-    if paths.len() > MOST_ANALYSED {
+    let mut classified = Vec::new();
+    if paths.len() > MAX_ANALYZED_FILES {
         let field = match word.targets[..] {
             [Target::Symbol(symbol)] if symbol.symbol().kind == SymbolKind::Field => Some(symbol),
             _ => None,
         };
-        verdicts = by_text::classify(
+        classified = by_text::classify(
             workspace,
             &search,
             field.filter(|it| !it.model.dialect().is_cpp),
             &paths,
         );
-        let open = verdicts.iter().filter(|it| it.needs_analysis);
-        paths = open.take(MOST_ANALYSED).map(|it| it.path.clone()).collect();
+        let open = classified.iter().filter(|it| it.needs_analysis);
+        paths = open.take(MAX_ANALYZED_FILES).map(|it| it.path.clone()).collect();
     }
     search.read_files(paths);
     let mut found = Vec::new();
-    for verdict in verdicts.into_iter().filter(|it| !search.has_read(&it.path)) {
-        let path: Arc<Path> = verdict.path.into();
-        found.extend(verdict.uses.into_iter().map(|start| Reference {
+    for file_uses in classified.into_iter().filter(|it| !search.has_read(&it.path)) {
+        let path: Arc<Path> = file_uses.path.into();
+        found.extend(file_uses.uses.into_iter().map(|start| Reference {
             location: Location { path: path.clone(), range: start..start + word.text.len() },
             is_declaration: false,
         }));

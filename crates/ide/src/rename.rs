@@ -10,11 +10,11 @@ use crate::search::{self, Obstacle, Role, Search};
 use crate::{Document, Kind, Location, Workspace, highlights, text};
 
 /// Past this many inactive branches, the next that has the name stops the rename.
-const MOST_BRANCHES: usize = 2000;
+const MAX_BRANCHES: usize = 2000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rename {
-    /// What is to be replaced by the new name, sorted.
+    /// The ranges to replace with the new name, sorted.
     pub locations: Vec<Location>,
     /// Whether host code may spell it in a string, as it does a kernel's name and a macro in its build options.
     pub named_by_host: Option<Named>,
@@ -48,12 +48,12 @@ pub fn rename(
         return rename_parameter(document, *name, definition.end, new);
     }
 
-    let search = Search::start(workspace, document, &word, Some(new), MOST_BRANCHES);
-    // A kernel that includes the declaration can clash with it, or paste its name, without spelling it.
+    let search = Search::start(workspace, document, &word, Some(new), MAX_BRANCHES);
+    // A kernel that includes the declaration can conflict with it, or paste its name, without spelling it.
     let is_shared = search.is_declared_in_header();
     let may_paste = is_shared
-        && document.source().macros().any(|(_, it)| {
-            document.source()[it.body].iter().any(|it| it.kind == TokenKind::HashHash)
+        && document.source().macros().any(|(_, definition)| {
+            document.source()[definition.body].iter().any(|it| it.kind == TokenKind::HashHash)
         });
     let is_candidate = |text: &str| {
         text::mentions(text, old)
@@ -67,7 +67,7 @@ pub fn rename(
     }
     let outcome = search.finish();
     if let Some((obstacle, location)) = outcome.obstacle {
-        let place = location.map(|it| describe_place(workspace, &it)).unwrap_or_default();
+        let place = location.map(|it| describe_location(workspace, &it)).unwrap_or_default();
         return Err(explain(obstacle, old, new, &place));
     }
     let named_by_host = word.targets.iter().find_map(|target| match target {
@@ -168,7 +168,7 @@ fn has_piece_of(text: &str, name: &str) -> bool {
     })
 }
 
-fn describe_place(workspace: &dyn Workspace, location: &Location) -> String {
+fn describe_location(workspace: &dyn Workspace, location: &Location) -> String {
     let text = workspace.text(&location.path).unwrap_or_default();
     let line = text.bytes().take(location.range.start).filter(|it| *it == b'\n').count() + 1;
     format!(" at {}:{line}", location.path.file_name().unwrap_or_default().display())

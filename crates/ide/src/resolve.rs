@@ -1,4 +1,4 @@
-//! What the word under the cursor stands for.
+//! Resolves the word under the cursor to symbols, macros or a macro's parameter.
 
 use std::ops::Range;
 
@@ -11,7 +11,7 @@ use crate::{Document, Kind};
 pub(crate) struct Resolved<'a> {
     pub(crate) span: Span,
     pub(crate) text: &'a str,
-    /// A name in a macro's body may mean something else at each call. A keyword means nothing.
+    /// A name in a macro's body may resolve differently at each expansion. Empty for a keyword.
     pub(crate) targets: Vec<Target<'a>>,
 }
 
@@ -42,8 +42,8 @@ fn macro_parameter<'a>(document: &Document, word: Span) -> Option<Target<'a>> {
     let line = Line::at(document.text(), word.start as usize)?;
     let parameters = line.macro_parameters();
     let is_in_reach = parameters.first()?.start <= word.start as usize;
-    let is_it = |it: &Range<usize>| document.text()[it.clone()] == *document.text_of(word);
-    let name = parameters.into_iter().find(is_it).filter(|_| is_in_reach)?;
+    let is_match = |it: &Range<usize>| document.text()[it.clone()] == *document.text_of(word);
+    let name = parameters.into_iter().find(is_match).filter(|_| is_in_reach)?;
     Some(Target::MacroParameter { name: document.span(name), definition: line.range })
 }
 
@@ -101,10 +101,11 @@ pub(crate) fn symbol_named(
     let position = document.source().position_at(document.file, offset as u32);
     let model = document.analysis.model_of(position);
     let namesakes = model.symbols().filter(|(_, it)| it.name == name);
-    let reachable = namesakes.filter(|(_, it)| {
-        let is_in_scope =
-            it.scope_end.is_none_or(|end| it.name_token < Some(position) && position <= end);
-        is_in_scope && !matches!(it.kind, SymbolKind::Field | SymbolKind::Label)
+    let reachable = namesakes.filter(|(_, candidate)| {
+        let is_in_scope = candidate
+            .scope_end
+            .is_none_or(|end| candidate.name_token < Some(position) && position <= end);
+        is_in_scope && !matches!(candidate.kind, SymbolKind::Field | SymbolKind::Label)
     });
     let nearest =
         reachable.max_by_key(|(_, it)| (!Kind::from(*it).is_tag(), it.is_local(), it.name_token));

@@ -1,9 +1,9 @@
 //! Follows one name through a workspace, for references and rename.
 //!
-//! Each translation unit that mentions the name is analysed, read into [`meanings`], and dropped. Two
-//! meanings are the same thing if they share a spelling, such as a header's declaration, so a union-find
-//! over spellings joins the units. An inactive branch is one more unit, analysed with that branch forced. What it
-//! declares is the alternative to what each unit that skips the branch calls by that name, so those are joined too.
+//! Each translation unit that mentions the name is analysed, reduced to its [`occurrences`], and dropped. Entities of
+//! two units are the same if they share a spelling, such as a header's declaration, so a union-find over spellings
+//! joins the units. An inactive branch is one more unit, analysed with that branch forced. What it declares is the
+//! alternative to what each unit that skips the branch calls by that name, so those are joined too.
 
 mod alternatives;
 mod conflicts;
@@ -19,8 +19,8 @@ use sema::{Analysis, SymbolRef};
 use syntax::{FileId, Span};
 
 use self::alternatives::{Alternatives, Namespace};
-use self::occurrences::{Meaning, Reading};
-use self::union_find::{Node, Sets};
+use self::occurrences::{Entity, Occurrences};
+use self::union_find::{Node, UnionFind};
 use crate::Document;
 use crate::resolve::{Resolved, Target};
 use crate::text::{self, Word};
@@ -38,7 +38,7 @@ pub trait Workspace: Sync {
     /// The file with its own options; a header through a kernel that includes it.
     fn analyze(&self, path: &Path) -> Option<Document>;
 
-    /// Calls `visit` with each way in which the file is built: in every configuration and every run.
+    /// Calls `visit` with each build of the file: for every configuration and every run.
     fn for_each_build(&self, path: &Path, _name: &str, visit: &mut dyn FnMut(Build)) {
         self.analyze(path)
             .into_iter()
@@ -79,8 +79,8 @@ pub struct Location {
 
 impl Ord for Location {
     fn cmp(&self, other: &Location) -> std::cmp::Ordering {
-        let place = |it: &Location| (it.range.start, it.range.end);
-        (self.path.as_os_str(), place(self)).cmp(&(other.path.as_os_str(), place(other)))
+        let bounds = |it: &Location| (it.range.start, it.range.end);
+        (self.path.as_os_str(), bounds(self)).cmp(&(other.path.as_os_str(), bounds(other)))
     }
 }
 
@@ -105,11 +105,11 @@ pub(crate) enum Obstacle {
     /// The new name is declared in the same scope.
     Taken,
     TakenByMacro,
-    /// A use would come to mean something else.
+    /// A use would resolve to another declaration.
     Captured,
 }
 
-/// A spelling of the name, by its file's place in [`State::files`].
+/// A spelling of the name, by its file's index in [`State::files`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 struct Site {
     file: usize,
@@ -121,7 +121,7 @@ pub(crate) struct Search<'a> {
     pub(crate) name: &'a str,
     new_name: Option<&'a str>,
     pub(crate) is_member: bool,
-    /// Nothing outside the first unit can name it.
+    /// Whether the target is invisible outside the first unit.
     pub(crate) is_confined: bool,
     /// For a local, its function. Words elsewhere are of no interest.
     function: Option<(usize, Range<u32>)>,
@@ -132,22 +132,22 @@ pub(crate) struct Search<'a> {
 struct State {
     files: Vec<File>,
     file_ids: FxHashMap<PathBuf, usize>,
-    sets: Sets,
-    /// The meanings of the word under the cursor.
+    sets: UnionFind,
+    /// The entities that the word under the cursor resolves to.
     roots: Vec<Node>,
-    /// What the language or the options declare, which no spelling joins.
+    /// The set of the entities that the language or the options declare, which have no spelling to be joined by.
     external: Option<Node>,
     /// The spellings in build options.
     options: FxHashMap<Location, Node>,
     alternatives: Alternatives,
     /// The spellings that a compiler met with no declaration in force.
     undeclared: FxHashMap<Site, Node>,
-    /// The spellings with one meaning.
+    /// The spellings that resolve to exactly one entity.
     sites: FxHashMap<Site, Node>,
-    declarations: FxHashMap<Site, (Node, Reach)>,
+    declarations: FxHashMap<Site, (Node, Scope)>,
     /// The spellings that are known to name something else, or several things.
     others: FxHashSet<Site>,
-    /// What the spellings that no compiler resolved may mean, and whether that is safe to act on.
+    /// For each unresolved spelling, the candidate entities, and whether that is safe to act on.
     guesses: FxHashMap<Site, (Vec<Node>, bool)>,
     /// Uses that cannot be edited.
     indirect: Vec<(Node, usize, Range<usize>)>,
@@ -156,7 +156,7 @@ struct State {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Reach {
+enum Scope {
     Local,
     Member,
     File,
@@ -183,22 +183,22 @@ pub(crate) enum Role {
 }
 
 impl<'a> Search<'a> {
-    /// Reads the document's own unit. At most `most_branches` inactive branches are analysed in all.
+    /// Reads the document's own unit. At most `max_branches` inactive branches are analysed in all.
     pub(crate) fn start(
         workspace: &'a dyn Workspace,
         document: &Document,
         word: &Resolved<'a>,
         new_name: Option<&'a str>,
-        most_branches: usize,
+        max_branches: usize,
     ) -> Search<'a> {
-        let symbols = word.targets.iter().filter_map(|it| match it {
+        let symbols = word.targets.iter().filter_map(|target| match target {
             Target::Symbol(symbol) => Some(*symbol),
             _ => None,
         });
         let symbols: Vec<SymbolRef<'_>> = symbols.collect();
         let is_member = text::follows_accessor(document.text(), word.span.start as usize)
             || symbols.iter().any(|it| it.symbol().kind == sema::SymbolKind::Field);
-        let state = Mutex::new(State { branches_left: most_branches, ..State::default() });
+        let state = Mutex::new(State { branches_left: max_branches, ..State::default() });
         let mut search = Search {
             workspace,
             name: word.text,
@@ -245,24 +245,28 @@ impl<'a> Search<'a> {
         self.state().file_ids.contains_key(&identity)
     }
 
-    /// Whether a file that others include declares what is looked for.
+    /// Whether a file that others include declares the target.
     pub(crate) fn is_declared_in_header(&self) -> bool {
-        self.has_declaration_in_header(|state, node, _| state.is_wanted(node))
+        self.has_declaration_in_header(|state, node, _| state.is_target(node))
     }
 
     /// Whether such a file declares something else that a word in the same position could mean.
-    pub(crate) fn has_rival_in_header(&self) -> bool {
-        self.has_declaration_in_header(|state, node, reach| {
-            reach == if self.is_member { Reach::Member } else { Reach::File }
-                && !state.is_wanted(node)
+    pub(crate) fn has_competing_declaration_in_header(&self) -> bool {
+        self.has_declaration_in_header(|state, node, scope_kind| {
+            scope_kind == if self.is_member { Scope::Member } else { Scope::File }
+                && !state.is_target(node)
         })
     }
 
-    fn has_declaration_in_header(&self, is_it: impl Fn(&mut State, Node, Reach) -> bool) -> bool {
+    fn has_declaration_in_header(
+        &self,
+        predicate: impl Fn(&mut State, Node, Scope) -> bool,
+    ) -> bool {
         let state = &mut *self.state();
-        let all: Vec<(Site, (Node, Reach))> =
+        let all: Vec<(Site, (Node, Scope))> =
             state.declarations.iter().map(|it| (*it.0, *it.1)).collect();
-        let matching = all.into_iter().filter(|(_, (node, reach))| is_it(state, *node, *reach));
+        let matching =
+            all.into_iter().filter(|(_, (node, scope_kind))| predicate(state, *node, *scope_kind));
         let files: FxHashSet<usize> = matching.map(|(site, _)| site.file).collect();
         files.iter().any(|it| self.workspace.is_included(&state.files[*it].path))
     }
@@ -328,8 +332,8 @@ impl<'a> Search<'a> {
             while let Some(start) = state.files[file].unread.pop() {
                 let guess = state.guesses.get(&Site { file, start }).map(|it| it.0.clone());
                 let matters =
-                    guess.is_none_or(|nodes| nodes.into_iter().any(|it| state.is_wanted(it)));
-                if matters && self.is_in_reach(Site { file, start }) && state.branches_left > 0 {
+                    guess.is_none_or(|nodes| nodes.into_iter().any(|it| state.is_target(it)));
+                if matters && self.is_in_scope(Site { file, start }) && state.branches_left > 0 {
                     state.branches_left -= 1;
                     return Some((id, start));
                 }
@@ -338,13 +342,13 @@ impl<'a> Search<'a> {
         None
     }
 
-    fn is_in_reach(&self, site: Site) -> bool {
+    fn is_in_scope(&self, site: Site) -> bool {
         self.function
             .as_ref()
             .is_none_or(|(file, range)| *file == site.file && range.contains(&site.start))
     }
 
-    /// Returns what the search calls each of the unit's files.
+    /// Returns the index in [`State::files`] of each of the unit's files.
     fn read_one(
         &self,
         analysis: &Analysis,
@@ -358,26 +362,26 @@ impl<'a> Search<'a> {
         let site = |span: Span| Some(Site { file: *files.get(&span.file)?, start: span.start });
 
         let is_known = |span: Span| site(span).is_some_and(|it| state.is_known(it));
-        let reading = Reading::new(analysis, self.name, origin.map_or(&[], |it| it.1), &is_known);
-        let clashes = self.new_name.map(|it| conflicts::find(analysis, &reading.meanings, it));
-        let nodes: Vec<Node> = reading.meanings.iter().map(|it| state.add(it, &site)).collect();
+        let occurrences =
+            Occurrences::new(analysis, self.name, origin.map_or(&[], |it| it.1), &is_known);
+        let conflicts =
+            self.new_name.map(|it| conflicts::find(analysis, &occurrences.entities, it));
+        let nodes: Vec<Node> = occurrences.entities.iter().map(|it| state.add(it, &site)).collect();
         let undeclared = state.sets.add();
         let mut visible = vec![(Namespace::Ordinary, undeclared)];
-        for (meaning, &node) in reading.meanings.iter().zip(&nodes) {
-            let namespace = Namespace::of(meaning);
+        for (entity, &node) in occurrences.entities.iter().zip(&nodes) {
+            let namespace = Namespace::of(entity);
             match options {
-                Some(options)
-                    if meaning.is_in_options || namespace == Some(Namespace::Ordinary) =>
-                {
-                    state.join_options(node, meaning, options);
+                Some(options) if entity.is_in_options || namespace == Some(Namespace::Ordinary) => {
+                    state.join_options(node, entity, options);
                 }
-                None if meaning.is_in_options && self.new_name.is_none() => {
+                None if entity.is_in_options && self.new_name.is_none() => {
                     state.join_external(node)
                 }
                 _ => {}
             }
             let Some(namespace) = namespace else { continue };
-            for at in meaning.declarations.iter().copied().filter_map(site) {
+            for at in entity.declarations.iter().copied().filter_map(site) {
                 state.alternatives.declare(at, &namespace, node, &mut state.sets);
             }
             visible.push((namespace, node));
@@ -386,10 +390,10 @@ impl<'a> Search<'a> {
         if visible[1..].iter().any(|it| it.0 == Namespace::Ordinary) {
             visible.remove(0);
         }
-        for (meaning, obstacle, span) in clashes.into_iter().flatten() {
-            state.obstacles.push((nodes[meaning], obstacle, site(span)));
+        for (entity, obstacle, span) in conflicts.into_iter().flatten() {
+            state.obstacles.push((nodes[entity], obstacle, site(span)));
         }
-        state.others.extend(reading.others.iter().copied().filter_map(site));
+        state.others.extend(occurrences.others.iter().copied().filter_map(site));
 
         for (&id, &file) in &files {
             if state.files[file].words.is_empty() && state.files[file].unread.is_empty() {
@@ -405,31 +409,32 @@ impl<'a> Search<'a> {
                 let at = Site { file, start: word.start };
                 if is_inactive(word.start) {
                     let is_use = state.is_known(at) && !state.declarations.contains_key(&at);
-                    if !is_use && self.is_in_reach(at) {
+                    if !is_use && self.is_in_scope(at) {
                         state.alternatives.skip(at, &visible, &mut state.sets);
                     }
                 } else if !state.is_known(at)
                     && !word.is_member
-                    && !reading.is_in_paste(id, word.start)
+                    && !occurrences.is_in_paste(id, word.start)
                 {
                     let earlier = *state.undeclared.entry(at).or_insert(undeclared);
                     state.sets.join(earlier, undeclared);
                 }
                 if !state.is_known(at) && state.guesses.get(&at).is_none_or(|it| !it.1) {
-                    let (meanings, is_sure) = reading.guess(id, word);
-                    let guessed: Vec<Node> = meanings.into_iter().map(|it| nodes[it]).collect();
+                    let (entities, is_certain) = occurrences.guess(id, word);
+                    let guessed: Vec<Node> = entities.into_iter().map(|it| nodes[it]).collect();
                     if !guessed.is_empty() {
-                        state.guesses.insert(at, (guessed, is_sure && !is_inactive(word.start)));
+                        state.guesses.insert(at, (guessed, is_certain && !is_inactive(word.start)));
                     }
                 }
             }
         }
 
         if let Some((word, symbols)) = origin {
-            let is_root =
-                |it: &Meaning<'_>| it.symbol.map_or(symbols.is_empty(), |it| symbols.contains(&it));
-            state.roots = reading
-                .meanings
+            let is_root = |entity: &Entity<'_>| {
+                entity.symbol.map_or(symbols.is_empty(), |it| symbols.contains(&it))
+            };
+            state.roots = occurrences
+                .entities
                 .iter()
                 .zip(&nodes)
                 .filter(|it| is_root(it.0))
@@ -473,19 +478,20 @@ impl<'a> Search<'a> {
         }
         for (node, file, range) in std::mem::take(&mut state.indirect) {
             let location = Location { path: state.files[file].path.clone(), range };
-            found.extend(state.is_wanted(node).then_some((location, Role::Doubtful)));
+            found.extend(state.is_target(node).then_some((location, Role::Doubtful)));
         }
         for (location, node) in std::mem::take(&mut state.options) {
-            found.extend(state.is_wanted(node).then_some((location, Role::Use)));
+            found.extend(state.is_target(node).then_some((location, Role::Use)));
         }
         for (node, obstacle, site) in std::mem::take(&mut state.obstacles) {
-            obstacles.extend(state.is_wanted(node).then_some((obstacle, site)));
+            obstacles.extend(state.is_target(node).then_some((obstacle, site)));
         }
         found.sort();
         found.dedup_by(|a, b| a.0 == b.0);
-        let placed =
-            obstacles.into_iter().map(|(it, site)| (it, site.map(|it| self.location(&state, it))));
-        Outcome { found, obstacle: placed.min() }
+        let located = obstacles
+            .into_iter()
+            .map(|(obstacle, site)| (obstacle, site.map(|it| self.location(&state, it))));
+        Outcome { found, obstacle: located.min() }
     }
 
     /// `None` for a word that names something else.
@@ -493,17 +499,17 @@ impl<'a> Search<'a> {
         if let Some(&node) = state.sites.get(&site) {
             let role =
                 if state.declarations.contains_key(&site) { Role::Declaration } else { Role::Use };
-            return state.is_wanted(node).then_some(role);
+            return state.is_target(node).then_some(role);
         }
         match state.guesses.remove(&site) {
             _ if state.others.contains(&site) => None,
             // Its declaration is in a branch that was not taken together with its own.
-            _ if state.undeclared.get(&site).copied().is_some_and(|it| state.is_wanted(it)) => {
+            _ if state.undeclared.get(&site).copied().is_some_and(|it| state.is_target(it)) => {
                 Some(Role::Use)
             }
-            Some((nodes, is_sure)) => {
-                let role = if is_sure { Role::Use } else { Role::Doubtful };
-                nodes.into_iter().any(|it| state.is_wanted(it)).then_some(role)
+            Some((nodes, is_certain)) => {
+                let role = if is_certain { Role::Use } else { Role::Doubtful };
+                nodes.into_iter().any(|it| state.is_target(it)).then_some(role)
             }
             // The host program may paste this file after the one that declares the name.
             None => {
@@ -526,27 +532,26 @@ impl<'a> Search<'a> {
 }
 
 impl State {
-    fn add(&mut self, meaning: &Meaning<'_>, site: &impl Fn(Span) -> Option<Site>) -> Node {
+    fn add(&mut self, entity: &Entity<'_>, site: &impl Fn(Span) -> Option<Site>) -> Node {
         let node = self.sets.add();
-        if meaning.is_built_in {
+        if entity.is_built_in {
             self.join_external(node);
         }
-        for at in meaning.spellings.iter().copied().filter_map(site) {
+        for at in entity.spellings.iter().copied().filter_map(site) {
             let other = *self.sites.entry(at).or_insert(node);
             self.sets.join(node, other);
         }
-        let reach = match meaning.symbol.map(SymbolRef::symbol) {
-            Some(symbol) if symbol.is_local() => Reach::Local,
-            Some(symbol) if symbol.kind == sema::SymbolKind::Field => Reach::Member,
-            _ => Reach::File,
+        let scope_kind = match entity.symbol.map(SymbolRef::symbol) {
+            Some(symbol) if symbol.is_local() => Scope::Local,
+            Some(symbol) if symbol.kind == sema::SymbolKind::Field => Scope::Member,
+            _ => Scope::File,
         };
-        let declarations = meaning.declarations.iter().copied().filter_map(site);
-        self.declarations.extend(declarations.map(|it| (it, (node, reach))));
-        for span in &meaning.indirect {
+        let declarations = entity.declarations.iter().copied().filter_map(site);
+        self.declarations.extend(declarations.map(|it| (it, (node, scope_kind))));
+        for span in &entity.indirect {
             self.indirect.extend(site(*span).map(|it| (node, it.file, span.range())));
         }
-        self.obstacles
-            .extend(meaning.obstacle.map(|(obstacle, span)| (node, obstacle, site(span))));
+        self.obstacles.extend(entity.obstacle.map(|(obstacle, span)| (node, obstacle, site(span))));
         node
     }
 
@@ -555,8 +560,8 @@ impl State {
         self.sets.join(node, external);
     }
 
-    fn join_options(&mut self, node: Node, meaning: &Meaning<'_>, options: &[Option<Location>]) {
-        if options.contains(&None) || meaning.is_in_options && options.is_empty() {
+    fn join_options(&mut self, node: Node, entity: &Entity<'_>, options: &[Option<Location>]) {
+        if options.contains(&None) || entity.is_in_options && options.is_empty() {
             self.obstacles.push((node, Obstacle::InOptions, None));
         }
         for location in options.iter().flatten() {
@@ -569,7 +574,7 @@ impl State {
         self.sites.contains_key(&site) || self.others.contains(&site)
     }
 
-    fn is_wanted(&mut self, node: Node) -> bool {
+    fn is_target(&mut self, node: Node) -> bool {
         let set = self.sets.find(node);
         self.roots.iter().any(|it| self.sets.find(*it) == set)
     }

@@ -129,9 +129,9 @@ fn of_function(called: SymbolRef<'_>, argument: usize) -> Option<(Vec<Signature>
         model.signature(called.symbol().ty)?;
         overloads.push(called);
     }
-    let describe = |it: &SymbolRef<'_>| {
-        let documentation = it.doc_comment().map(|it| markdown::prose(&it));
-        signature(model.declaration_text(it.id), it.name(), documentation)
+    let describe = |overload: &SymbolRef<'_>| {
+        let documentation = overload.doc_comment().map(|it| markdown::prose(&it));
+        signature(model.declaration_text(overload.id), overload.name(), documentation)
     };
     let signatures: Vec<Signature> = overloads.iter().map(describe).collect();
     let has_room = |index: &usize| {
@@ -161,19 +161,19 @@ fn of_built_in(
         all.retain(|(_, it)| model.dialect().has(it.needs));
     }
     let active = all.iter().position(|(index, _)| Some(*index) == best).unwrap_or(0);
-    let describe = |(_, it): (usize, reference::Signature)| {
-        let text = match it.gentype.as_str() {
+    let describe = |(_, form): (usize, reference::Signature)| {
+        let text = match form.gentype.as_str() {
             "" => documentation.clone(),
             types => format!("`gentype`: {types}.\n\n{documentation}"),
         };
-        signature(it.label, name, Some(text))
+        signature(form.label, name, Some(text))
     };
     Some((all.into_iter().map(describe).collect(), active))
 }
 
 fn arguments_at(document: &Document, callee: usize) -> (&Model, &[ExprId]) {
     let (model, exprs) = document.analysis.exprs_at(document.file, callee as u32);
-    let arguments = exprs.into_iter().find_map(|it| match model.tree()[it].kind {
+    let arguments = exprs.into_iter().find_map(|expr| match model.tree()[expr].kind {
         ExprKind::Call { arguments, .. } => Some(&model.tree()[arguments]),
         _ => None,
     });

@@ -42,7 +42,7 @@ pub(crate) fn mentions(text: &str, name: &str) -> bool {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Word {
     pub(crate) start: u32,
-    /// It follows `.` or `->`.
+    /// Whether it follows `.` or `->`.
     pub(crate) is_member: bool,
 }
 
@@ -118,7 +118,7 @@ impl<'a> Line<'a> {
         }
     }
 
-    /// Without comments.
+    /// The line's tokens, without comments.
     pub(crate) fn tokens(&self) -> impl Iterator<Item = RawToken> + use<'a> {
         tokens_in(self.text, self.range.clone())
     }
@@ -210,10 +210,10 @@ pub(crate) fn one_line(text: &str) -> String {
     line
 }
 
-/// At most `most` bytes of the text, and an ellipsis if there was more.
-pub(crate) fn shortened(mut text: String, most: usize) -> String {
-    if text.len() > most {
-        text.truncate(text.floor_char_boundary(most));
+/// At most `max_bytes` bytes of the text, and an ellipsis if there was more.
+pub(crate) fn shortened(mut text: String, max_bytes: usize) -> String {
+    if text.len() > max_bytes {
+        text.truncate(text.floor_char_boundary(max_bytes));
         text.push('…');
     }
     text

@@ -10,7 +10,7 @@ use syntax::declarations::{self, Locals};
 
 use crate::{Kind, fuzzy};
 
-/// Small, as a server keeps those of every file.
+/// Small, as a server keeps the symbols of every file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Symbol {
     pub name: Box<str>,
@@ -23,17 +23,17 @@ pub struct Symbol {
 pub fn symbols(text: &str) -> Vec<Symbol> {
     let declared = declarations::declarations(text, Locals::Skip);
     let name = |it: &declarations::Declared| Box::from(&text[it.name.clone()]);
-    let symbol = |it: &declarations::Declared| Symbol {
-        name: name(it),
-        kind: it.kind,
-        container: it.parent.map(|it| name(&declared[it])),
-        range: it.name.start as u32..it.name.end as u32,
-        is_definition: it.is_definition,
+    let symbol = |declaration: &declarations::Declared| Symbol {
+        name: name(declaration),
+        kind: declaration.kind,
+        container: declaration.parent.map(|it| name(&declared[it])),
+        range: declaration.name.start as u32..declaration.name.end as u32,
+        is_definition: declaration.is_definition,
     };
     declared.iter().filter(|it| it.scope.is_none()).map(symbol).collect()
 }
 
-/// The `limit` best matches, each with whatever tells the caller its file.
+/// The `limit` best matches, each with the caller's handle for its file.
 pub fn search<'a, File>(
     symbols: impl Iterator<Item = (File, &'a Symbol)>,
     query: &str,

@@ -10,7 +10,7 @@ use crate::{BuildOptions, Diagnostic, FileRange, SourceFile, options::flag_with_
 pub const FILE_NAME: &str = "compile_flags.txt";
 
 pub(crate) fn add(options: &mut BuildOptions, file: &Arc<SourceFile>) -> Vec<Diagnostic> {
-    let mut problems = Vec::new();
+    let mut diagnostics = Vec::new();
     let mut lines = (0..).zip(file.text().lines().map(str::trim)).filter(|(_, it)| !it.is_empty());
     while let Some((number, line)) = lines.next() {
         let words = match flag_with_value(line) {
@@ -31,12 +31,12 @@ pub(crate) fn add(options: &mut BuildOptions, file: &Arc<SourceFile>) -> Vec<Dia
             }
             None => Vec::from_iter(opencl_option(line)),
         };
-        let mistakes = options.add(words, file.directory());
-        problems.extend(
-            mistakes.into_iter().map(|it| Diagnostic::error(FileRange::line(file, number), it)),
+        let errors = options.add(words, file.directory());
+        diagnostics.extend(
+            errors.into_iter().map(|it| Diagnostic::error(FileRange::line(file, number), it)),
         );
     }
-    problems
+    diagnostics
 }
 
 fn opencl_option(line: &str) -> Option<String> {

@@ -21,7 +21,7 @@ use crate::{
 #[derive(Debug, Clone, Default)]
 pub struct Project {
     pub folders: Vec<Folder>,
-    /// As the user wrote them.
+    /// The build options of the settings, as the user wrote them.
     pub options: Vec<String>,
     /// Of the configurations that match a file, the one whose name comes first here is used.
     pub preferred_configurations: Vec<String>,
@@ -30,12 +30,12 @@ pub struct Project {
     pub includes: IncludeIndex,
 }
 
-/// What one build wants beyond the workspace's own choices.
+/// What one build wants beyond the project's defaults.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Choice {
-    /// Goes before the preferred configurations.
+    /// The name of a configuration, which takes precedence over the preferred ones.
     pub configuration: Option<String>,
-    /// As the user wrote them; paths are relative to `opencl.json`.
+    /// More build options, as the user wrote them; paths are relative to `opencl.json`.
     pub options: Vec<String>,
 }
 
@@ -45,9 +45,9 @@ pub struct BuildContext {
     pub manifest: Option<Found>,
     /// The names of the configurations that match the file.
     pub configurations: Vec<String>,
-    /// The one in use: its index in the manifest, and its name.
+    /// The configuration in use: its index in the manifest, and its name.
     pub configuration: Option<(usize, String)>,
-    /// Mistakes in the options and in the project's files. What could be understood is in force.
+    /// Diagnostics for the options and the project's files. What could be understood is in force.
     pub problems: Vec<Diagnostic>,
     /// The options that were left out because the workspace is not trusted.
     pub withheld: Vec<String>,
@@ -66,7 +66,7 @@ impl Project {
             file: file.path(),
             root,
             folders: &self.folders,
-            machine: reader.files().file_system(),
+            file_system: reader.files().file_system(),
         };
         let mut context = BuildContext::default();
 
@@ -74,7 +74,7 @@ impl Project {
             Some(Ok(flags)) => {
                 context.problems.extend(compile_flags::add(&mut context.options, &flags))
             }
-            Some(Err(problem)) => context.problems.push(problem),
+            Some(Err(diagnostic)) => context.problems.push(diagnostic),
             None => {}
         }
         if self.trust != Trust::Trusted {
@@ -112,7 +112,7 @@ impl Project {
         let prelude = &mut context.options.prelude;
         let own = prelude
             .iter()
-            .position(|it| reader.read(it).is_ok_and(|it| it.identity() == file.identity()));
+            .position(|path| reader.read(path).is_ok_and(|it| it.identity() == file.identity()));
         prelude.truncate(own.unwrap_or(prelude.len()));
         // Host programs nearly always pass the kernel's own folder, so headers beside it need no
         // setting, whichever way and from wherever they are included.
@@ -168,14 +168,14 @@ impl BuildContext {
         base: &Path,
         place: impl Fn() -> FileRange,
     ) {
-        let (mut words, mut mistakes) = words::split(items);
+        let (mut words, mut errors) = words::split(items);
         for word in &mut words {
             match variables.expand(word) {
                 Ok(expanded) => *word = expanded,
-                Err(mistake) => mistakes.push(mistake),
+                Err(error) => errors.push(error),
             }
         }
-        mistakes.extend(self.options.add(words, base));
-        self.problems.extend(mistakes.into_iter().map(|it| Diagnostic::error(place(), it)));
+        errors.extend(self.options.add(words, base));
+        self.problems.extend(errors.into_iter().map(|it| Diagnostic::error(place(), it)));
     }
 }

@@ -59,7 +59,7 @@ struct Mentions {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct KernelFile {
     pub path: PathBuf,
-    /// Whether some include has its name.
+    /// Whether some `#include` names a file of this name.
     pub is_included: bool,
     /// As [`Files::stamp`].
     pub stamp: Option<Stamp>,

@@ -24,7 +24,7 @@ impl FileRange {
         FileRange { file: file.clone(), range: range.end - text.len()..range.end }
     }
 
-    /// Where a problem of the file as a whole is shown.
+    /// Where a diagnostic for the file as a whole is shown.
     pub fn top(file: &Arc<SourceFile>) -> FileRange {
         FileRange::line(file, 0)
     }

@@ -20,20 +20,20 @@ use crate::{Diagnostic, FileRange, StampCache, network, normalize, source::Sourc
 
 pub const MAX_FILE_SIZE: u64 = 64 << 20;
 
-/// The most text that is kept from the disk before the files that nothing uses are dropped.
+/// The bytes that are cached from the disk before the files that nothing uses are evicted.
 const CACHE_SIZE: usize = 32 << 20;
 
 /// A clone is a snapshot of the buffers, and shares the cache of the disk. The default has buffers only.
 #[derive(Clone)]
 pub struct Files {
     file_system: Arc<dyn FileSystem>,
-    /// By [`SourceFile::identity`].
+    /// The editor's buffers, by [`SourceFile::identity`].
     buffers: Arc<FxHashMap<PathBuf, Arc<SourceFile>>>,
     cache: StampCache<Arc<SourceFile>>,
     bytes_since_sweep: Arc<AtomicUsize>,
     /// The only machines whose shares may be read, unless any may.
     network_hosts: Option<Arc<[String]>>,
-    /// After [`Files::frozen`], the first answer for each path.
+    /// After [`Files::frozen`], the result of the first read of each path.
     frozen: Option<Arc<Mutex<Inputs>>>,
 }
 
@@ -165,7 +165,7 @@ impl Files {
         Ok(self.buffers.get(file.identity()).cloned().unwrap_or(file))
     }
 
-    /// Starts a piece of work whose inputs are to be remembered.
+    /// A reader that records what it reads, as the [`Inputs`] of a computation.
     pub fn reader(&self) -> Reader<'_> {
         Reader { files: self, inputs: RefCell::default() }
     }
@@ -216,7 +216,7 @@ impl Files {
     }
 }
 
-/// Reads each path once, so that one piece of work sees one revision of every file.
+/// Reads each path once, so that one computation sees one revision of every file.
 pub struct Reader<'a> {
     files: &'a Files,
     inputs: RefCell<Inputs>,
@@ -262,7 +262,7 @@ impl Reader<'_> {
         })
     }
 
-    /// For reads that are not inputs of the work.
+    /// For reads that are not inputs of the computation.
     pub fn files(&self) -> &Files {
         self.files
     }
@@ -272,7 +272,7 @@ impl Reader<'_> {
     }
 }
 
-/// What a piece of work read, and what it looked for in vain.
+/// The files that a computation read, and the paths that it failed to read.
 #[derive(Debug, Clone, Default)]
 pub struct Inputs {
     reads: FxHashMap<PathBuf, Result<Arc<SourceFile>, ReadError>>,
@@ -288,7 +288,7 @@ impl Inputs {
         self.reads.get(path)?.as_ref().ok()
     }
 
-    /// Counts a file that was read before the work began.
+    /// Records a file that was read before the computation began.
     pub fn add(&mut self, file: Arc<SourceFile>) {
         self.reads.insert(file.path().to_owned(), Ok(file));
     }
@@ -297,18 +297,18 @@ impl Inputs {
         self.reads.extend(other.reads.iter().map(|(path, result)| (path.clone(), result.clone())));
     }
 
-    /// Whether the work read another text than this for the same file. Does not touch the disk.
+    /// Whether the computation read another text than this for the same file. Does not touch the disk.
     pub fn is_outdated_by(&self, file: &SourceFile) -> bool {
         self.files().any(|it| it.identity() == file.identity() && it.revision() != file.revision())
     }
 
-    /// Whether the work would read anything different now.
+    /// Whether the computation would read anything different now.
     pub fn is_outdated(&self, files: &Files) -> bool {
         self.reads.iter().any(|(path, result)| files.read(path) != *result)
     }
 }
 
-/// The way from one folder to a path, with forward slashes; the whole path if they share no root.
+/// The relative path from a folder to `to`, with forward slashes; the whole path if they share no root.
 pub fn relative_path(from: &Path, to: &Path) -> String {
     let shared = from.iter().zip(to).take_while(|(a, b)| a == b).count();
     if shared == 0 {

@@ -53,12 +53,12 @@ pub struct Found {
     pub path: PathBuf,
     /// The newest revision that had no error, if there ever was one.
     pub manifest: Option<Arc<Manifest>>,
-    /// Of the file as it is now.
+    /// The diagnostics of the current revision.
     pub problems: Vec<Diagnostic>,
 }
 
-/// Remembers each `opencl.json`, so that one which is being edited leaves its kernels as they were.
-/// Clones share their memory.
+/// Caches the last valid revision of each `opencl.json`, so that one which is being edited leaves its kernels as they
+/// were. Clones share the cache.
 #[derive(Debug, Clone, Default)]
 pub struct Manifests(Arc<Mutex<FxHashMap<PathBuf, (u64, Found)>>>);
 
@@ -67,9 +67,9 @@ impl Manifests {
     pub fn find(&self, folder: &Path, reader: &Reader<'_>) -> Option<Found> {
         let file = match reader.find_upward(folder, FILE_NAME)? {
             Ok(file) => file,
-            Err(problem) => {
-                let path = problem.span.file.path().to_owned();
-                return Some(Found { path, manifest: None, problems: vec![problem] });
+            Err(diagnostic) => {
+                let path = diagnostic.span.file.path().to_owned();
+                return Some(Found { path, manifest: None, problems: vec![diagnostic] });
             }
         };
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
@@ -86,7 +86,7 @@ impl Manifests {
 }
 
 impl Manifest {
-    /// Gives no manifest if any problem is an error.
+    /// Gives no manifest if any diagnostic is an error.
     pub fn parse(file: &Arc<SourceFile>) -> (Option<Manifest>, Vec<Diagnostic>) {
         let (contents, mut problems) = json::read(file);
         let manifest = contents.map(|contents| Manifest {
@@ -110,7 +110,7 @@ impl Manifest {
         self.root().map(|root| root.texts(path)).unwrap_or_default().into_iter()
     }
 
-    /// The value at a path such as `["runs", "0", "name"]`, or the nearest one around it.
+    /// The range of the value at a path such as `["runs", "0", "name"]`, or the nearest one around it.
     pub fn place(&self, path: &[&str]) -> FileRange {
         self.root().map_or_else(|| FileRange::top(&self.file), |root| root.place(&self.file, path))
     }
@@ -132,12 +132,12 @@ mod tests {
     fn check(marked: &str, severity: Severity, says: &str) {
         let file = Arc::new(SourceFile::new("/opencl.json".into(), &marked.replace("$0", "")));
         let (manifest, problems) = Manifest::parse(&file);
-        let [problem] = &problems[..] else { panic!("{problems:#?}") };
+        let [diagnostic] = &problems[..] else { panic!("{problems:#?}") };
         assert_eq!(
-            (problem.severity, Some(problem.span.range.start)),
+            (diagnostic.severity, Some(diagnostic.span.range.start)),
             (severity, marked.find("$0"))
         );
-        assert!(problem.message.contains(says), "{}", problem.message);
+        assert!(diagnostic.message.contains(says), "{}", diagnostic.message);
         assert_eq!(manifest.is_some(), severity != Severity::Error);
     }
 

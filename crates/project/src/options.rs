@@ -19,7 +19,7 @@ pub struct BuildOptions {
     pub prelude: Vec<PathBuf>,
     /// The value of the last `-cl-std=`.
     pub standard: Option<String>,
-    /// Everything else, for the driver to judge.
+    /// Everything else, which is passed to the driver.
     pub other: Vec<String>,
 }
 
@@ -35,14 +35,14 @@ impl BuildOptions {
     /// Adds options that are already split into words, with paths relative to `base`. Returns a
     /// message for each word that had to be left out.
     pub fn add(&mut self, words: impl IntoIterator<Item = String>, base: &Path) -> Vec<String> {
-        let mut mistakes = Vec::new();
+        let mut errors = Vec::new();
         let mut words = words.into_iter();
         while let Some(word) = words.next() {
-            if let Err(mistake) = self.add_option(word, &mut words, base) {
-                mistakes.push(mistake);
+            if let Err(error) = self.add_option(word, &mut words, base) {
+                errors.push(error);
             }
         }
-        mistakes
+        errors
     }
 
     fn add_option(
@@ -179,8 +179,8 @@ mod tests {
 
     fn add(words: &[&str]) -> (Vec<String>, Vec<String>) {
         let mut options = BuildOptions::default();
-        let mistakes = options.add(words.iter().map(|it| it.to_string()), Path::new("/root"));
-        (options.to_arguments(), mistakes)
+        let errors = options.add(words.iter().map(|it| it.to_string()), Path::new("/root"));
+        (options.to_arguments(), errors)
     }
 
     #[test]
@@ -197,9 +197,9 @@ mod tests {
 
     #[test]
     fn a_bad_option_is_named_and_the_rest_kept() {
-        let (arguments, mistakes) = add(&["-D=3", "-w\0", "-DOK", "-I"]);
+        let (arguments, errors) = add(&["-D=3", "-w\0", "-DOK", "-I"]);
         assert_eq!(arguments, ["-DOK=1"]);
-        assert_eq!(mistakes.len(), 3);
-        assert!(mistakes[0].contains("-D=3") && mistakes[2].contains("-I"), "{mistakes:?}");
+        assert_eq!(errors.len(), 3);
+        assert!(errors[0].contains("-D=3") && errors[2].contains("-I"), "{errors:?}");
     }
 }

@@ -21,7 +21,7 @@ pub struct SourceFile {
     lines: OnceLock<Lines>,
 }
 
-/// A place as editors count it: from 0, and the column in UTF-16 units.
+/// A position as editors count it: from 0, and the column in UTF-16 units.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Position {
     pub line: u32,

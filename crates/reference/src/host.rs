@@ -15,14 +15,14 @@
 use std::sync::LazyLock;
 
 use crate::placeholders::fill;
-use crate::text::{Book, Text};
+use crate::text::{Descriptions, Text};
 use crate::{Kind, pattern};
 
 /// The most functions to name as the sources of an error. A longer list narrows nothing down.
-const MOST_SOURCES: usize = 8;
+const MAX_SOURCES: usize = 8;
 
-pub(crate) static BOOK: LazyLock<Book> = LazyLock::new(|| {
-    Book::read(&[
+pub(crate) static DESCRIPTIONS: LazyLock<Descriptions> = LazyLock::new(|| {
+    Descriptions::read(&[
         include_str!("../text/host_objects.txt"),
         include_str!("../text/host_programs.txt"),
         include_str!("../text/host_commands.txt"),
@@ -76,7 +76,7 @@ pub fn error_code(name: &str) -> Option<i32> {
 }
 
 pub fn error_name(code: i32) -> Option<String> {
-    BOOK.names().find(|name| error_code(name) == Some(code))
+    DESCRIPTIONS.names().find(|name| error_code(name) == Some(code))
 }
 
 pub fn kind(name: &str) -> Option<Kind> {
@@ -93,8 +93,8 @@ pub fn kind(name: &str) -> Option<Kind> {
 }
 
 fn text(name: &str) -> Option<Text<'static>> {
-    // Hovers come for every word of every C file, and most should not cost reading the book.
-    (name.starts_with("cl") || name.starts_with("CL_")).then(|| BOOK.text(name))?
+    // Hovers come for every word of every C file, and most should not cost parsing the descriptions.
+    (name.starts_with("cl") || name.starts_with("CL_")).then(|| DESCRIPTIONS.text(name))?
 }
 
 fn code(name: &str, text: &Text<'_>) -> String {
@@ -158,11 +158,11 @@ fn describe_call(signature: &'static str, text: &Text<'_>) -> Vec<String> {
 
 fn describe_sources(error: &str) -> Option<String> {
     let returns_it = |name: &String| {
-        BOOK.text(name).is_some_and(|text| errors(&text).iter().any(|it| it.0 == error))
+        DESCRIPTIONS.text(name).is_some_and(|text| errors(&text).iter().any(|it| it.0 == error))
     };
-    let functions = BOOK.names().filter(|name| signature(name).is_some());
+    let functions = DESCRIPTIONS.names().filter(|name| signature(name).is_some());
     let sources: Vec<_> = functions.filter(returns_it).map(|name| format!("`{name}`")).collect();
-    (1..=MOST_SOURCES)
+    (1..=MAX_SOURCES)
         .contains(&sources.len())
         .then(|| format!("Returned by {}.", sources.join(", ")))
 }
@@ -205,7 +205,7 @@ fn parameter_name(declaration: &str) -> &str {
 
 #[test]
 fn every_parameter_and_error_of_a_function_is_described() {
-    for name in BOOK.names() {
+    for name in DESCRIPTIONS.names() {
         let Some(signature) = signature(&name) else { continue };
         let text = text(&name).unwrap();
         for parameter in split(signature).1.into_iter().map(parameter_name) {

@@ -19,7 +19,7 @@ pub fn entries() -> Vec<Entry> {
         let (kind, summary) = (describe::kind(name)?, describe::summary(name)?);
         Some(Entry { name: name.to_owned(), kind, is_host: false, summary })
     });
-    let host = host::BOOK.names().filter_map(|name| {
+    let host = host::DESCRIPTIONS.names().filter_map(|name| {
         let (kind, summary) = (host::kind(&name)?, host::summary(&name)?);
         Some(Entry { name, kind, is_host: true, summary })
     });
@@ -73,8 +73,11 @@ mod tests {
     #[test]
     fn every_heading_describes_something() {
         let kernel: Vec<_> = describe::names().map(String::from).collect();
-        assert_eq!(describe::BOOK.unused_patterns(&kernel), [""; 0]);
-        assert_eq!(host::BOOK.unused_patterns(&host::BOOK.names().collect::<Vec<_>>()), [""; 0]);
+        assert_eq!(describe::DESCRIPTIONS.unused_patterns(&kernel), [""; 0]);
+        assert_eq!(
+            host::DESCRIPTIONS.unused_patterns(&host::DESCRIPTIONS.names().collect::<Vec<_>>()),
+            [""; 0]
+        );
     }
 
     #[test]

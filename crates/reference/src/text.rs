@@ -15,7 +15,7 @@ use std::collections::HashMap;
 
 use crate::pattern;
 
-pub(crate) struct Book {
+pub(crate) struct Descriptions {
     sections: Vec<Section>,
     exact: HashMap<String, Vec<usize>>,
     wildcards: Vec<(String, usize)>,
@@ -28,13 +28,13 @@ pub(crate) struct Section {
     lines: Vec<&'static str>,
 }
 
-/// All that a book says of one name: its section first, then its additions.
+/// The description of one name: its section first, then its additions.
 pub(crate) struct Text<'a> {
     sections: Vec<&'a Section>,
 }
 
-impl Book {
-    pub(crate) fn read(files: &[&'static str]) -> Book {
+impl Descriptions {
+    pub(crate) fn read(files: &[&'static str]) -> Descriptions {
         let mut sections: Vec<Section> = Vec::new();
         let mut page = "";
         for line in files.iter().flat_map(|file| file.lines()) {
@@ -48,17 +48,18 @@ impl Book {
                 section.lines.push(line);
             }
         }
-        let mut book = Book { sections, exact: HashMap::new(), wildcards: Vec::new() };
-        for (position, section) in book.sections.iter().enumerate() {
+        let mut descriptions =
+            Descriptions { sections, exact: HashMap::new(), wildcards: Vec::new() };
+        for (position, section) in descriptions.sections.iter().enumerate() {
             for name in pattern::expand(section.names) {
                 if name.contains('*') {
-                    book.wildcards.push((name, position));
+                    descriptions.wildcards.push((name, position));
                 } else {
-                    book.exact.entry(name).or_default().push(position);
+                    descriptions.exact.entry(name).or_default().push(position);
                 }
             }
         }
-        book
+        descriptions
     }
 
     pub(crate) fn text(&self, name: &str) -> Option<Text<'_>> {
@@ -76,7 +77,7 @@ impl Book {
         self.sections.iter().filter(|it| !it.is_addition).flat_map(|it| pattern::expand(it.names))
     }
 
-    /// The patterns in headings that match none of `names`, and so are mistakes.
+    /// The patterns in headings that match none of `names`, and so are errors in the text.
     #[cfg(test)]
     pub(crate) fn unused_patterns(&self, names: &[String]) -> Vec<String> {
         let patterns = self.sections.iter().flat_map(|it| pattern::expand(it.names));

@@ -9,7 +9,8 @@ use base::DeviceInfo;
 use project::BuildOptions;
 use sema::{Define, Language};
 
-/// By the driver's options and then by name. `None` where the driver was asked and its log did not tell.
+/// The driver's predefined macros, by its options and then by name. `None` where the driver was asked and its log did
+/// not tell.
 type Answers = BTreeMap<Vec<String>, BTreeMap<String, Option<Define>>>;
 
 /// The default stands for no device, and is a capable one.
@@ -54,7 +55,7 @@ impl Device {
         self.answers().entry(options.driver_arguments()).or_default().insert(name, answer);
     }
 
-    /// Whether the driver has told of one of the `tested` macros since an analysis was made with `assumed`.
+    /// Whether the driver has reported one of the `tested` macros since an analysis was made with `assumed`.
     pub(crate) fn has_newer_macros(
         &self,
         options: &BuildOptions,
@@ -69,9 +70,10 @@ impl Device {
 
     pub(crate) fn front_end_options(&self, options: &BuildOptions) -> sema::Options {
         let has = |flag| options.other.iter().any(|it| it == flag);
-        let defines = options.macros.iter().flat_map(|it| {
-            let set = it.value.clone().map(|value| Define::Set { name: it.head.clone(), value });
-            [Define::Unset(it.name().to_owned())].into_iter().chain(set)
+        let defines = options.macros.iter().flat_map(|option| {
+            let set =
+                option.value.clone().map(|value| Define::Set { name: option.head.clone(), value });
+            [Define::Unset(option.name().to_owned())].into_iter().chain(set)
         });
         let mut target = self.target.clone();
         target.compiler_macros.extend(self.recorded_macros(options));

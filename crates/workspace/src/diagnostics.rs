@@ -7,13 +7,13 @@ use project::{Diagnostic, FileRange, Note};
 pub enum BuildOutcome {
     Passed,
     Failed,
-    /// The compiler crashed or was stopped, and so gave no verdict on the text.
+    /// The compiler crashed or was stopped, and so neither accepted nor rejected the text.
     Faulted,
 }
 
-/// Adds a compiler's diagnostics to ours. The compiler has the last word: where it accepts the text the front end's
-/// errors go, and an error that both find is reported once, in the front end's words and then the compiler's. Lints
-/// stay, in place of the warnings that repeat them.
+/// Adds a compiler's diagnostics to ours. The compiler is authoritative: where it accepts the text the front end's
+/// errors are dropped, and an error that both find is reported once, in the front end's words and then the compiler's.
+/// Lints stay, in place of the warnings that repeat them.
 pub(crate) fn merge(
     ours: &[Diagnostic],
     theirs: impl Iterator<Item = Diagnostic>,

@@ -20,7 +20,7 @@ use crate::{
     unit::{Loader, kernel_text},
 };
 
-/// The caller's threads, and its say on whether to go on.
+/// The caller's thread pool and cancellation flag.
 pub trait Workers: Sync {
     /// Calls `work` for each path, in any order and on any thread.
     fn for_each(&self, paths: &[PathBuf], work: &(dyn Fn(&Path) + Sync));
@@ -30,17 +30,17 @@ pub trait Workers: Sync {
 
 pub struct WorkspaceIndex<'a> {
     snapshot: &'a Snapshot,
-    /// They count wherever they are.
+    /// The files that are open in the editor. They are indexed even outside the workspace folders.
     open: Vec<Arc<SourceFile>>,
     /// For a file outside the workspace, its own folder.
     extra_folder: Option<&'a Path>,
     workers: &'a dyn Workers,
     /// Keeps [`Snapshot::trim`] from freeing what this search caches.
     _searching: Arc<()>,
-    files: OnceLock<FxHashMap<PathBuf, Listed>>,
+    files: OnceLock<FxHashMap<PathBuf, IndexedFile>>,
 }
 
-struct Listed {
+struct IndexedFile {
     is_included: bool,
     stamp: Option<Stamp>,
 }
@@ -92,8 +92,8 @@ impl<'a> WorkspaceIndex<'a> {
             .iter()
             .map(|it| it.path.as_path())
             .chain(self.extra_folder);
-        let paths = folders.flat_map(|it| {
-            self.snapshot.files.find(it, |it| host::Language::from_path(it).is_some())
+        let paths = folders.flat_map(|folder| {
+            self.snapshot.files.find(folder, |it| host::Language::from_path(it).is_some())
         });
         paths.filter_map(|it| self.snapshot.files.read_once(&it).ok()).collect()
     }
@@ -121,31 +121,31 @@ impl<'a> WorkspaceIndex<'a> {
         });
         let found = ide::workspace_symbols::search(all, query, limit).into_iter();
         found
-            .map(|((path, position), it)| FoundSymbol {
-                symbol: it.clone(),
+            .map(|((path, position), symbol)| FoundSymbol {
+                symbol: symbol.clone(),
                 path: path.clone(),
                 position,
             })
             .collect()
     }
 
-    fn listed(&self) -> &FxHashMap<PathBuf, Listed> {
+    fn listed(&self) -> &FxHashMap<PathBuf, IndexedFile> {
         self.files.get_or_init(|| {
-            let (workspace, mut listed) = (&self.snapshot.project, FxHashMap::default());
+            let (project, mut listed) = (&self.snapshot.project, FxHashMap::default());
             for folder in
-                workspace.folders.iter().map(|it| it.path.as_path()).chain(self.extra_folder)
+                project.folders.iter().map(|it| it.path.as_path()).chain(self.extra_folder)
             {
-                for file in workspace.includes.kernel_files(folder, &self.snapshot.files) {
+                for file in project.includes.kernel_files(folder, &self.snapshot.files) {
                     listed.insert(
                         file.path,
-                        Listed { is_included: file.is_included, stamp: file.stamp },
+                        IndexedFile { is_included: file.is_included, stamp: file.stamp },
                     );
                 }
             }
             for file in &self.open {
                 listed
                     .entry(file.path().to_owned())
-                    .or_insert(Listed { is_included: false, stamp: None });
+                    .or_insert(IndexedFile { is_included: false, stamp: None });
             }
             listed
         })
@@ -157,8 +157,8 @@ impl<'a> WorkspaceIndex<'a> {
             .and_then(|it| self.snapshot.project.manifests.find(it, &self.snapshot.files.reader()));
         found.and_then(|it| it.manifest).is_some_and(|manifest| {
             let mut names = manifest.contents.configurations.iter().flat_map(|it| &it.prelude);
-            names.any(|it| {
-                project::normalize(&manifest.directory().join(it.replace('\\', "/"))) == path
+            names.any(|prelude| {
+                project::normalize(&manifest.directory().join(prelude.replace('\\', "/"))) == path
             })
         })
     }
@@ -196,9 +196,9 @@ impl ide::Workspace for WorkspaceIndex<'_> {
             }
             false => file,
         };
-        for way in builds::ways(&kernel, name, self.snapshot) {
-            let unit = Unit::for_search(kernel.clone(), &way.choice, self.snapshot);
-            visit(Build { document: unit.document(), options: way.options });
+        for variant in builds::variants(&kernel, name, self.snapshot) {
+            let unit = Unit::for_search(kernel.clone(), &variant.choice, self.snapshot);
+            visit(Build { document: unit.document(), options: variant.options });
         }
     }
 
@@ -214,20 +214,22 @@ impl ide::Workspace for WorkspaceIndex<'_> {
                 return false;
             }
             let file = self.snapshot.files.with_text(path.clone(), "");
-            let ways = builds::ways(&file, name, self.snapshot);
+            let variants = builds::variants(&file, name, self.snapshot);
             // One kernel shows how a list of preludes ties its names together.
-            let is_telling = |way: &builds::Way| {
+            let has_relevant_prelude = |variant: &builds::BuildVariant| {
                 let preludes = self
                     .snapshot
                     .project
-                    .context(&file, &way.choice, &self.snapshot.files.reader())
+                    .context(&file, &variant.choice, &self.snapshot.files.reader())
                     .options
                     .prelude;
                 seen_preludes.insert(preludes.clone())
-                    && preludes.iter().any(|it| self.text(it).is_some_and(|it| it.contains(name)))
+                    && preludes
+                        .iter()
+                        .any(|prelude| self.text(prelude).is_some_and(|it| it.contains(name)))
             };
-            let is_configured =
-                ways.iter().any(|it| !it.options.is_empty()) || ways.iter().any(is_telling);
+            let is_configured = variants.iter().any(|it| !it.options.is_empty())
+                || variants.iter().any(has_relevant_prelude);
             // Without a manifest, all kernels of a folder are built alike.
             if !is_configured
                 && self

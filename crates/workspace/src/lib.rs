@@ -1,7 +1,7 @@
-//! A file together with everything that decides what it means: its options, its headers and the selected device.
+//! Analyses a file as a translation unit, with its options, its headers and the selected device.
 //!
-//! The editor, the command line and the runs all start here. Take a [`Snapshot`], and make a [`Unit`] of a file in it. For an
-//! open file make a [`Revision`] after each edit, which analyses no more than is needed.
+//! The editor, the command line and the runs all start here. Take a [`Snapshot`], and make a [`Unit`] of a file in it.
+//! For an open file make a [`Revision`] after each edit, which analyses no more than is needed.
 //!
 //! Files come through [`base::FileSystem`], and no thread is started, so this builds for WebAssembly.
 

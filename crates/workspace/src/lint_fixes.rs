@@ -3,7 +3,7 @@
 use lints::Rule;
 use project::{Diagnostic, Edit, FileRange, Fix};
 
-/// The fixes of all the lints that can be applied unseen, as one. `None` if there are none.
+/// The fixes of all the lints that can be applied without review, as one. `None` if there are none.
 pub fn fix_all(diagnostics: &[Diagnostic]) -> Option<Fix> {
     let fixable = diagnostics.iter().filter(|it| it.rule().is_some_and(Rule::has_fix_all));
     let mut edits: Vec<_> =

@@ -55,14 +55,15 @@ pub fn option_fixes(unit: &Unit, diagnostic: &Diagnostic, snapshot: &Snapshot) -
     }
 }
 
-/// False for a function, and for a name that is a slip away from a known one. Macros come in families, though, such
+/// False for a function, and for a name that is one typo away from a known one. Macros come in families, though, such
 /// as `TILE_M` and `TILE_N`, and `N` is seldom a mistyped `n`.
 fn may_be_defined_by_host(diagnostic: &Diagnostic, name: &str) -> bool {
     let FileRange { file, range } = &diagnostic.span;
     let is_called = file.text()[range.end..].starts_with('(');
     let is_sibling = |known: &str| {
-        let stem = |it: &str| {
-            it.trim_end_matches(|it: char| it.is_ascii_digit())
+        let stem = |identifier: &str| {
+            identifier
+                .trim_end_matches(|it: char| it.is_ascii_digit())
                 .rsplit_once('_')
                 .filter(|it| it.1.len() <= 1)
                 .map(|it| it.0.to_owned())
@@ -100,7 +101,7 @@ impl Target {
         Some(Target { file, manifest, configuration, kernel })
     }
 
-    /// The ways to add an option, the narrowest first: the words for each, and the file's new text.
+    /// The ways to add an option, the narrowest first: the end of each one's title, and the file's new text.
     fn scopes(&self, snapshot: &Snapshot, option: &str) -> Vec<(String, String)> {
         let (manifest, index) = (self.manifest.as_deref(), self.configuration);
         let shared = manifest::edit::add_option(self.file.text(), index, option);

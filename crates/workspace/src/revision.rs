@@ -21,7 +21,7 @@ pub struct Revision {
     summary: OnceLock<Summary>,
     // The cache owns the units, and may drop them. Each lock is held while its unit is made.
     whole: Mutex<Weak<Unit>>,
-    /// `None` once the edit has turned out to need the whole analysis.
+    /// The unit of the edited function. `None` once the edit has turned out to need the whole analysis.
     edited: Mutex<Option<Weak<Unit>>>,
 }
 
@@ -82,8 +82,8 @@ impl Revision {
         .expect("the whole file can always be analysed")
     }
 
-    /// A unit that knows the function around `offset` and all that precedes it, if that is the function which was edited.
-    /// Until the summary is made, it may miss a change of a header on the disk.
+    /// A unit that knows the function around `offset` and all that precedes it, if that is the function which was
+    /// edited. Until the summary is made, it may miss a change of a header on the disk.
     pub fn unit_for_completion(&self, offset: usize) -> Option<Arc<Unit>> {
         self.edited().filter(|unit| unit.covers(offset))
     }

@@ -9,7 +9,7 @@ pub use read::{kernel_names, kernels, kernels_in_focus, signature};
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Signature {
     pub name: String,
-    /// Of the name.
+    /// The range of the kernel's name.
     pub place: FileRange,
     pub parameters: Vec<Parameter>,
     /// The highest dimension that it asks a work-item function about, counted from 1.
@@ -30,7 +30,7 @@ pub struct Parameter {
     pub members: Vec<Member>,
     /// False only if it is certain that the kernel never reads the memory.
     pub is_read: bool,
-    /// For an image, what the kernel seems to take it for.
+    /// For an image, the kind of pixel that the kernel reads or writes.
     pub pixels: Pixels,
 }
 

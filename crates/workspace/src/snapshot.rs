@@ -17,7 +17,7 @@ pub struct Snapshot {
     pub files: Files,
     pub project: Arc<Project>,
     pub device: Arc<Device>,
-    /// Each [`WorkspaceIndex`](crate::WorkspaceIndex) holds a clone of the inner `Arc`.
+    /// Counts the running searches: each [`WorkspaceIndex`](crate::WorkspaceIndex) holds a clone of the inner `Arc`.
     pub(crate) searches: Arc<Arc<()>>,
     pub(crate) analyzer: sema::Analyzer,
     pub(crate) recent_files: RecentFiles,

@@ -1,4 +1,4 @@
-//! What stays known of a unit after its analysis is freed.
+//! The results of a unit that are kept after its analysis is freed.
 
 use std::sync::Arc;
 

@@ -1,6 +1,4 @@
-//! A file together with everything that decides what it means.
-//!
-//! The editor and the command line both come through here.
+//! A translation unit: a file's analysis, with its build options, its inputs and its diagnostics.
 
 mod body_edit;
 pub(crate) mod cache;
@@ -23,19 +21,19 @@ use crate::{Snapshot, Summary};
 pub struct Unit {
     /// The file that was asked about.
     pub file: Arc<SourceFile>,
-    /// What `analysis` calls that file.
+    /// The ID of that file in `analysis`.
     pub focus: FileId,
     /// What is compiled: `file`, or for a header a kernel that includes it.
     pub kernel: Arc<SourceFile>,
     /// For a kernel in a string of `file`. Only [`Unit::place`] knows where its spans are written.
     embedding: Option<strings::Embedding>,
-    /// What it was made in.
+    /// The snapshot that the unit was analysed in.
     snapshot: Snapshot,
     pub context: Arc<BuildContext>,
     pub analysis: Analysis,
-    /// If `analysis` ends with the function that was edited.
+    /// Set if `analysis` is partial, and ends with the function that was edited.
     edit: Option<sema::BodyEdit>,
-    /// What is known without a driver.
+    /// The diagnostics that need no driver: the project's, the front end's and the lints'.
     pub diagnostics: Vec<Diagnostic>,
     pub inputs: Arc<Inputs>,
 }
@@ -53,13 +51,13 @@ impl Unit {
         snapshot: &Snapshot,
         cache: &AnalysisCache,
     ) -> Unit {
-        let quickly = |request: &Request<'_>| snapshot.analyzer.analyze(request);
-        let alone = || Unit::analyze(file.clone(), choice, snapshot, quickly);
-        let included = |kernel: &Path| Unit::included(&file, kernel, choice, snapshot, quickly);
+        let with_cache = |request: &Request<'_>| snapshot.analyzer.analyze(request);
+        let alone = || Unit::analyze(file.clone(), choice, snapshot, with_cache);
+        let included = |kernel: &Path| Unit::included(&file, kernel, choice, snapshot, with_cache);
         if let Some(includer) = cache.includer() {
             return includer.as_deref().and_then(included).unwrap_or_else(alone);
         }
-        // A kernel's first problems do not wait for a search of the workspace.
+        // A kernel's first diagnostics do not wait for a search of the workspace.
         let unit = alone();
         if unit.defines_kernel() {
             return unit;
@@ -69,8 +67,8 @@ impl Unit {
         includer.as_deref().and_then(included).unwrap_or(unit)
     }
 
-    /// Like [`Unit::in_context`], but it waits for the search that a kernel with errors needs. This is where an open file
-    /// ends up, however it came to its text.
+    /// Like [`Unit::in_context`], but it waits for the search that a kernel with errors needs. This is where an open
+    /// file ends up, however it came to its text.
     pub fn settled(
         file: Arc<SourceFile>,
         choice: &Choice,
@@ -183,11 +181,11 @@ impl Unit {
         }
     }
 
-    /// What the analysis calls a file, by whichever path it reached it.
+    /// The ID of a file in the analysis, by whichever path that reached it.
     pub fn file_id(&self, file: &SourceFile) -> Option<FileId> {
         let mut all =
             [FileId::MAIN].into_iter().chain(self.analysis.source().headers().map(|it| it.0));
-        all.find(|it| self.source_file(*it).is_some_and(|it| it.identity() == file.identity()))
+        all.find(|id| self.source_file(*id).is_some_and(|it| it.identity() == file.identity()))
     }
 
     pub fn place(&self, span: Span) -> Option<FileRange> {
@@ -197,7 +195,7 @@ impl Unit {
         })
     }
 
-    /// Whether the driver has told of one of the `tested` macros since this was analysed.
+    /// Whether the driver has reported one of the `tested` macros since this was analysed.
     pub fn is_outdated_by_driver(&self, tested: &[String], snapshot: &Snapshot) -> bool {
         snapshot.device.has_newer_macros(
             &self.context.options,

@@ -55,7 +55,7 @@ fn compare(ours: &Path, kernel: &Kernel) -> Result<Vec<bool>> {
     let published = clangd.wait(|it| it["method"] == "textDocument/publishDiagnostics")?.1;
     if published["params"]["diagnostics"]
         .as_array()
-        .is_some_and(|it| it.iter().any(|it| it["severity"] == 1))
+        .is_some_and(|list| list.iter().any(|it| it["severity"] == 1))
     {
         return Ok(Vec::new());
     }
@@ -73,7 +73,7 @@ fn compare(ours: &Path, kernel: &Kernel) -> Result<Vec<bool>> {
             anyhow::Ok(places(&server.request(method, at(&path, line, column))?.1))
         };
         let symbols = clangd.request("textDocument/symbolInfo", at(&path, line, column))?.1;
-        if !symbols.as_array().is_some_and(|it| it.iter().any(|it| it["name"] == *name)) {
+        if !symbols.as_array().is_some_and(|list| list.iter().any(|it| it["name"] == *name)) {
             continue;
         }
         let theirs = ask(&mut clangd, "textDocument/definition")?;
@@ -107,10 +107,10 @@ type Place = (String, u64, u64);
 
 fn places(result: &Value) -> Vec<Place> {
     let list = result.as_array().map_or(std::slice::from_ref(result), Vec::as_slice);
-    let place = |it: &Value| {
-        let start = &it["range"]["start"];
+    let place = |location: &Value| {
+        let start = &location["range"]["start"];
         Some((
-            it["uri"].as_str()?.to_owned(),
+            location["uri"].as_str()?.to_owned(),
             start["line"].as_u64()?,
             start["character"].as_u64()?,
         ))

@@ -10,7 +10,7 @@ use crate::server::{Program, Server};
 
 pub(crate) struct Plain {
     folder: TempDir,
-    /// The name of the one that the sidecar chooses.
+    /// The name of the device that the sidecar chooses.
     pub(crate) device: String,
 }
 

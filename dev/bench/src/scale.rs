@@ -60,21 +60,22 @@ fn large_file(ours: &Path, mut workload: Workload) -> Result<()> {
     let document = json!({ "textDocument": { "uri": uri(&workload.path) } });
     let symbols = server.request("textDocument/documentSymbol", document)?.1;
     // A flat outline marks a kernel by its container.
-    let is_outermost = |it: &&Value| {
-        it["kind"] == ENUMERATOR
-            || matches!(it["containerName"].as_str(), None | Some("" | "kernel"))
+    let is_outermost = |symbol: &&Value| {
+        symbol["kind"] == ENUMERATOR
+            || matches!(symbol["containerName"].as_str(), None | Some("" | "kernel"))
     };
     let symbols = symbols.as_array().context("no outline")?.iter().filter(is_outermost);
     let names: HashSet<&str> = symbols.filter_map(|it| it["name"].as_str()).collect();
 
     for copies in [1, 10] {
         workload.set_text(&(0..copies).map(|it| renamed(&text, &names, it)).collect::<String>())?;
-        // A mistake would spare the lints their work.
+        // An error would make the lints skip their work.
         server.open(&workload.path, &workload.text_with("mistake = 1;"))?;
         let version = server.version;
         let list = server
-            .wait(|it| {
-                it["params"]["version"] == version && it["params"]["diagnostics"].is_array()
+            .wait(|message| {
+                message["params"]["version"] == version
+                    && message["params"]["diagnostics"].is_array()
             })?
             .1;
         let problems = list["params"]["diagnostics"].as_array().into_iter().flatten();

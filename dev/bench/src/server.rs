@@ -116,9 +116,10 @@ impl Server {
 
     /// When a diagnostic that mentions the name arrived.
     pub(crate) fn wait_for_error(&mut self, name: &str) -> Result<Instant> {
-        let mentions = |it: &Value| it["message"].as_str().is_some_and(|it| it.contains(name));
-        let found = self.wait(|it| {
-            it["params"]["diagnostics"].as_array().is_some_and(|it| it.iter().any(mentions))
+        let mentions =
+            |diagnostic: &Value| diagnostic["message"].as_str().is_some_and(|it| it.contains(name));
+        let found = self.wait(|message| {
+            message["params"]["diagnostics"].as_array().is_some_and(|it| it.iter().any(mentions))
         });
         Ok(found.with_context(|| format!("no error about {name}"))?.0)
     }

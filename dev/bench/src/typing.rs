@@ -81,7 +81,7 @@ pub(crate) fn measure<const N: usize>(
     for first in (0..edits).step_by(BURST) {
         let burst = first..edits.min(first + BURST);
         for (typist, figures) in typists.iter_mut().zip(&mut all) {
-            typist.burst(burst.clone(), Typist::make_mistake, &mut figures.error)?;
+            typist.burst(burst.clone(), Typist::type_error, &mut figures.error)?;
             typist.burst(
                 burst.clone(),
                 |it, edit| it.complete(edit, false),
@@ -122,7 +122,7 @@ impl<'a> Typist<'a> {
         times: &mut Samples,
     ) -> Result<()> {
         // clangd says nothing of a text that it has just analysed, so the number is a new one.
-        self.make_mistake(usize::from(u16::MAX) + self.server.version as usize)?;
+        self.type_error(usize::from(u16::MAX) + self.server.version as usize)?;
         thread::sleep(BETWEEN_BURSTS - BETWEEN_KEYS);
         for edit in edits {
             thread::sleep(BETWEEN_KEYS);
@@ -132,14 +132,14 @@ impl<'a> Typist<'a> {
         Ok(())
     }
 
-    /// When the error came.
-    fn make_mistake(&mut self, edit: usize) -> Result<Instant> {
+    /// Types an error, and returns when its diagnostic arrived.
+    fn type_error(&mut self, edit: usize) -> Result<Instant> {
         let (Workload { path, line, .. }, name) = (self.workload, format!("mistake_{edit}_"));
         self.server.set_line(path, *line, &format!("{name} = 1;"), true)?;
         self.server.wait_for_error(&name)
     }
 
-    /// When the list came.
+    /// Asks for completions, and returns when the list arrived.
     fn complete(&mut self, edit: usize, sends_whole_text: bool) -> Result<Instant> {
         let Workload { path, line, .. } = self.workload;
         // Both servers know the new variable only if they have analysed this edit.

@@ -46,8 +46,10 @@ impl Workload {
             |line: &str| line.ends_with(';') && indent(line) > 0 && line.contains(" = ");
         let code: Vec<(usize, &String)> =
             self.lines.iter().enumerate().filter(|it| !it.1.trim().is_empty()).collect();
-        let gaps = code.windows(2).filter(|it| {
-            is_statement(it[0].1) && is_statement(it[1].1) && indent(it[0].1) == indent(it[1].1)
+        let gaps = code.windows(2).filter(|pair| {
+            is_statement(pair[0].1)
+                && is_statement(pair[1].1)
+                && indent(pair[0].1) == indent(pair[1].1)
         });
         let middle = gaps.map(|it| it[1].0).min_by_key(|it| it.abs_diff(self.lines.len() / 2));
         self.line = middle.context("the file has no two statements in a row")?;
@@ -67,13 +69,13 @@ impl Workload {
         format!("{}\n{line}\n{}\n", before.join("\n"), after.join("\n"))
     }
 
-    /// When the driver judged the newest version, and how.
+    /// When the driver finished building the newest version, and the build's state.
     pub(crate) fn wait_for_driver(&self, server: &mut Server) -> Result<(Instant, String)> {
         let version = server.version;
-        let (time, status) = server.wait(|it| {
-            it["method"] == "opencl/buildStatus"
-                && it["params"]["version"] == version
-                && it["params"]["state"] != "building"
+        let (time, status) = server.wait(|message| {
+            message["method"] == "opencl/buildStatus"
+                && message["params"]["version"] == version
+                && message["params"]["state"] != "building"
         })?;
         let state = status["params"]["state"].as_str().filter(|it| *it != "skipped");
         Ok((time, state.context("there is no OpenCL device")?.to_owned()))

@@ -11,7 +11,7 @@ use crate::front_end::{self, DiskLoader};
 #[derive(Debug, Default)]
 pub struct Agreement {
     pub kernels: usize,
-    /// By clang.
+    /// The kernels that clang accepts.
     pub accepted: usize,
     /// In the accepted kernels, with their headers.
     pub tokens: usize,

@@ -30,7 +30,7 @@ impl std::fmt::Display for Crashed {
 
 /// An error, from clang or from the front end.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Complaint {
+pub struct ErrorLine {
     /// `None` for the main file.
     pub header: Option<PathBuf>,
     /// From 1.
@@ -38,13 +38,13 @@ pub struct Complaint {
     pub message: String,
 }
 
-impl Complaint {
-    pub fn is_on_line_of(&self, other: &Complaint) -> bool {
+impl ErrorLine {
+    pub fn is_on_line_of(&self, other: &ErrorLine) -> bool {
         (&self.header, self.line) == (&other.header, other.line)
     }
 }
 
-impl std::fmt::Display for Complaint {
+impl std::fmt::Display for ErrorLine {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let header = self.header.as_deref().and_then(Path::file_name).unwrap_or_default();
         write!(f, "{}:{}: {}", header.display(), self.line, self.message)
@@ -63,7 +63,7 @@ impl Clang {
     }
 
     /// The errors of `text` in the place of the kernel's own.
-    pub fn errors(&self, kernel: &Kernel, text: &str) -> Result<Vec<Complaint>> {
+    pub fn errors(&self, kernel: &Kernel, text: &str) -> Result<Vec<ErrorLine>> {
         self.cached(("errors", &kernel.path, &kernel.options, text), || {
             let folder = tempfile::tempdir()?;
             let path = folder.path().join("main.cl");
@@ -76,9 +76,9 @@ impl Clang {
                 &path,
             )?;
             ensure!(!String::from_utf8_lossy(&output.stderr).contains("Stack dump:"), Crashed);
-            let errors: Vec<Complaint> = String::from_utf8_lossy(&output.stderr)
+            let errors: Vec<ErrorLine> = String::from_utf8_lossy(&output.stderr)
                 .lines()
-                .filter_map(|line| complaint(line, &path))
+                .filter_map(|line| error_line(line, &path))
                 .collect();
             ensure!(
                 errors.is_empty() == output.status.success(),
@@ -168,12 +168,12 @@ pub fn run(options: &[String], mode: &[&str], path: &Path) -> Result<Output> {
 }
 
 /// Reads `FILE:LINE:COLUMN: error: MESSAGE`.
-fn complaint(line: &str, main: &Path) -> Option<Complaint> {
+fn error_line(line: &str, main: &Path) -> Option<ErrorLine> {
     let (place, message) =
         line.split_once(": error: ").or_else(|| line.split_once(": fatal error: "))?;
     let mut parts = place.rsplitn(3, ':').skip(1);
     let (line, file) = (parts.next()?.parse().ok()?, Path::new(parts.next()?));
-    Some(Complaint {
+    Some(ErrorLine {
         header: (file != main).then(|| syntax::normalize_path(file)),
         line,
         message: message.to_owned(),

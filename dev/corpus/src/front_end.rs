@@ -10,7 +10,7 @@ use sema::{
 };
 
 use crate::Kernel;
-use crate::clang::{Clang, Complaint};
+use crate::clang::{Clang, ErrorLine};
 
 /// Reads each file once. The corpus never changes.
 #[derive(Default)]
@@ -74,7 +74,7 @@ impl Kernel {
 }
 
 /// Every error, those in headers' function bodies included.
-pub fn errors(analysis: &Analysis) -> Vec<Complaint> {
+pub fn errors(analysis: &Analysis) -> Vec<ErrorLine> {
     let errors = analysis
         .all_diagnostics()
         .into_iter()
@@ -84,7 +84,7 @@ pub fn errors(analysis: &Analysis) -> Vec<Complaint> {
             let file = analysis.source().file(error.span.file);
             let header = (error.span.file != FileId::MAIN).then(|| file.path.to_path_buf());
             let line = 1 + file.text[..error.span.start as usize].matches('\n').count();
-            Complaint { header, line, message: error.message }
+            ErrorLine { header, line, message: error.message }
         })
         .collect()
 }
@@ -94,9 +94,9 @@ pub fn differing_lines(clang: &Clang, kernel: &Kernel) -> Result<Vec<String>> {
     let (text, options) = (read(&kernel.path)?, kernel.options_like(clang)?);
     let ours = errors(&sema::analyze(&DiskLoader::default().request(kernel, &*text, &options)));
     let theirs = clang.errors(kernel, &text)?;
-    let only = |who: &str, these: &[Complaint], those: &[Complaint]| -> Vec<String> {
+    let only = |who: &str, these: &[ErrorLine], those: &[ErrorLine]| -> Vec<String> {
         let alone = these.iter().filter(|this| !those.iter().any(|that| this.is_on_line_of(that)));
-        alone.map(|complaint| format!("only {who} {complaint}")).collect()
+        alone.map(|error_line| format!("only {who} {error_line}")).collect()
     };
     Ok([only("we", &ours, &theirs), only("clang", &theirs, &ours)].concat())
 }

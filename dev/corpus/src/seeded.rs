@@ -7,7 +7,7 @@ use fastrand::Rng;
 use sema::Analyzer;
 
 use crate::Kernel;
-use crate::clang::{Clang, Complaint, Crashed};
+use crate::clang::{Clang, Crashed, ErrorLine};
 use crate::front_end::{self, DiskLoader};
 use crate::mistakes::{self, Kind};
 
@@ -35,8 +35,8 @@ impl Seeded {
 
 struct Trial {
     kind: Kind,
-    theirs: Option<Complaint>,
-    ours: Vec<Complaint>,
+    theirs: Option<ErrorLine>,
+    ours: Vec<ErrorLine>,
     description: String,
 }
 
@@ -63,7 +63,7 @@ pub fn compare(
     })?;
     let mut result = Seeded::default();
     for Trial { kind, theirs, ours, description } in trials.into_iter().flatten() {
-        let our_first = ours.first().map_or("nothing".to_owned(), Complaint::to_string);
+        let our_first = ours.first().map_or("nothing".to_owned(), ErrorLine::to_string);
         let Some(theirs) = theirs else {
             result.harmless += 1;
             result

@@ -1,4 +1,4 @@
-//! What holds for the analysis of any text.
+//! The invariants of the analysis of any text.
 
 use base::DeviceInfo;
 use lints::{Linter, Settings};
@@ -48,17 +48,17 @@ pub fn exercise(analysis: &Analysis, loader: &MemoryLoader, offsets: &[u32]) {
     }
 }
 
-/// Every problem, and every token with what it means.
+/// Every diagnostic, and every token with the symbol that it resolves to.
 fn summary(analysis: &Analysis) -> Vec<String> {
     let source = analysis.source();
     let mut lines: Vec<String> =
         analysis.all_diagnostics().iter().map(|diagnostic| format!("{diagnostic:?}")).collect();
     lines.push(format!("{:?}", source.inactive_ranges(FileId::MAIN)));
-    lines.extend(meanings(analysis));
+    lines.extend(resolutions(analysis));
     lines
 }
 
-fn meanings(analysis: &Analysis) -> impl Iterator<Item = String> {
+fn resolutions(analysis: &Analysis) -> impl Iterator<Item = String> {
     let source = analysis.source();
     source.tokens_from(TokenId::new(0)).map(|(id, token)| {
         let mut line = format!("{} {:?}", source.text(token), source.display(id));
@@ -110,8 +110,8 @@ pub fn assert_edit_is_exact(
     let fresh = sema::Analyzer::default().analyze(request);
     assert_eq!(edit.partial.diagnostics(), fresh.diagnostics(), "{case}");
     assert_eq!(edit.inactive_ranges(), fresh.source().inactive_ranges(FileId::MAIN), "{case}");
-    meanings(&edit.partial)
-        .zip(meanings(&fresh))
+    resolutions(&edit.partial)
+        .zip(resolutions(&fresh))
         .for_each(|(partial, fresh)| assert_eq!(partial, fresh, "{case}"));
     let Some(lints) =
         linter.lint_edit(&edit, &Settings { severities: &[], device: Some(&device()) })

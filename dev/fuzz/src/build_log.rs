@@ -1,4 +1,4 @@
-//! The text that a driver gets, and the way back from whatever it writes about it.
+//! The text that a driver gets, and the mapping of any build log back to the source.
 
 use std::sync::Arc;
 
@@ -32,9 +32,9 @@ pub(crate) fn verdict(input: &str) {
 
     let problems = Verdict::from_log(&source, CL_BUILD_PROGRAM_FAILURE, log).problems;
     assert!(problems.iter().any(|it| it.severity == Severity::Error), "a failure shows no error");
-    for problem in &problems {
-        let notes = problem.notes.iter().map(|it| &it.span);
-        for place in notes.chain(&problem.included_at).chain([&problem.span]) {
+    for diagnostic in &problems {
+        let notes = diagnostic.notes.iter().map(|it| &it.span);
+        for place in notes.chain(&diagnostic.included_at).chain([&diagnostic.span]) {
             assert!(place.file.text().get(place.range.clone()).is_some(), "{place:?}");
         }
     }

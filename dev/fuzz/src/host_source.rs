@@ -1,6 +1,6 @@
 //! Kernels in the strings of any text, read as each host language.
 
-use host::{Certainty, Host, Kernel, Knowledge, Language, Reach};
+use host::{Certainty, FrontEndFacts, Host, Kernel, Language, Reach};
 
 pub(crate) fn kernels(source: &str) {
     if let Some(unwrapped) = host::unwrap(source) {
@@ -15,11 +15,11 @@ pub(crate) fn kernels(source: &str) {
         for (index, inside) in (0..=source.len()).filter_map(|it| host.locate(it)) {
             assert!(inside <= host.kernels[index].text.len(), "{language:?}");
         }
-        host.kernels.iter().for_each(|it| check_problems(source, &host, it));
+        host.kernels.iter().for_each(|it| check_diagnostics(source, &host, it));
     }
 }
 
-fn check_problems(source: &str, host: &Host, kernel: &Kernel) {
+fn check_diagnostics(source: &str, host: &Host, kernel: &Kernel) {
     assert!(source.get(kernel.range.clone()).is_some());
     let analysis = sema::analyze(&sema::Request {
         path: "/fuzz/host".as_ref(),
@@ -28,7 +28,7 @@ fn check_problems(source: &str, host: &Host, kernel: &Kernel) {
         loader: &sema::MemoryLoader::default(),
     });
     let names = || analysis.model().symbols().map(|(id, _)| analysis.model().name(id)).collect();
-    let knowledge = Knowledge {
+    let facts = FrontEndFacts {
         source: analysis.source(),
         diagnostics: analysis.diagnostics(),
         declared: names(),
@@ -36,7 +36,7 @@ fn check_problems(source: &str, host: &Host, kernel: &Kernel) {
         has_prelude: false,
         has_standard: false,
     };
-    let certainty = Certainty::of_kernel(host, kernel, &knowledge);
+    let certainty = Certainty::of_kernel(host, kernel, &facts);
     for span in analysis.diagnostics().iter().map(|it| it.span) {
         if span.file == sema::FileId::MAIN {
             certainty.is_clear(span.range().start, Reach::Function);

@@ -1,4 +1,4 @@
-//! The statements and the top-level items of a text, told by its brackets alone, where the parser may
+//! The statements and the top-level items of a text, found from its brackets alone, where the parser may
 //! have failed.
 
 use std::{ops::Range, sync::Arc};
@@ -12,11 +12,11 @@ use crate::{Extent, names};
 
 pub(super) struct Outline {
     text: Arc<str>,
-    /// Without comments.
+    /// The tokens, without comments.
     pub(super) tokens: Vec<RawToken>,
     /// Where each statement ends. The next one starts there.
     statements: Vec<usize>,
-    /// They cover the text, and the last has no end.
+    /// The top-level items. They cover the text, and the last ends at `usize::MAX`.
     items: Vec<Item>,
     /// The indices of each directive's tokens.
     directives: Vec<Range<usize>>,
@@ -67,7 +67,7 @@ impl Outline {
         for (index, token) in self.tokens.iter().enumerate() {
             let end = token.range().end;
             if let Some(directive) = directives.peek().filter(|it| it.contains(&index)) {
-                // Between statements it is one of its own; inside one it is a part of that.
+                // A directive between statements counts as a statement; inside one, it is part of that statement.
                 if index + 1 == directive.end {
                     directives.next();
                     let is_between = matches!(
@@ -160,8 +160,8 @@ impl Outline {
         &self.text[token.range()]
     }
 
-    /// Whether the text there has the name that stands for a hole.
-    pub(super) fn is_hole(&self, range: &Range<usize>) -> bool {
+    /// Whether the text there has the name that stands for a placeholder.
+    pub(super) fn is_placeholder(&self, range: &Range<usize>) -> bool {
         self.text[range.clone()].contains('$')
     }
 
@@ -184,9 +184,9 @@ impl Outline {
         let mut last = index;
         if word(index + 1) == "(" {
             let mut depth = 0;
-            last += 1 + self.tokens[index + 1..].iter().take(1000).position(|it| {
-                depth += i32::from(it.kind == TokenKind::OpenParen)
-                    - i32::from(it.kind == TokenKind::CloseParen);
+            last += 1 + self.tokens[index + 1..].iter().take(1000).position(|token| {
+                depth += i32::from(token.kind == TokenKind::OpenParen)
+                    - i32::from(token.kind == TokenKind::CloseParen);
                 depth == 0
             })?;
         }

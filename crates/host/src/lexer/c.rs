@@ -10,7 +10,7 @@ pub(super) fn lex(lexer: &mut Lexer<'_>) {
     let mut definition_end = None;
     while let Some(byte) = lexer.peek() {
         if definition_end.take_if(|end| *end <= lexer.offset).is_some() {
-            lexer.push(Kind::Mark(b';'), lexer.offset);
+            lexer.push(Kind::Punctuation(b';'), lexer.offset);
         }
         let word = lexer.word();
         let after = &lexer.rest()[word.len()..];
@@ -24,7 +24,7 @@ pub(super) fn lex(lexer: &mut Lexer<'_>) {
                         definition_end = Some(end);
                         // Its name and parameters are no call.
                         let head = head_length(definition);
-                        lexer.push(Kind::Mark(b';'), end - definition.len() + head);
+                        lexer.push(Kind::Punctuation(b';'), end - definition.len() + head);
                     }
                     None => lexer.push(Kind::Directive, end),
                 }

@@ -12,7 +12,7 @@ pub(super) fn lex(lexer: &mut Lexer<'_>) {
                     ["\\\n", "\\\r\n"].into_iter().find(|it| lexer.rest().starts_with(it));
                 lexer.offset += newline.map_or(1, str::len);
             }
-            b'\n' if depth == 0 => lexer.push(Kind::Mark(b';'), lexer.offset + 1),
+            b'\n' if depth == 0 => lexer.push(Kind::Punctuation(b';'), lexer.offset + 1),
             _ if literal(lexer) => {}
             _ => {
                 match byte {

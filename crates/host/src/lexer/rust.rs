@@ -18,7 +18,7 @@ pub(super) fn lex(lexer: &mut Lexer<'_>) {
     }
 }
 
-/// They nest.
+/// Rust's block comments nest.
 fn block_comment(lexer: &mut Lexer<'_>) {
     let (bytes, mut end, mut depth) = (lexer.source.as_bytes(), lexer.offset + 2, 1);
     while depth > 0 && end < bytes.len() {
@@ -35,7 +35,7 @@ fn character_or_lifetime(lexer: &mut Lexer<'_>) {
     let mut next = lexer.rest().chars().skip(1);
     match (next.next(), next.next()) {
         (Some('\\'), _) | (_, Some('\'')) => lexer.character(),
-        _ => lexer.push(Kind::Mark(b'\''), lexer.offset + 1),
+        _ => lexer.push(Kind::Punctuation(b'\''), lexer.offset + 1),
     }
 }
 

@@ -106,7 +106,9 @@ fn a_string_that_goes_straight_to_the_driver_has_no_helpers() {
 
 #[test]
 fn holes_are_no_mistakes_and_hide_none_elsewhere() {
-    for hole in ["%s", "%(name)s", "{name}", "${name}", "$name", "{{ name }}", "@NAME@", "%1$s"] {
+    for placeholder in
+        ["%s", "%(name)s", "{name}", "${name}", "$name", "{{ name }}", "@NAME@", "%1$s"]
+    {
         for body in [
             "# x = #; p[#] = x;",
             "float# v = (float#)(#f); v.s# = 1;",
@@ -115,7 +117,7 @@ fn holes_are_no_mistakes_and_hide_none_elsewhere() {
             "int #; int #; p[i] = i # 2;",
             "for (#) {\n#\n}",
         ] {
-            let body = body.replace('#', hole);
+            let body = body.replace('#', placeholder);
             check_body(&format!("{body}\n}}\nvoid g(float2 v) {{ v.«z» = 0;"));
         }
     }
@@ -171,7 +173,7 @@ fn a_prelude_makes_every_name_certain() {
 fn a_wrapped_file_is_a_fragment() {
     let text = "R\"(\nINLINE_FUNC real twice(LOCAL_PTR real *x) { return 2 * *x; }\n)\"\nR\"(\nkernel void f() { float2 v; v.z = ONE; v.w = 1; }\n)\"";
     let analysis = crate::analyse(&host::unwrap(text).unwrap(), None);
-    let certainty = Certainty::of_wrapped_file(&crate::knowledge(&analysis));
+    let certainty = Certainty::of_wrapped_file(&crate::facts(&analysis));
     let all = analysis.diagnostics().iter().enumerate();
     let certain = all.filter(|(index, _)| certainty.is_certain(*index));
     assert_eq!(certain.map(|(_, it)| &text[it.span.range()]).collect::<Vec<_>>(), ["w"]);
@@ -183,7 +185,7 @@ fn a_lint_needs_its_statement_or_its_function_to_be_whole() {
         let source = format!("s = '''kernel void f(global float *p) {{\nint here;\n{other}\n}}'''");
         let host = host::scan(&source, Python);
         let (kernel, analysis) = (&host.kernels[0], crate::analyse(&host.kernels[0].text, None));
-        let certainty = Certainty::of_kernel(&host, kernel, &crate::knowledge(&analysis));
+        let certainty = Certainty::of_kernel(&host, kernel, &crate::facts(&analysis));
         let offset = kernel.text.find("here").unwrap();
         [Reach::Statement, Reach::Function].map(|it| certainty.is_clear(offset, it))
     };

@@ -6,7 +6,7 @@ mod strings;
 
 use std::{ops::Range, path::Path};
 
-use host::{Certainty, Host, Kernel, Knowledge};
+use host::{Certainty, FrontEndFacts, Host, Kernel};
 use sema::{Analysis, MemoryLoader, Options, Request, SymbolKind};
 
 fn analyse(text: &str, prelude: Option<&str>) -> Analysis {
@@ -22,9 +22,9 @@ fn analyse(text: &str, prelude: Option<&str>) -> Analysis {
     })
 }
 
-fn knowledge(analysis: &Analysis) -> Knowledge<'_> {
+fn facts(analysis: &Analysis) -> FrontEndFacts<'_> {
     let model = analysis.model();
-    Knowledge {
+    FrontEndFacts {
         source: analysis.source(),
         diagnostics: analysis.diagnostics(),
         declared: model.symbols().map(|(id, _)| model.name(id)).collect(),
@@ -40,7 +40,7 @@ fn knowledge(analysis: &Analysis) -> Knowledge<'_> {
 /// The certain problems of a kernel: where each is in the host file, and its message.
 fn problems(host: &Host, kernel: &Kernel, prelude: Option<&str>) -> Vec<(Range<usize>, String)> {
     let analysis = analyse(&kernel.text, prelude);
-    let certainty = Certainty::of_kernel(host, kernel, &knowledge(&analysis));
+    let certainty = Certainty::of_kernel(host, kernel, &facts(&analysis));
     let certain =
         analysis.diagnostics().iter().enumerate().filter(|(index, _)| certainty.is_certain(*index));
     certain.map(|(_, it)| (kernel.text.host_range(it.span.range()), it.message.clone())).collect()

@@ -56,7 +56,7 @@ pub(super) fn complete<'a>(
     true
 }
 
-/// The device's own come first.
+/// The extensions that the device supports come first.
 fn extensions(document: &Document, list: &mut List<'_>) {
     let source = document.source();
     let built_in = source.macros().take_while(|(_, it)| it.span.file == syntax::FileId::BUILT_IN);

@@ -22,7 +22,7 @@ pub(super) struct Index<T> {
 /// What a file's leading includes declare.
 pub(super) struct Headers {
     prefix: Option<u64>,
-    /// One for each site.
+    /// The symbol of each declaration site.
     pub(super) symbols: Index<SymbolId>,
     pub(super) macros: Index<MacroId>,
 }
@@ -46,7 +46,7 @@ impl<T> Index<T> {
         self.items.len()
     }
 
-    /// All that fit what is typed, and a few that do not.
+    /// Every item that matches the typed prefix, and a few false positives.
     pub(super) fn candidates(&self, typed: &str) -> impl Iterator<Item = &T> + use<'_, T> {
         let typed = Letters::typed(typed);
         self.letters

@@ -70,14 +70,16 @@ fn by_name<'a>(model: &'a Model, record: Option<SymbolId>, list: &mut List<'a>) 
 
 fn last_name<'a>(document: &'a Document, tokens: &[RawToken]) -> Option<SymbolRef<'a>> {
     let name = text::without_subscripts(tokens).last()?;
-    resolve::word_at(document, name.range().start)?.targets.into_iter().find_map(|it| match it {
-        resolve::Target::Symbol(symbol) => Some(symbol),
-        _ => None,
+    resolve::word_at(document, name.range().start)?.targets.into_iter().find_map(|target| {
+        match target {
+            resolve::Target::Symbol(symbol) => Some(symbol),
+            _ => None,
+        }
     })
 }
 
-/// The type of `a.b[i]->c` from its text, for code that the parser did not get: the body of a macro that
-/// is never called, or a statement with an earlier mistake.
+/// The type of `a.b[i]->c` from its text, for code that the parser did not parse: the body of a macro that
+/// is never called, or a statement with an earlier syntax error.
 fn type_of_path<'a>(document: &'a Document, tokens: &[RawToken]) -> Option<(&'a Model, Type)> {
     let (root, fields) = text::member_path(document.text(), tokens)?;
     let root = last_name(document, &[root])?;

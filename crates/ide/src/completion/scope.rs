@@ -45,16 +45,16 @@ pub(super) fn complete<'a>(document: &'a Document, previous: &str, list: &mut Li
         "struct" => only(SymbolKind::Struct, list),
         "union" => only(SymbolKind::Union, list),
         "enum" => only(SymbolKind::Enum, list),
-        // A new name is being made up.
+        // After a type, the user is declaring a new name.
         _ if is_type(document, previous, list.range.start) => {}
         _ => {
             let is_cpp = document.model().dialect().is_cpp;
-            symbols(document, position, list, |it| match it.kind {
+            symbols(document, position, list, |symbol| match symbol.kind {
                 SymbolKind::Label | SymbolKind::BuiltInFunction => false,
                 SymbolKind::Field | SymbolKind::Struct | SymbolKind::Union | SymbolKind::Enum => {
                     is_cpp
                 }
-                SymbolKind::Typedef => !it.is_built_in(),
+                SymbolKind::Typedef => !symbol.is_built_in(),
                 _ => true,
             });
             macros(document, position, list);
@@ -105,7 +105,7 @@ fn symbols<'a>(
 }
 
 /// The symbols that could be in scope, some of them twice. Most of a model's symbols are the parameters
-/// and locals of other functions, and this passes them by.
+/// and locals of other functions, and this skips them.
 fn for_each_nearby<'a>(
     model: &'a Model,
     headers: &Headers,
@@ -141,7 +141,7 @@ fn labels<'a>(document: &'a Document, position: TokenId, list: &mut List<'a>) {
 
 pub(super) fn macros<'a>(document: &'a Document, position: TokenId, list: &mut List<'a>) {
     let (source, offset) = (document.source(), list.range.start as u32);
-    // Only a macro that is undefined or defined again needs the slow answer.
+    // Only a macro that is undefined or defined again needs the slow lookup.
     let in_force =
         LazyCell::new(|| FxHashSet::<MacroId>::from_iter(source.macros_at(document.file, offset)));
     let headers = Headers::of(&document.analysis);

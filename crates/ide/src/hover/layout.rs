@@ -5,7 +5,7 @@ use sema::{Record, SymbolKind, SymbolRef, TypeKind};
 use crate::Kind;
 use crate::markdown::code_block;
 
-const MOST_ROWS: usize = 64;
+const MAX_ROWS: usize = 64;
 
 pub(super) fn summary(named: SymbolRef<'_>) -> Option<String> {
     let (model, symbol) = (named.model, named.symbol());
@@ -33,14 +33,14 @@ pub(super) fn table(named: SymbolRef<'_>) -> Option<String> {
     let record = record_of(named).filter(|it| !it.fields.is_empty())?;
     let mut rows = vec!["// offset  size".to_owned()];
     let row = |offset: u64, size: u64, what: &str| format!("{offset:>9} {size:>5}  {what}");
-    for field in record.fields.iter().take(MOST_ROWS) {
+    for field in record.fields.iter().take(MAX_ROWS) {
         rows.push(row(field.offset, field.size, &named.model.declaration_text(field.symbol)));
         if field.padding_after > 0 && !record.is_union {
             rows.push(row(field.offset + field.size, field.padding_after, "// padding"));
         }
     }
-    if record.fields.len() > MOST_ROWS {
-        rows.push(format!("// and {} more", record.fields.len() - MOST_ROWS));
+    if record.fields.len() > MAX_ROWS {
+        rows.push(format!("// and {} more", record.fields.len() - MAX_ROWS));
     }
     Some(code_block(&rows.join("\n")))
 }

@@ -5,7 +5,7 @@ use syntax::{FileId, MacroId, Span, Token, TokenId, TokenRange, trivia};
 use crate::markdown::{self, code_block};
 use crate::{Document, text};
 
-const MOST_BYTES: usize = 2000;
+const MAX_BYTES: usize = 2000;
 
 pub(super) fn describe(document: &Document, id: MacroId, word: Span) -> String {
     let (source, definition) = (document.source(), &document.source()[id]);
@@ -13,11 +13,11 @@ pub(super) fn describe(document: &Document, id: MacroId, word: Span) -> String {
     let body = source.render(&source[definition.body]);
     let expansion = expansion_at(document, word);
     if file == FileId::BUILT_IN {
-        let is_the_compilers = reference::constant(name)
+        let is_compiler_defined = reference::constant(name)
             .is_some_and(|it| it.definition == reference::Definition::ByCompiler);
         let value = expansion.map_or(body, |it| source.render(it));
         return match reference::markdown(name) {
-            Some(text) if is_the_compilers && !value.is_empty() => {
+            Some(text) if is_compiler_defined && !value.is_empty() => {
                 format!("{text}\n\nHere it is `{value}`.")
             }
             Some(text) => text,
@@ -25,7 +25,7 @@ pub(super) fn describe(document: &Document, id: MacroId, word: Span) -> String {
         };
     }
 
-    let written = text::shortened(document.text_of(definition.span).replace('\r', ""), MOST_BYTES);
+    let written = text::shortened(document.text_of(definition.span).replace('\r', ""), MAX_BYTES);
     let mut paragraphs = vec![code_block(&written)];
     paragraphs.extend(match file {
         FileId::OPTIONS => Some("From the build options.".to_owned()),
@@ -33,11 +33,11 @@ pub(super) fn describe(document: &Document, id: MacroId, word: Span) -> String {
             .map(|it| markdown::prose(&it)),
     });
     let Some(tokens) = expansion else { return paragraphs.join("\n\n") };
-    let result = source.render(&tokens[..tokens.len().min(MOST_BYTES)]);
+    let result = source.render(&tokens[..tokens.len().min(MAX_BYTES)]);
     if result.is_empty() {
         paragraphs.push("Expands to nothing.".to_owned());
     } else if result != body {
-        let code = text::shortened(result.replace("; ", ";\n"), MOST_BYTES);
+        let code = text::shortened(result.replace("; ", ";\n"), MAX_BYTES);
         paragraphs.push(format!("Expands to\n\n{}", code_block(&code)));
     }
     paragraphs.extend(value(document, tokens).filter(|_| tokens.len() > 1));

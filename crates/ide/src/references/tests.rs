@@ -105,7 +105,7 @@ constant int a = TI$0LE;
 #[test]
 fn many_kernels_are_judged_by_their_text() {
     let mut fixture = String::from("//- /lib.h\nint $0mix2(int);\n // ^^^^ new\n");
-    for number in 0..2 * MOST_ANALYSED {
+    for number in 0..2 * MAX_ANALYZED_FILES {
         fixture += &format!("//- /k{number}.cl\n#include \"lib.h\"\n");
         fixture += "int f(int mix2) { return mix2; }\nint g(S s) { return mix2(s.mix2); }\n";
         fixture += "                 // ^^^^\n";
@@ -133,7 +133,7 @@ int f(Both b) { return b.md5.h + b.sha.h; }
                                     // ^
 "#,
     );
-    for number in 0..2 * MOST_ANALYSED {
+    for number in 0..2 * MAX_ANALYZED_FILES {
         fixture += &format!("//- /k{number}.cl\n#include \"lib.h\"\n");
         fixture += "int f(Md5 *c, Hmac m) { return c->h + m.out.h + m.in[1].h; }\n";
         fixture += "                                                     // ^\n";

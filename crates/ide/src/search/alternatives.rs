@@ -7,11 +7,11 @@ use rustc_hash::FxHashMap;
 use sema::{SymbolKind, TypeKind};
 
 use super::Site;
-use super::occurrences::Meaning;
-use super::union_find::{Node, Sets};
+use super::occurrences::Entity;
+use super::union_find::{Node, UnionFind};
 use crate::Kind;
 
-/// Names in the same one can stand in for each other.
+/// Declarations in the same namespace can stand in for each other.
 #[derive(Clone, PartialEq, Eq)]
 pub(super) enum Namespace {
     /// Macros, and functions, variables, types and enumerators at file scope.
@@ -24,21 +24,22 @@ pub(super) enum Namespace {
 #[derive(Default)]
 pub(super) struct Alternatives {
     declared: FxHashMap<Site, (Namespace, Node)>,
-    /// For a word that is not known to be a declaration, the meanings in the units that skipped it.
-    waiting: FxHashMap<Site, Vec<(Namespace, Node)>>,
+    /// For a word that is not known to be a declaration, the entities in the units that skipped it.
+    pending: FxHashMap<Site, Vec<(Namespace, Node)>>,
 }
 
 impl Namespace {
     /// `None` for a local and for a built-in.
-    pub(super) fn of(meaning: &Meaning<'_>) -> Option<Namespace> {
-        let Some(named) = meaning.symbol else {
-            return (!meaning.is_built_in).then_some(Namespace::Ordinary);
+    pub(super) fn of(entity: &Entity<'_>) -> Option<Namespace> {
+        let Some(named) = entity.symbol else {
+            return (!entity.is_built_in).then_some(Namespace::Ordinary);
         };
         let (model, symbol) = (named.model, named.symbol());
         if symbol.kind == SymbolKind::Field {
             let record = symbol.container?;
-            let is_its_typedef = |it: &sema::Symbol| {
-                it.kind == SymbolKind::Typedef && model.kind(it.ty) == TypeKind::Record(record)
+            let is_its_typedef = |candidate: &sema::Symbol| {
+                candidate.kind == SymbolKind::Typedef
+                    && model.kind(candidate.ty) == TypeKind::Record(record)
             };
             let name = match model.name(record) {
                 "" => model.name(model.symbols().find(|it| is_its_typedef(it.1))?.0),
@@ -53,24 +54,30 @@ impl Namespace {
 }
 
 impl Alternatives {
-    pub(super) fn declare(&mut self, at: Site, namespace: &Namespace, node: Node, sets: &mut Sets) {
+    pub(super) fn declare(
+        &mut self,
+        at: Site,
+        namespace: &Namespace,
+        node: Node,
+        sets: &mut UnionFind,
+    ) {
         self.declared.insert(at, (namespace.clone(), node));
-        let waiting = self.waiting.remove(&at).unwrap_or_default();
-        self.skip(at, &waiting, sets);
+        let pending = self.pending.remove(&at).unwrap_or_default();
+        self.skip(at, &pending, sets);
     }
 
-    /// Notes that a unit with these meanings has the word in an inactive branch.
-    pub(super) fn skip(&mut self, at: Site, meanings: &[(Namespace, Node)], sets: &mut Sets) {
+    /// Notes that a unit with these entities has the word in an inactive branch.
+    pub(super) fn skip(&mut self, at: Site, entities: &[(Namespace, Node)], sets: &mut UnionFind) {
         match self.declared.get(&at) {
-            Some((namespace, node)) => meanings
+            Some((namespace, node)) => entities
                 .iter()
                 .filter(|it| it.0 == *namespace)
                 .for_each(|it| sets.join(*node, it.1)),
             None => {
-                let waiting = self.waiting.entry(at).or_default();
-                for meaning in meanings {
-                    if waiting.last().is_none_or(|last| sets.find(last.1) != sets.find(meaning.1)) {
-                        waiting.push(meaning.clone());
+                let pending = self.pending.entry(at).or_default();
+                for entity in entities {
+                    if pending.last().is_none_or(|last| sets.find(last.1) != sets.find(entity.1)) {
+                        pending.push(entity.clone());
                     }
                 }
             }

@@ -1,16 +1,16 @@
-//! What would go wrong in one translation unit if a name became another.
+//! The conflicts that a rename would cause in one translation unit.
 
 use sema::{Analysis, Symbol, SymbolKind, SymbolRef};
 use syntax::{FileId, Name, Span, TokenId};
 
 use super::Obstacle;
-use super::occurrences::Meaning;
+use super::occurrences::Entity;
 use crate::{Kind, text};
 
-/// For each meaning that cannot take the new name: its index, why, and where.
+/// For each entity that cannot take the new name: its index, why, and where.
 pub(super) fn find(
     analysis: &Analysis,
-    meanings: &[Meaning<'_>],
+    entities: &[Entity<'_>],
     new: &str,
 ) -> Vec<(usize, Obstacle, Span)> {
     let (source, name) = (analysis.source(), analysis.source().names().find(new));
@@ -22,28 +22,29 @@ pub(super) fn find(
             .next()
     });
     let tokens = name.into_iter().flat_map(|name| source.tokens_named(name));
-    let rivals: Vec<(TokenId, SymbolRef<'_>)> = tokens
-        .filter(|_| !meanings.is_empty())
+    let existing_uses: Vec<(TokenId, SymbolRef<'_>)> = tokens
+        .filter(|_| !entities.is_empty())
         .filter_map(|id| Some((id, analysis.symbol_of(id)?)))
         .collect();
-    let clash = |meaning: &Meaning<'_>| match (in_directive, meaning.symbol) {
+    let conflict = |entity: &Entity<'_>| match (in_directive, entity.symbol) {
         (Some(span), _) => Some((Obstacle::TakenByMacro, span)),
         (None, None) => Some((Obstacle::Captured, any_word(analysis, new)?)),
-        (None, Some(symbol)) => by_parameter(analysis, meaning, name?).or_else(|| {
-            let with_rival = |(token, rival): &(TokenId, SymbolRef<'_>)| {
-                by_symbol(meaning, symbol, *token, *rival)
+        (None, Some(symbol)) => by_parameter(analysis, entity, name?).or_else(|| {
+            let with_existing = |(token, existing): &(TokenId, SymbolRef<'_>)| {
+                by_symbol(entity, symbol, *token, *existing)
             };
-            rivals
+            existing_uses
                 .iter()
-                .find_map(with_rival)
+                .find_map(with_existing)
                 .map(|(obstacle, token)| (obstacle, source.spelling(token)))
         }),
     };
-    let clashes = meanings.iter().enumerate().filter_map(|(index, it)| Some((index, clash(it)?)));
-    clashes.map(|(index, (obstacle, span))| (index, obstacle, span)).collect()
+    let conflicts =
+        entities.iter().enumerate().filter_map(|(index, it)| Some((index, conflict(it)?)));
+    conflicts.map(|(index, (obstacle, span))| (index, obstacle, span)).collect()
 }
 
-/// A macro takes every word of its name, whatever that meant.
+/// A macro captures every occurrence of its name, whatever that referred to.
 fn any_word(analysis: &Analysis, new: &str) -> Option<Span> {
     let source = analysis.source();
     let mut files =
@@ -55,39 +56,44 @@ fn any_word(analysis: &Analysis, new: &str) -> Option<Span> {
 }
 
 /// A use in the body of a macro that has a parameter of the new name.
-fn by_parameter(analysis: &Analysis, meaning: &Meaning<'_>, new: Name) -> Option<(Obstacle, Span)> {
-    let (source, old) = (analysis.source(), meaning.symbol?.symbol().name);
+fn by_parameter(analysis: &Analysis, entity: &Entity<'_>, new: Name) -> Option<(Obstacle, Span)> {
+    let (source, old) = (analysis.source(), entity.symbol?.symbol().name);
     source.macros().find_map(|(_, definition)| {
         let parameter = source[definition.parameters?].iter().find(|it| it.name == new)?;
         let mut uses = source[definition.body].iter().filter(|it| it.name == old);
         let is_ours = |span: Span| {
-            !meaning.symbol.is_some_and(|it| it.symbol().is_local())
-                || meaning.spellings.contains(&span)
+            !entity.symbol.is_some_and(|it| it.symbol().is_local())
+                || entity.spellings.contains(&span)
         };
-        uses.any(|it| {
-            it.kind != syntax::TokenKind::MacroParameter && is_ours(source.token_spelling(*it))
+        uses.any(|token| {
+            token.kind != syntax::TokenKind::MacroParameter
+                && is_ours(source.token_spelling(*token))
         })
         .then(|| (Obstacle::Captured, source.token_spelling(*parameter)))
     })
 }
 
-/// `token` has the new name, and means `rival`.
+/// `token` has the new name, and resolves to `existing`.
 fn by_symbol(
-    meaning: &Meaning<'_>,
+    entity: &Entity<'_>,
     named: SymbolRef<'_>,
     token: TokenId,
-    rival: SymbolRef<'_>,
+    existing: SymbolRef<'_>,
 ) -> Option<(Obstacle, TokenId)> {
-    let (ours, theirs) = (named.symbol(), rival.symbol());
-    let namespace = |it: &Symbol| {
-        (Kind::from(it).is_tag(), it.kind == SymbolKind::Field, it.kind == SymbolKind::Label)
+    let (ours, theirs) = (named.symbol(), existing.symbol());
+    let namespace = |symbol: &Symbol| {
+        (
+            Kind::from(symbol).is_tag(),
+            symbol.kind == SymbolKind::Field,
+            symbol.kind == SymbolKind::Label,
+        )
     };
-    let reaches = |it: &Symbol, token: TokenId| {
-        it.name_token <= Some(token) && it.scope_end.is_none_or(|end| token <= end)
+    let reaches = |symbol: &Symbol, token: TokenId| {
+        symbol.name_token <= Some(token) && symbol.scope_end.is_none_or(|end| token <= end)
     };
     let is_taken = match ours.kind {
         _ if namespace(ours) != namespace(theirs) => return None,
-        SymbolKind::Field => are_siblings(named, rival),
+        SymbolKind::Field => are_siblings(named, existing),
         _ => ours.scope_end == theirs.scope_end,
     };
     let declaration = theirs.name_token.unwrap_or(token);
@@ -98,7 +104,7 @@ fn by_symbol(
     } else if theirs.name_token < ours.name_token {
         reaches(ours, token).then_some((Obstacle::Captured, token))
     } else {
-        let is_hidden = theirs.is_local() && meaning.tokens.iter().any(|it| reaches(theirs, *it));
+        let is_hidden = theirs.is_local() && entity.tokens.iter().any(|it| reaches(theirs, *it));
         is_hidden.then_some((Obstacle::Captured, declaration))
     }
 }

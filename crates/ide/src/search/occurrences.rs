@@ -1,4 +1,4 @@
-//! The things that one name stands for in one translation unit, each with its spellings.
+//! The occurrences of one name in one translation unit, grouped by the entity (a symbol or the macro) that they name.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use sema::{Analysis, SymbolKind, SymbolRef, TypeKind};
@@ -9,7 +9,7 @@ use crate::Kind;
 use crate::text::Word;
 
 #[derive(Default)]
-pub(super) struct Meaning<'a> {
+pub(super) struct Entity<'a> {
     /// `None` for the macro. All definitions of a name count as one, as `#ifndef` and `#undef` tie them.
     pub(super) symbol: Option<SymbolRef<'a>>,
     pub(super) tokens: Vec<TokenId>,
@@ -23,10 +23,10 @@ pub(super) struct Meaning<'a> {
     pub(super) obstacle: Option<(Obstacle, Span)>,
 }
 
-pub(super) struct Reading<'a> {
+pub(super) struct Occurrences<'a> {
     analysis: &'a Analysis,
-    pub(super) meanings: Vec<Meaning<'a>>,
-    /// Spellings that are none of the meanings: swizzles, macros' parameters, pieces of pasted names.
+    pub(super) entities: Vec<Entity<'a>>,
+    /// Spellings that name none of the entities: swizzles, macros' parameters, pieces of pasted names.
     pub(super) others: Vec<Span>,
     /// The calls that paste a name which contains this one.
     pastes: FxHashSet<Span>,
@@ -34,7 +34,7 @@ pub(super) struct Reading<'a> {
     unresolved: FxHashSet<(FileId, u32)>,
 }
 
-impl<'a> Reading<'a> {
+impl<'a> Occurrences<'a> {
     /// The function bodies of large headers are checked only for `origins`, for names at file scope, and
     /// where they have a spelling that is not yet known.
     pub(super) fn new(
@@ -42,21 +42,21 @@ impl<'a> Reading<'a> {
         text: &str,
         origins: &[SymbolRef<'a>],
         is_known: &dyn Fn(Span) -> bool,
-    ) -> Reading<'a> {
-        let (meanings, others) = (Vec::new(), Vec::new());
+    ) -> Occurrences<'a> {
+        let (entities, others) = (Vec::new(), Vec::new());
         let (pastes, unresolved) = Default::default();
-        let mut reading = Reading { analysis, meanings, others, pastes, unresolved };
+        let mut occurrences = Occurrences { analysis, entities, others, pastes, unresolved };
         if let Some(name) = analysis.source().names().find(text) {
-            let tokens = reading.scan(name);
-            reading.read_macro(name);
-            reading.read_symbols(name, tokens, origins, is_known);
-            reading.set_shared_spellings_apart();
-            reading.note_pastes();
+            let tokens = occurrences.scan(name);
+            occurrences.read_macro(name);
+            occurrences.read_symbols(name, tokens, origins, is_known);
+            occurrences.separate_shared_spellings();
+            occurrences.note_pastes();
         }
-        reading
+        occurrences
     }
 
-    /// The tokens that are the name.
+    /// The tokens that spell the name.
     fn scan(&mut self, name: Name) -> Vec<TokenId> {
         let (source, mut tokens) = (self.analysis.source(), Vec::new());
         let text = source.names().text(name);
@@ -81,9 +81,9 @@ impl<'a> Reading<'a> {
             let (parameters, body) =
                 (definition.parameters.map_or(&[][..], |it| &source[it]), &source[definition.body]);
             let is_operand = |at: usize| {
-                [at.wrapping_sub(1), at + 1]
-                    .iter()
-                    .any(|it| body.get(*it).is_some_and(|it| it.kind == TokenKind::HashHash))
+                [at.wrapping_sub(1), at + 1].iter().any(|neighbor| {
+                    body.get(*neighbor).is_some_and(|it| it.kind == TokenKind::HashHash)
+                })
             };
             let in_body = body.iter().enumerate().filter(|(_, it)| it.name == name);
             let in_body =
@@ -95,21 +95,21 @@ impl<'a> Reading<'a> {
     }
 
     fn read_macro(&mut self, name: Name) {
-        let (source, mut meaning) = (self.analysis.source(), Meaning::default());
+        let (source, mut entity) = (self.analysis.source(), Entity::default());
         for (_, definition) in source.macros().filter(|(_, it)| it.name == name) {
-            meaning.is_built_in |= definition.name_span.file == FileId::BUILT_IN;
-            meaning.add_spelling(definition.name_span);
-            meaning.declarations.push(definition.name_span);
+            entity.is_built_in |= definition.name_span.file == FileId::BUILT_IN;
+            entity.add_spelling(definition.name_span);
+            entity.declarations.push(definition.name_span);
         }
         for (_, call) in source.expansions().filter(|(_, it)| it.name.name == name) {
-            meaning.add_token(source, call.name);
+            entity.add_token(source, call.name);
         }
         // The options undefine each name before they define it.
         let mentions =
             source.macro_mentions().filter(|it| it.name == name && it.span.file.is_real());
-        mentions.for_each(|it| meaning.add_spelling(it.span));
-        if meaning.is_built_in || meaning.is_in_options || !meaning.spellings.is_empty() {
-            self.meanings.push(meaning);
+        mentions.for_each(|it| entity.add_spelling(it.span));
+        if entity.is_built_in || entity.is_in_options || !entity.spellings.is_empty() {
+            self.entities.push(entity);
         }
     }
 
@@ -122,9 +122,9 @@ impl<'a> Reading<'a> {
     ) {
         let (analysis, source, model) =
             (self.analysis, self.analysis.source(), self.analysis.model());
-        let (mut waiting, tokens): (Vec<_>, Vec<_>) =
+        let (mut deferred, tokens): (Vec<_>, Vec<_>) =
             tokens.into_iter().partition(|it| analysis.is_deferred(*it));
-        waiting.retain(|it| source[*it].is_synthetic() || !is_known(source.spelling(*it)));
+        deferred.retain(|it| source[*it].is_synthetic() || !is_known(source.spelling(*it)));
 
         let mut uses: Vec<(SymbolRef<'a>, TokenId)> = Vec::new();
         for token in tokens {
@@ -133,8 +133,8 @@ impl<'a> Reading<'a> {
                 None => self.note_unresolved(token),
             }
         }
-        if waiting.len() <= FEW {
-            for token in waiting {
+        if deferred.len() <= MAX_SINGLY_RESOLVED {
+            for token in deferred {
                 uses.extend(analysis.symbol_of(token).map(|it| (it, token)));
             }
         } else {
@@ -144,7 +144,7 @@ impl<'a> Reading<'a> {
             wanted.extend(
                 origins.iter().filter(|it| !wanted.contains(it)).copied().collect::<Vec<_>>(),
             );
-            let mut rest: FxHashSet<TokenId> = waiting.into_iter().collect();
+            let mut rest: FxHashSet<TokenId> = deferred.into_iter().collect();
             for symbol in wanted {
                 let tokens = analysis.references(symbol).into_iter();
                 uses.extend(tokens.filter(|it| rest.remove(it)).map(|it| (symbol, it)));
@@ -152,14 +152,14 @@ impl<'a> Reading<'a> {
             self.others.extend(rest.into_iter().map(|it| source.spelling(it)));
         }
 
-        let mut places = FxHashMap::default();
+        let mut indices = FxHashMap::default();
         for (named, token) in uses {
             let key = (named.symbol().kind, named.symbol().name_token);
-            let place = *places.entry(key).or_insert_with(|| {
-                self.meanings.push(Meaning::of(named));
-                self.meanings.len() - 1
+            let index = *indices.entry(key).or_insert_with(|| {
+                self.entities.push(Entity::of(named));
+                self.entities.len() - 1
             });
-            self.meanings[place].add_use(source, token);
+            self.entities[index].add_use(source, token);
         }
     }
 
@@ -177,22 +177,22 @@ impl<'a> Reading<'a> {
         }
     }
 
-    /// A macro that declares a local of its own makes a symbol at each call, and those are one thing. A
-    /// macro that uses whatever `n` its caller has is another matter.
-    fn set_shared_spellings_apart(&mut self) {
+    /// A macro that declares a local of its own makes a symbol at each call, and those count as one entity. A spelling
+    /// that resolves to whichever `n` the caller has in scope is shared, and blocks a rename.
+    fn separate_shared_spellings(&mut self) {
         let mut owners: FxHashMap<Span, Option<Span>> = FxHashMap::default();
         let mut shared: FxHashSet<Span> = self.others.iter().copied().collect();
-        for meaning in &self.meanings {
-            let declaration = meaning.declarations.first().copied();
+        for entity in &self.entities {
+            let declaration = entity.declarations.first().copied();
             let is_taken = |it: &&Span| *owners.entry(**it).or_insert(declaration) != declaration;
-            shared.extend(meaning.spellings.iter().filter(is_taken));
+            shared.extend(entity.spellings.iter().filter(is_taken));
         }
-        for meaning in &mut self.meanings {
+        for entity in &mut self.entities {
             let spans: Vec<Span> =
-                meaning.spellings.extract_if(.., |it| shared.contains(it)).collect();
+                entity.spellings.extract_if(.., |it| shared.contains(it)).collect();
             for span in spans {
-                meaning.block(Obstacle::Shared, span);
-                meaning.indirect.push(span);
+                entity.block(Obstacle::Shared, span);
+                entity.indirect.push(span);
                 self.others.push(span);
             }
         }
@@ -202,10 +202,10 @@ impl<'a> Reading<'a> {
         if self.pastes.is_empty() {
             return;
         }
-        for index in 0..self.meanings.len() {
-            let mut spellings = self.meanings[index].spellings.iter().copied();
+        for index in 0..self.entities.len() {
+            let mut spellings = self.entities[index].spellings.iter().copied();
             if let Some(span) = spellings.find(|it| self.is_in_paste(it.file, it.start)) {
-                self.meanings[index].block(Obstacle::Pasted, span);
+                self.entities[index].block(Obstacle::Pasted, span);
             }
         }
     }
@@ -215,40 +215,40 @@ impl<'a> Reading<'a> {
         self.pastes.iter().any(|it| it.file == file && it.start < start && start < it.end)
     }
 
-    /// Which meanings a word may have that the compiler did not resolve, and whether that is certain.
+    /// The entities that an unresolved word may name, and whether the guess is certain.
     pub(super) fn guess(&self, file: FileId, word: Word) -> (Vec<usize>, bool) {
         let source = self.analysis.source();
-        let having = |is_it: &dyn Fn(Option<&sema::Symbol>) -> bool| -> Vec<usize> {
-            (0..self.meanings.len())
-                .filter(|it| is_it(self.meanings[*it].symbol.map(SymbolRef::symbol)))
+        let entities_where = |predicate: &dyn Fn(Option<&sema::Symbol>) -> bool| -> Vec<usize> {
+            (0..self.entities.len())
+                .filter(|it| predicate(self.entities[*it].symbol.map(SymbolRef::symbol)))
                 .collect()
         };
         let is_field = |it: &sema::Symbol| it.kind == SymbolKind::Field;
-        let is_around = |it: &sema::Symbol| {
-            let last = it.scope_end.map(|it| it.min(TokenId::new(source.token_count() - 1)));
-            let scope = it
+        let encloses_word = |symbol: &sema::Symbol| {
+            let last = symbol.scope_end.map(|it| it.min(TokenId::new(source.token_count() - 1)));
+            let scope = symbol
                 .name_token
                 .zip(last)
                 .map(|(first, last)| source.display(TokenRange { first, last }));
-            !is_field(it) && scope.is_some_and(|it| it.touches(file, word.start))
+            !is_field(symbol) && scope.is_some_and(|it| it.touches(file, word.start))
         };
         let mut found = Vec::new();
         if word.is_member {
-            found = having(&|it| it.is_some_and(is_field));
+            found = entities_where(&|it| it.is_some_and(is_field));
         } else {
-            found.extend(having(&|it| it.is_some_and(is_around)).last());
+            found.extend(entities_where(&|it| it.is_some_and(encloses_word)).last());
         }
         if found.is_empty() {
-            found = having(&|it| {
-                it.is_none_or(|it| !word.is_member && !it.is_local() && !is_field(it))
+            found = entities_where(&|symbol| {
+                symbol.is_none_or(|it| !word.is_member && !it.is_local() && !is_field(it))
             });
         }
         // A member may be a swizzle, or belong to a type that is not known.
         let may_be_swizzle = || sema::swizzle_components(self.text(file, word), 16).is_ok();
-        let is_open =
+        let is_ambiguous =
             word.is_member && (self.unresolved.contains(&(file, word.start)) || may_be_swizzle());
-        let is_sure = found.len() == 1 && !is_open && !self.is_in_paste(file, word.start);
-        (found, is_sure)
+        let is_certain = found.len() == 1 && !is_ambiguous && !self.is_in_paste(file, word.start);
+        (found, is_certain)
     }
 
     fn text(&self, file: FileId, word: Word) -> &str {
@@ -257,32 +257,29 @@ impl<'a> Reading<'a> {
     }
 }
 
-/// The analysis keeps each body that it is asked about, so only this many are asked about one by one.
-const FEW: usize = 16;
+/// The analysis caches each deferred body that it checks, so only this many tokens are resolved one by one.
+const MAX_SINGLY_RESOLVED: usize = 16;
 
-impl<'a> Meaning<'a> {
-    fn of(named: SymbolRef<'a>) -> Meaning<'a> {
+impl<'a> Entity<'a> {
+    fn of(named: SymbolRef<'a>) -> Entity<'a> {
         let (source, symbol) = (named.model.source(), named.symbol());
-        let mut meaning = Meaning {
-            symbol: Some(named),
-            is_built_in: symbol.is_built_in(),
-            ..Meaning::default()
-        };
+        let mut entity =
+            Entity { symbol: Some(named), is_built_in: symbol.is_built_in(), ..Entity::default() };
         let is_repeatable = !symbol.is_local() || Kind::from(symbol).is_callable();
         let names: Vec<TokenId> = match is_repeatable {
             true => named.declarations().iter().map(|it| it.name_token).collect(),
             false => Vec::from_iter(symbol.name_token),
         };
-        meaning.declarations = names.into_iter().map(|it| source.spelling(it)).collect();
+        entity.declarations = names.into_iter().map(|it| source.spelling(it)).collect();
         // The declaration is what joins this unit to others, whichever uses are looked at.
-        symbol.name_token.into_iter().for_each(|it| meaning.add_token(source, source[it]));
+        symbol.name_token.into_iter().for_each(|it| entity.add_token(source, source[it]));
         let nowhere = Span::new(FileId::BUILT_IN, 0..0);
         if symbol.is_built_in() {
-            meaning.block(Obstacle::BuiltIn, nowhere);
+            entity.block(Obstacle::BuiltIn, nowhere);
         } else if named.model.dialect().is_cpp {
-            meaning.block(Obstacle::Cpp, nowhere);
+            entity.block(Obstacle::Cpp, nowhere);
         }
-        meaning
+        entity
     }
 
     fn add_use(&mut self, source: &Preprocessed, id: TokenId) {

@@ -1,13 +1,13 @@
-//! Disjoint sets.
+//! Union-find with path halving.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Node(u32);
 
 /// Each node's parent.
 #[derive(Default)]
-pub(super) struct Sets(Vec<u32>);
+pub(super) struct UnionFind(Vec<u32>);
 
-impl Sets {
+impl UnionFind {
     pub(super) fn add(&mut self) -> Node {
         let node = self.0.len() as u32;
         self.0.push(node);

@@ -72,7 +72,7 @@ fn tidy(pattern: &str) -> String {
 }
 
 pub(super) fn check(manifest: &Manifest) -> Vec<Diagnostic> {
-    let mut problems = Vec::new();
+    let mut diagnostics = Vec::new();
     let all = &manifest.contents.configurations;
     for (index, configuration) in all.iter().enumerate() {
         let place = |rest: &[&str]| {
@@ -82,16 +82,17 @@ pub(super) fn check(manifest: &Manifest) -> Vec<Diagnostic> {
         if !name.is_empty() && all[..index].iter().any(|it| it.name == *name) {
             let message =
                 format!("The name {name:?} is used twice. Give this configuration another.");
-            problems.push(Diagnostic::error(place(&["name"]), message));
+            diagnostics.push(Diagnostic::error(place(&["name"]), message));
         }
         for (number, pattern) in configuration.files.iter().enumerate() {
             if let Err(error) = fast_glob::validate(tidy(pattern)) {
                 let message = format!("This is not a pattern for files: {error}.");
-                problems.push(Diagnostic::error(place(&["files", &number.to_string()]), message));
+                diagnostics
+                    .push(Diagnostic::error(place(&["files", &number.to_string()]), message));
             }
         }
     }
-    problems
+    diagnostics
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! Reads JSON with comments into a type, and finds the place of each mistake.
+//! Reads JSON with comments into a type, and locates each error.
 
 use std::sync::Arc;
 
@@ -43,7 +43,7 @@ pub(super) fn read<T: DeserializeOwned + Default>(
         }
     };
 
-    let (mut problems, nodes) = (Vec::new(), std::cell::LazyCell::new(|| Node::new(&root)));
+    let (mut diagnostics, nodes) = (Vec::new(), std::cell::LazyCell::new(|| Node::new(&root)));
     // A newer release may know the key, so the rest of the file stays in force.
     let mut unknown = |path: serde_ignored::Path<'_>| {
         let path = steps(&path);
@@ -51,7 +51,7 @@ pub(super) fn read<T: DeserializeOwned + Default>(
             "The key {:?} is not known, and has no effect.",
             path.last().map_or("", |it| it)
         );
-        problems.push(Diagnostic::new(
+        diagnostics.push(Diagnostic::new(
             Severity::Warning,
             at(file, nodes.descend(&path).0),
             message,
@@ -60,9 +60,9 @@ pub(super) fn read<T: DeserializeOwned + Default>(
     let value =
         serde_ignored::Deserializer::new(serde_json::Value::from(root.clone()), &mut unknown);
     match serde_path_to_error::deserialize(value) {
-        Ok(contents) => (Some(contents), problems),
+        Ok(contents) => (Some(contents), diagnostics),
         Err(error) => {
-            let step = |it: &Segment| match it {
+            let step = |segment: &Segment| match segment {
                 Segment::Seq { index } => index.to_string(),
                 other => other.to_string(),
             };
@@ -73,13 +73,13 @@ pub(super) fn read<T: DeserializeOwned + Default>(
                 .replace("a sequence", "a list")
                 .replace("a map", "an object");
             let message = format!("{} is wrong: {reason}.", error.path());
-            problems.push(Diagnostic::error(at(file, nodes.descend(&path).1), message));
-            (None, problems)
+            diagnostics.push(Diagnostic::error(at(file, nodes.descend(&path).1), message));
+            (None, diagnostics)
         }
     }
 }
 
-/// Where a value and all that is in it are written.
+/// The source ranges of a JSON value and of its children.
 #[derive(Debug)]
 pub(super) struct Node {
     range: Range,

@@ -197,7 +197,7 @@ impl Manifest {
             return Err(Diagnostic::error(self.place(path), message));
         }
         serde_path_to_error::deserialize(value).map_err(|error| {
-            let step = |it: &Segment| match it {
+            let step = |segment: &Segment| match segment {
                 Segment::Seq { index } => index.to_string(),
                 other => other.to_string(),
             };
@@ -216,10 +216,10 @@ pub(super) fn check(manifest: &Manifest) -> Vec<Diagnostic> {
     let runs = manifest.contents.runs.iter().enumerate();
     let mut names = rustc_hash::FxHashSet::default();
     let repeats = runs.filter(|(_, run)| !names.insert(&run.name));
-    let problem = |(index, run): (usize, &Run)| {
+    let diagnostic = |(index, run): (usize, &Run)| {
         let message = format!("The name {:?} is used twice. Give this run another.", run.name);
         let place = manifest.place(&["runs", &index.to_string(), "name"]);
         Diagnostic::new(Severity::Warning, place, message)
     };
-    repeats.map(problem).collect()
+    repeats.map(diagnostic).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-/// The places where `-D` and `-U` options name or use `name`. `items` are the parts of `text` that hold options, in
+/// The ranges where `-D` and `-U` options name or use `name`. `items` are the parts of `text` that hold options, in
 /// order. In JSON, the quote of a macro's string literal is escaped twice.
 pub fn macro_mentions(
     text: &str,

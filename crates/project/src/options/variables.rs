@@ -12,7 +12,7 @@ pub(crate) struct Variables<'a> {
     /// The workspace folder that holds the file.
     pub(crate) root: &'a Path,
     pub(crate) folders: &'a [Folder],
-    pub(crate) machine: &'a dyn base::FileSystem,
+    pub(crate) file_system: &'a dyn base::FileSystem,
 }
 
 impl Variables<'_> {
@@ -42,7 +42,7 @@ impl Variables<'_> {
         let directory = self.file.parent()?;
         let relative = |path: &Path| text(path.strip_prefix(self.root).unwrap_or(path));
         if let Some(variable) = name.strip_prefix("env:") {
-            return self.machine.environment_variable(variable);
+            return self.file_system.environment_variable(variable);
         }
         if let Some(folder) = name.strip_prefix("workspaceFolder:") {
             return self.folders.iter().find(|it| it.name == folder).map(|it| text(&it.path));
@@ -59,7 +59,7 @@ impl Variables<'_> {
             "relativeFile" => relative(self.file),
             "relativeFileDirname" if directory == self.root => ".".to_owned(),
             "relativeFileDirname" => relative(directory),
-            "userHome" => text(self.machine.home_folder()?),
+            "userHome" => text(self.file_system.home_folder()?),
             "pathSeparator" | "/" => MAIN_SEPARATOR_STR.to_owned(),
             _ => return None,
         })

@@ -1,6 +1,7 @@
 //! Splits the items of a list of build options into words.
 //!
-//! `["-DA -DB", "-I", "my inc"]` is three options: an item may hold several, and an option's value may be the next item.
+//! `["-DA -DB", "-I", "my inc"]` is three options: an item may hold several, and an option's value may be the next
+//! item.
 
 use super::{Flag, flag_with_value};
 

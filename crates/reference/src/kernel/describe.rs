@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use crate::placeholders::fill;
-use crate::text::{Book, Text};
+use crate::text::{Descriptions, Text};
 use crate::{
     ATTRIBUTES, CONSTANTS, Constant, Definition, EXTENSIONS, FEATURES, Function, KEYWORDS, Kind,
     Needs, constant, function, functions, type_name, type_names,
@@ -12,8 +12,8 @@ use crate::{
 /// A hover has little room, and `read_imagef` has 27 signatures.
 const SIGNATURES_IN_A_HOVER: usize = 7;
 
-pub(crate) static BOOK: LazyLock<Book> = LazyLock::new(|| {
-    Book::read(&[
+pub(crate) static DESCRIPTIONS: LazyLock<Descriptions> = LazyLock::new(|| {
+    Descriptions::read(&[
         include_str!("../../text/math.txt"),
         include_str!("../../text/memory.txt"),
         include_str!("../../text/groups.txt"),
@@ -38,7 +38,7 @@ pub fn documentation(name: &str) -> Option<String> {
         ));
     }
     let link = text.link(name);
-    // The overloads of `atom_add` have no need in common, yet each needs an extension.
+    // The overloads of `atom_add` have no requirement in common, yet each needs an extension.
     let is_in_every_version = function(name)
         .is_some_and(|function| function.overloads().iter().any(|it| it.needs == Needs::NOTHING));
     paragraphs.push(match needs(name) {
@@ -81,10 +81,10 @@ pub(crate) fn names() -> impl Iterator<Item = &'static str> {
         .chain(EXTENSIONS.iter().chain(FEATURES).copied())
 }
 
-pub(crate) fn render(name: &str, most_signatures: usize) -> Option<String> {
+pub(crate) fn render(name: &str, max_signatures: usize) -> Option<String> {
     let documentation = documentation(name)?;
     let code = if let Some(function) = function(name) {
-        signatures(function, most_signatures)
+        signatures(function, max_signatures)
     } else if let Some(constant) = constant(name) {
         definition(constant)
     } else if let Some((_, parameters)) = ATTRIBUTES.iter().find(|it| it.0 == name) {
@@ -95,9 +95,9 @@ pub(crate) fn render(name: &str, most_signatures: usize) -> Option<String> {
     Some(format!("```opencl\n{code}\n```\n\n{documentation}"))
 }
 
-/// The book alone would describe anything that fits a wildcard, such as a user's `convert_color`.
+/// The descriptions alone would describe anything that fits a wildcard, such as a user's `convert_color`.
 fn text(name: &str) -> Option<Text<'static>> {
-    kind(name).and_then(|_| BOOK.text(name))
+    kind(name).and_then(|_| DESCRIPTIONS.text(name))
 }
 
 fn needs(name: &str) -> Needs {
@@ -124,9 +124,9 @@ fn describe_needs(needs: Needs) -> String {
     }
 }
 
-fn signatures(function: &Function, most: usize) -> String {
+fn signatures(function: &Function, limit: usize) -> String {
     let signatures = function.signatures();
-    let shown = &signatures[..signatures.len().min(most)];
+    let shown = &signatures[..signatures.len().min(limit)];
     let mut lines = Vec::new();
     for (position, signature) in shown.iter().enumerate() {
         let features = signature.needs.features.without(function.needs().features);

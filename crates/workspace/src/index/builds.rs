@@ -1,4 +1,4 @@
-//! The ways in which a file is built, and where their options spell a name.
+//! The variants in which a file is built, and where their options spell a name.
 
 use std::{ops::Range, sync::Arc};
 
@@ -10,14 +10,18 @@ use crate::Snapshot;
 
 /// One configuration, or one run.
 #[derive(PartialEq)]
-pub(super) struct Way {
+pub(super) struct BuildVariant {
     pub(super) choice: Choice,
     /// As [`ide::Build::options`].
     pub(super) options: Vec<Option<Location>>,
 }
 
 /// Each configuration that is for the file, and each run of it whose own options spell the name.
-pub(super) fn ways(file: &Arc<SourceFile>, name: &str, snapshot: &Snapshot) -> Vec<Way> {
+pub(super) fn variants(
+    file: &Arc<SourceFile>,
+    name: &str,
+    snapshot: &Snapshot,
+) -> Vec<BuildVariant> {
     let reader = snapshot.files.reader();
     let context = snapshot.project.context(file, &Choice::default(), &reader);
     let mut shared = Vec::new();
@@ -34,7 +38,7 @@ pub(super) fn ways(file: &Arc<SourceFile>, name: &str, snapshot: &Snapshot) -> V
     );
 
     let Some(manifest) = context.manifest.and_then(|it| it.manifest) else {
-        return vec![Way { choice: Choice::default(), options: shared }];
+        return vec![BuildVariant { choice: Choice::default(), options: shared }];
     };
     let in_options = |list: &str, index: usize| {
         let path = [list, &index.to_string(), "options"].map(str::to_owned);
@@ -42,16 +46,18 @@ pub(super) fn ways(file: &Arc<SourceFile>, name: &str, snapshot: &Snapshot) -> V
         let items = manifest.texts(&path).filter(|it| !it.is_key).map(|it| it.range.clone());
         located(&manifest.file, macro_mentions(manifest.file.text(), items, name))
     };
-    let mut ways =
-        Vec::from_iter(manifest.configurations_of(file.path()).into_iter().map(|index| Way {
-            choice: Choice {
-                configuration: Some(manifest.configuration_name(index)),
-                options: Vec::new(),
-            },
-            options: [shared.clone(), in_options("configurations", index)].concat(),
+    let mut variants =
+        Vec::from_iter(manifest.configurations_of(file.path()).into_iter().map(|index| {
+            BuildVariant {
+                choice: Choice {
+                    configuration: Some(manifest.configuration_name(index)),
+                    options: Vec::new(),
+                },
+                options: [shared.clone(), in_options("configurations", index)].concat(),
+            }
         }));
-    if ways.is_empty() {
-        ways.push(Way { choice: Choice::default(), options: shared });
+    if variants.is_empty() {
+        variants.push(BuildVariant { choice: Choice::default(), options: shared });
     }
     let default = context.configuration.map(|it| it.1);
     for (index, run) in manifest.contents.runs.iter().enumerate() {
@@ -62,8 +68,10 @@ pub(super) fn ways(file: &Arc<SourceFile>, name: &str, snapshot: &Snapshot) -> V
             continue;
         }
         let configuration = run.configuration.clone().or(default.clone());
-        let base =
-            ways.iter().find(|it| it.choice.configuration == configuration).unwrap_or(&ways[0]);
+        let base = variants
+            .iter()
+            .find(|it| it.choice.configuration == configuration)
+            .unwrap_or(&variants[0]);
         let defines =
             run.tune.iter().flat_map(|it| &it.defines).map(|(name, values)| match &values[0] {
                 Value::String(text) => format!("-D{name}={text}"),
@@ -71,18 +79,18 @@ pub(super) fn ways(file: &Arc<SourceFile>, name: &str, snapshot: &Snapshot) -> V
             });
         let choice =
             Choice { configuration, options: run.options.iter().cloned().chain(defines).collect() };
-        ways.push(Way { choice, options: [base.options.clone(), own].concat() });
+        variants.push(BuildVariant { choice, options: [base.options.clone(), own].concat() });
     }
-    ways
+    variants
 }
 
 /// The names and the values of a run's tuned defines.
 fn in_tune(manifest: &Manifest, run: usize, name: &str) -> Vec<Option<Location>> {
     let (text, run) = (manifest.file.text(), run.to_string());
     let path = ["runs", &run, "tune", "defines"];
-    let words = manifest.texts(&path).filter(|it| it.path.len() > path.len()).flat_map(|it| {
-        let tokens = syntax::lexer::lex(&text[it.range.clone()]).map(|token| token.range());
-        tokens.map(move |token| it.range.start + token.start..it.range.start + token.end)
+    let words = manifest.texts(&path).filter(|it| it.path.len() > path.len()).flat_map(|item| {
+        let tokens = syntax::lexer::lex(&text[item.range.clone()]).map(|token| token.range());
+        tokens.map(move |token| item.range.start + token.start..item.range.start + token.end)
     });
     located(&manifest.file, words.filter(|it| text[it.clone()] == *name).collect())
 }

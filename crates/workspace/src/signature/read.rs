@@ -188,7 +188,7 @@ fn work_item_use(analysis: &Analysis, kernel: SymbolId) -> (usize, bool) {
             let Some(callee) = model.resolve(tree[callee].range.first) else { continue };
             let values: Vec<Option<i128>> = tree[arguments]
                 .iter()
-                .map(|it| constant(*it).filter(|it| (0..3).contains(it)))
+                .map(|argument| constant(*argument).filter(|it| (0..3).contains(it)))
                 .collect();
             let built_in = reference::function(model.name(callee)).map(reference::Function::id);
             uses_groups |= built_in.is_some_and(depends_on_work_group);

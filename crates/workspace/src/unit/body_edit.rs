@@ -38,7 +38,7 @@ impl Unit {
         self.edit.is_some()
     }
 
-    /// Whether a file on the disk has changed since it was analysed, or the driver has told of more macros.
+    /// Whether a file on the disk has changed since it was analysed, or the driver has reported more macros.
     pub(crate) fn is_outdated(&self) -> bool {
         self.inputs.is_outdated(&self.snapshot.files)
             || self.snapshot.device.front_end_options(&self.context.options)

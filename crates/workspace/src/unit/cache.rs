@@ -1,4 +1,4 @@
-//! What is kept of an open file from one edit to the next.
+//! The analyses and the linter state of an open file, cached from one edit to the next.
 
 use std::{
     collections::VecDeque,
@@ -8,7 +8,7 @@ use std::{
 
 use super::Unit;
 
-/// The files that keep their analyses. An analysis takes some fifty times the memory of its text, and making one again
+/// How many files keep their analyses. An analysis takes some fifty times the memory of its text, and making one again
 /// takes milliseconds, as the leading includes are cached apart.
 const RECENT_FILES: usize = 6;
 
@@ -20,7 +20,7 @@ pub struct AnalysisCache {
     includer: Mutex<Option<Option<PathBuf>>>,
 }
 
-/// Each with the number of its [`Revision`](crate::Revision).
+/// The latest whole-file and single-function analyses, each with the number of its [`Revision`](crate::Revision).
 #[derive(Default)]
 struct Units {
     whole: Option<(u64, Arc<Unit>)>,
@@ -58,7 +58,7 @@ impl AnalysisCache {
         lock(&self.units).whole.as_ref().map(|(_, unit)| unit.clone())
     }
 
-    /// Does nothing if a later revision's is kept.
+    /// Caches the unit, unless that of a later revision is cached.
     pub(crate) fn keep(&self, revision: u64, unit: &Arc<Unit>) {
         let mut units = lock(&self.units);
         // The old ones are freed after the lock is released.

@@ -1,4 +1,4 @@
-//! A place in a unit, as the editor's features want it.
+//! An offset in a unit, with an analysis in which the code at that offset is active.
 
 use std::{
     path::{Path, PathBuf},
@@ -33,7 +33,7 @@ impl Cursor {
         Cursor { offset, unit: forced.map_or(unit, Arc::new), files: snapshot.files.clone() }
     }
 
-    /// The one that knows the spans of an answer.
+    /// The unit that the spans in a feature's result refer to.
     pub fn unit(&self) -> &Unit {
         &self.unit
     }

@@ -1,4 +1,4 @@
-//! Between the project's files, options and devices, and the front end that knows none of them.
+//! Adapts the project's files to the front end, and the front end's spans to ranges of those files.
 
 use std::{path::Path, sync::Arc};
 

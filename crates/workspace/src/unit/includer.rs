@@ -37,9 +37,9 @@ fn find(alone: &Unit, choice: &Choice, snapshot: &Snapshot) -> Option<PathBuf> {
     if to_beat == 0 {
         return None;
     }
-    let (file, workspace) = (&alone.file, &snapshot.project);
-    let folder = workspace.folder_of(file.path()).map_or(file.directory(), |it| &it.path);
-    let mut candidates = workspace.includes.includers(file.path(), folder, &snapshot.files);
+    let (file, project) = (&alone.file, &snapshot.project);
+    let folder = project.folder_of(file.path()).map_or(file.directory(), |it| &it.path);
+    let mut candidates = project.includes.includers(file.path(), folder, &snapshot.files);
     if alone.error_count() > 0 || !project::is_opencl_path(file.path()) {
         candidates.extend(kernels_with_prelude(alone, snapshot));
     }

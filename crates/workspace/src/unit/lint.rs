@@ -32,7 +32,7 @@ impl Unit {
     }
 }
 
-/// In a host string, how much of the code must be free of holes and of names from elsewhere.
+/// In a host string, how much of the code must be free of placeholders and of names from elsewhere.
 fn reach(rule: Option<Rule>) -> Reach {
     use Rule::*;
     match rule {

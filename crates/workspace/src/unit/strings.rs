@@ -8,7 +8,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use host::{Certainty, Host, Knowledge, Language};
+use host::{Certainty, FrontEndFacts, Host, Language};
 use project::{Choice, Diagnostic, FileRange, Inputs, SourceFile};
 use sema::{FileId, Request, Span, SymbolKind};
 
@@ -98,7 +98,7 @@ impl HostFile {
                     diagnostics: Vec::new(),
                     inputs: inputs.clone(),
                 };
-                // The first unit speaks for all.
+                // Only the first unit reports the project's diagnostics.
                 context.problems.clear();
                 Unit { diagnostics: unit.to_diagnostics(unit.analysis.diagnostics()), ..unit }
                     .linted(&self.snapshot, &self.cache)
@@ -129,7 +129,7 @@ impl Unit {
         let lacks_a_function = || {
             model
                 .functions()
-                .any(|it| model.function(it.symbol).is_some_and(|it| it.body.is_none()))
+                .any(|function| model.function(function.symbol).is_some_and(|it| it.body.is_none()))
         };
         is_partial
             && (self.template_error().is_some() || has_doubtful_errors() || lacks_a_function())
@@ -137,13 +137,14 @@ impl Unit {
 
     /// For a string that the host program fills in, why it cannot be built.
     pub fn template_error(&self) -> Option<Diagnostic> {
-        let place = FileRange { file: self.kernel.clone(), range: self.string()?.first_hole()? };
+        let place =
+            FileRange { file: self.kernel.clone(), range: self.string()?.first_placeholder()? };
         let message = "The host program fills in this part of the kernel when it runs, so it cannot be built here. \
                        Write a macro in its place, and define that with `-D`.";
         Some(Diagnostic::error(place, message))
     }
 
-    /// For a kernel in a host string, its text and the way back to the host file.
+    /// For a kernel in a host string, its text and the source map to the host file.
     pub fn string(&self) -> Option<&host::Text> {
         self.embedding.as_ref().map(|Embedding { host, index }| &host.kernels[*index].text)
     }
@@ -155,7 +156,7 @@ impl Unit {
     /// `None` for an ordinary kernel, of which everything is known.
     pub(super) fn certainty(&self, diagnostics: &[sema::Diagnostic]) -> Option<Certainty> {
         let model = self.analysis.model();
-        let knowledge = || Knowledge {
+        let facts = || FrontEndFacts {
             source: self.analysis.source(),
             diagnostics,
             declared: model.symbols().map(|(id, _)| model.name(id)).collect(),
@@ -168,9 +169,9 @@ impl Unit {
         };
         match &self.embedding {
             Some(Embedding { host, index }) => {
-                Some(Certainty::of_kernel(host, &host.kernels[*index], &knowledge()))
+                Some(Certainty::of_kernel(host, &host.kernels[*index], &facts()))
             }
-            None => self.is_wrapped(FileId::MAIN).then(|| Certainty::of_wrapped_file(&knowledge())),
+            None => self.is_wrapped(FileId::MAIN).then(|| Certainty::of_wrapped_file(&facts())),
         }
     }
 

@@ -11,7 +11,8 @@ pub fn add_run(text: &str, run: &Map<String, Value>) -> Option<String> {
         CstInputValue::Object(fields.iter().map(|(key, it)| (key.clone(), value(it))).collect())
     };
     edit::apply(text, |root| {
-        let value = |it: &Value| it.as_object().map_or(inline(it), |it| lines(it, &inline));
+        let value =
+            |field: &Value| field.as_object().map_or(inline(field), |it| lines(it, &inline));
         root.array_value_or_create("runs")?.append(lines(run, &value));
         Some(())
     })

@@ -5,7 +5,7 @@ use crate::kernel::needs::Needs;
 use crate::kernel::table::Form;
 use crate::kernel::types::{Access, AddressSpace, Base, Pointer, Scalar, Type};
 
-/// A form as one function has it, with the values of `$` and `#`.
+/// A form instantiated for one function, with the values of `$` and `#`.
 #[derive(Debug)]
 pub(super) struct Instance {
     pub(super) form: &'static Form,
