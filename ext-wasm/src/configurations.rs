@@ -18,7 +18,7 @@ struct Item {
     tooltip: String,
 }
 
-/// `includer` is the name of the kernel through which a header is seen. `None` hides the item.
+/// `includer` is the name of the kernel in whose context a header is analysed. `None` hides the item.
 fn item(context: &BuildContextParams, includer: Option<&str>) -> Option<Item> {
     let (mut words, mut sentences) = (Vec::new(), Vec::new());
     if let Some(name) = &context.configuration {

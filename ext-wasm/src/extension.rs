@@ -44,7 +44,8 @@ pub(crate) struct Extension {
 }
 
 impl Extension {
-    /// For the parts of it that need the whole. Features are given it by their `activate`.
+    /// The one instance, for the types that `Extension` itself holds. Features get it as the argument of their
+    /// `activate`.
     pub(crate) fn get() -> &'static Extension {
         EXTENSION.with(|cell| *cell.get().expect("VS Code activates an extension before all else"))
     }

@@ -1,4 +1,4 @@
-//! Format Document and Format Selection. The decisions are in the `formatting` crate, which the
+//! Format Document and Format Selection. The logic is in the `formatting` crate, which the
 //! sidecar shares.
 
 #[cfg(target_arch = "wasm32")]

@@ -15,7 +15,7 @@ use crate::vscode::{decorations, workspace};
 
 struct Dimming {
     style: JsValue,
-    /// By URI. An editor forgets its decorations when its tab is hidden.
+    /// The inactive regions of each document, by URI. An editor forgets its decorations when its tab is hidden.
     regions: RefCell<HashMap<String, Vec<inactive::Range>>>,
 }
 

@@ -33,7 +33,7 @@ struct Release {
     bundled: Option<Checksum>,
     /// The folder that the archives were published in.
     base_url: Option<String>,
-    /// By platform.
+    /// The downloads, by platform.
     downloads: BTreeMap<String, Download>,
 }
 

@@ -1,6 +1,6 @@
 //! The VS Code extension, compiled to WebAssembly.
 //!
-//! Each feature is a module. Its own file holds its decisions, as pure functions that are tested
+//! Each feature is a module. Its own file holds its logic, as pure functions that are tested
 //! natively. What touches VS Code is in a submodule that exists only on wasm32, and starts with the
 //! feature's `activate`.
 

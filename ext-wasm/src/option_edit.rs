@@ -25,7 +25,7 @@ pub(crate) fn activate(extension: &'static Extension) {
 async fn finish(argument: JsValue) -> Result<()> {
     let edit: FinishOptionEdit = js::from_js(argument)?;
     let uri = Uri::parse(&edit.uri)?;
-    // The user types the real value over the guess, and sees the kernel's problems follow.
+    // The user types the real value over the guess, and sees the kernel's diagnostics follow.
     if let Some([line, column, end_line, end_column]) = edit.selection {
         let selection = Range::new(line, column, end_line, end_column);
         js::wait(show(&uri, &js::object([("selection", selection.into())]))).await?;

@@ -1,4 +1,4 @@
-//! The language server's life: found, started, restarted and stopped.
+//! The states of the language server, and the limit on restarting it after crashes.
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) enum State {

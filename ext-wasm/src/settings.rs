@@ -25,12 +25,12 @@ pub(crate) trait Source {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Snapshot {
-    /// A change needs a new server.
+    /// The settings whose change restarts the server.
     pub(crate) launch: Launch,
-    /// A change is sent to the running server.
+    /// The settings whose change is sent to the running server.
     pub(crate) server: Settings,
     /// A message for each value that could not be used.
-    pub(crate) complaints: Vec<String>,
+    pub(crate) warnings: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -54,15 +54,15 @@ impl Launch {
 }
 
 pub(crate) fn read(source: &impl Source) -> Snapshot {
-    let mut reader = Reader { source, complaints: Vec::new() };
+    let mut reader = Reader { source, warnings: Vec::new() };
     let launch = reader.launch();
     let server = reader.server();
-    Snapshot { launch, server, complaints: reader.complaints }
+    Snapshot { launch, server, warnings: reader.warnings }
 }
 
 struct Reader<'a, S> {
     source: &'a S,
-    complaints: Vec<String>,
+    warnings: Vec<String>,
 }
 
 impl<S: Source> Reader<'_, S> {
@@ -135,9 +135,9 @@ impl<S: Source> Reader<'_, S> {
         let value = self.source.get(name, folder);
         let valid = T::deserialize(&value).ok().filter(is_valid);
         if valid.is_none() && !value.is_null() {
-            let complaint = format!("{name} is {value}, and is ignored. It must be {expected}.");
-            if !self.complaints.contains(&complaint) {
-                self.complaints.push(complaint);
+            let warning = format!("{name} is {value}, and is ignored. It must be {expected}.");
+            if !self.warnings.contains(&warning) {
+                self.warnings.push(warning);
             }
         }
         valid
@@ -218,7 +218,7 @@ mod tests {
             }
         );
         assert_eq!(
-            snapshot.complaints,
+            snapshot.warnings,
             [
                 r#"OpenCL.server.buildOptions is "-DA", and is ignored. It must be a list of strings, such as ["-DN=4"]."#,
                 "OpenCL.server.deviceID is -1, and is ignored. It must be a device's ID, or 0.",

@@ -1,4 +1,4 @@
-//! What the driver makes of the active kernel: in the status bar, and in full as its build log.
+//! The driver's build status for the active kernel: in the status bar, and in full as its build log.
 
 #[cfg(target_arch = "wasm32")]
 pub(crate) mod editor;
@@ -21,7 +21,7 @@ pub(crate) struct Item {
     /// Markdown, whose only links are our own.
     pub(crate) tooltip: String,
     pub(crate) command: &'static str,
-    /// Whether the tooling is in trouble, which a mistake in a kernel is not.
+    /// Whether the tooling is in trouble, which an error in a kernel is not.
     pub(crate) is_warning: bool,
 }
 

@@ -103,5 +103,5 @@ fn run(arguments: Arguments) -> anyhow::Result<Exit> {
 fn handshake() -> anyhow::Result<Exit> {
     let version = env!("CARGO_PKG_VERSION").to_owned();
     common::print_json(&protocol::Handshake { version, protocol: protocol::VERSION }, false)?;
-    Ok(Exit::Fine)
+    Ok(Exit::Success)
 }

@@ -1,9 +1,9 @@
 //! The program's exit statuses.
 
-/// How a command that did its work ends. One that could not returns an error, for status 2.
+/// The exit status of a command that ran to its end. A command that could not run returns an error, which is status 2.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Exit {
-    Fine = 0,
+    Success = 0,
     /// The kernel has errors or its output is wrong; the editor left without a shutdown.
     Failed = 1,
 }

@@ -1,4 +1,4 @@
-//! The process's threads: one pool for all that computes, and an async runtime that waits for pipes and processes.
+//! The process's threads: one rayon pool for all computation, and an async runtime that waits for pipes and processes.
 
 use std::{
     num::NonZero,
@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use syntax::limits::STACK_SIZE;
 use tokio::runtime::{Builder, Runtime};
 
-/// Starts rayon's global pool with `threads` threads. Every thread gets the stack that the front end counts on.
+/// Starts rayon's global pool with `threads` threads. Every thread gets the large stack that the front end needs.
 pub(crate) fn start(threads: usize) -> anyhow::Result<Runtime> {
     rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_SIZE).build_global()?;
     Ok(Builder::new_multi_thread()
@@ -43,8 +43,8 @@ pub(crate) fn for_each<T: Sync>(items: &[T], threads: usize, work: impl Fn(&T) +
     });
 }
 
-/// For the end of work that took far more memory than the server needs at rest. glibc would keep
-/// what each thread has freed for that thread.
+/// Returns freed memory to the system, after work that took far more memory than the server needs at rest. glibc would
+/// keep what each thread has freed for that thread.
 pub(crate) fn return_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: it has no preconditions.

@@ -23,12 +23,12 @@ use crate::{Array, Scalar, Type};
 enum Format {
     Npy,
     Png,
-    /// With the delimiter that its name promises.
+    /// CSV or TSV, with the delimiter that the file's extension implies.
     Table(u8),
     Raw,
 }
 
-/// Formats whose bytes are not their numbers, by extension, each with the way out.
+/// Formats whose bytes are not their numbers, by extension, each with advice on what to use instead.
 const UNSUPPORTED: [(&str, &str, &str); 7] = [
     (
         "jpg jpeg jpe gif bmp tif tiff webp avif heic tga ico pbm pgm ppm pnm svg",
@@ -59,7 +59,10 @@ fn format(path: &Path, element: &Type) -> Result<Format, String> {
         "txt" if !matches!(element.components(), Some((Scalar::Char | Scalar::UChar, _))) => {
             Format::Table(b'\t')
         }
-        _ => match UNSUPPORTED.iter().find(|it| it.0.split(' ').any(|known| known == extension)) {
+        _ => match UNSUPPORTED
+            .iter()
+            .find(|format| format.0.split(' ').any(|known| known == extension))
+        {
             Some((_, kind, advice)) => {
                 return Err(format!(
                     "is a .{extension} {kind}, which is not supported. {advice}, or a name that ends in .bin for raw bytes"

@@ -1,4 +1,4 @@
-//! Contents that are made, not read.
+//! Generated contents: a constant, indices or random numbers.
 
 use serde_json::Value;
 

@@ -25,7 +25,7 @@ pub use values::ValueError;
 pub struct Array {
     element: Type,
     lanes: Vec<Lane>,
-    /// Of one element, and never 0.
+    /// The size of one element in bytes, never 0.
     stride: usize,
     bytes: Vec<u8>,
     /// The elements in a row, if the data has two dimensions.

@@ -13,7 +13,7 @@ pub enum Number {
 
 /// How a scalar type stores a [`Number`].
 pub(crate) trait Encoding {
-    /// From the first of the bytes.
+    /// Decodes the number at the start of `bytes`.
     fn read(self, bytes: &[u8]) -> Number;
     /// Converts as C does: reals are rounded, and integers wrap.
     fn write(self, number: Number, bytes: &mut [u8]);

@@ -4,7 +4,7 @@ use protocol::runs::{Component, Statistics};
 
 use crate::Array;
 
-/// A struct of more numbers than this has no figures for each.
+/// A struct of more numbers than this gets no statistics for each component.
 const MAX_COMPONENTS: usize = 16;
 
 #[derive(Clone, Copy)]
@@ -18,15 +18,17 @@ pub(crate) struct Tally {
 }
 
 impl Array {
-    /// Of all numbers together, and of each component if an element has several.
+    /// The statistics of all numbers together, and of each component if an element has several.
     pub fn statistics(&self) -> (Statistics, Vec<Component>) {
         let tallies: Vec<Tally> =
             self.lanes.iter().map(|it| Tally::of(self.column(it, 0..self.count()))).collect();
         let all = tallies.iter().copied().fold(Tally::EMPTY, Tally::merge);
         let is_listed = (2..=MAX_COMPONENTS).contains(&tallies.len());
-        let components = self.lanes.iter().zip(tallies).filter(|_| is_listed).map(|(lane, it)| {
-            Component { name: lane.name().to_owned(), statistics: it.statistics() }
-        });
+        let components =
+            self.lanes.iter().zip(tallies).filter(|_| is_listed).map(|(lane, tally)| Component {
+                name: lane.name().to_owned(),
+                statistics: tally.statistics(),
+            });
         (all.statistics(), components.collect())
     }
 }

@@ -106,7 +106,7 @@ impl Type {
 }
 
 impl Lane {
-    /// As a column's heading.
+    /// The lane's name as a column heading.
     pub(crate) fn name(&self) -> &str {
         self.path.trim_start_matches('.')
     }

@@ -1,4 +1,4 @@
-//! What a person sees of an array. Each view's size is bounded, whatever the array's.
+//! The views of an array: a page, a plot and a picture. Each view's size is bounded, whatever the array's.
 
 use protocol::runs::{Page, Series};
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 /// A folder such as the user's home is not walked to its end.
 const MAX_ENTRIES: usize = 200_000;
 
-/// Passes over what cannot be read.
+/// The files below `folder`. Entries that cannot be read are skipped.
 pub(crate) fn walk(folder: &Path) -> Vec<PathBuf> {
     entries(folder).take(MAX_ENTRIES).flatten().filter_map(file_path).collect()
 }

@@ -109,7 +109,7 @@ impl Catalog {
     }
 }
 
-/// The first of identical twins keeps the ID that the user may have saved. Each further one gets
+/// The first of several identical devices keeps the ID that the user may have saved. Each further one gets
 /// a CRC of the one before it.
 fn unique_id(mut id: u32, taken: impl Iterator<Item = u32>) -> u32 {
     let taken: Vec<u32> = taken.collect();

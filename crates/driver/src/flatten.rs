@@ -30,7 +30,7 @@ use rustc_hash::FxHashMap;
 use scan::{Conditional, Directive, Scan};
 use search_dir::SearchDir;
 
-/// Past either of these, includes are left to the driver.
+/// Past this size or include depth, includes are left to the driver.
 const MAX_SIZE: usize = 64 << 20;
 const MAX_DEPTH: usize = 64;
 
@@ -113,7 +113,7 @@ struct Flattener<'a> {
     out: FlatSource,
     computed: &'a ComputedIncludes,
     reader: &'a Reader<'a>,
-    /// By identity.
+    /// The files that were scanned, by their identity.
     headers: FxHashMap<PathBuf, Header>,
     /// The files being written, outermost first.
     stack: Vec<Arc<SourceFile>>,
@@ -133,7 +133,7 @@ struct Header {
     copies: Vec<Vec<u32>>,
 }
 
-/// One file's turn: what has been written of it, and its open conditionals.
+/// The state of one file being flattened: how much of it is written, and its open conditionals.
 struct Frame<'a> {
     file: &'a Arc<SourceFile>,
     code: &'a str,

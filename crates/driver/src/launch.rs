@@ -1,4 +1,4 @@
-//! Runs kernels in a worker of their own, which a crash or an endless loop costs and no more.
+//! Runs kernels in a worker of their own, so that a crash or an endless loop takes down only that worker.
 
 use std::{
     path::Path,
@@ -21,7 +21,7 @@ use crate::{
     worker::{Built, Request, Worker},
 };
 
-/// For all but building and launching. The user's own sizes bound the memory.
+/// The limits for every request but a build or a launch. The user's own sizes bound the memory.
 const TRANSFER_LIMITS: Limits = Limits { time: Duration::from_secs(300), memory: u64::MAX };
 
 /// Dropping it kills the worker. After an [`Error::Fault`] it is of no more use.
@@ -47,7 +47,7 @@ impl Launcher {
         &self.target
     }
 
-    /// Gives the upload's time.
+    /// Creates a buffer or an image with these contents, and returns the upload's time.
     pub async fn allocate(&mut self, storage: Storage, bytes: &[u8]) -> Result<Duration, Error> {
         let request = Request::Allocate { device: self.target.address.clone(), storage };
         Ok(self.call(request, bytes, TRANSFER_LIMITS).await?.0)
@@ -98,7 +98,8 @@ impl Launcher {
         self.worker.transcript()
     }
 
-    /// Gives each launch's times. Afterwards the [`Launcher::transcript`] has all that was printed.
+    /// Launches the series and returns each launch's times. Afterwards the [`Launcher::transcript`] has all that was
+    /// printed.
     pub async fn launch(
         &mut self,
         launch: Launch,

@@ -1,10 +1,10 @@
-//! OpenCL drivers, kept at arm's length.
+//! Calls to OpenCL drivers, isolated in worker processes.
 //!
 //! Drivers crash, hang, leak and print, so every OpenCL call is made in a worker process: see
 //! [`worker`]. A [`Session`] lists the devices and builds on them. A build goes through three
 //! steps: [`flatten`] writes the includes and defines into one text and remembers where each line
 //! came from, the worker hands that text to the driver, and [`Verdict`] turns the driver's log back
-//! into problems in the user's files. A [`launch::Launcher`] runs kernels, in a worker of its own.
+//! into diagnostics in the user's files. A [`launch::Launcher`] runs kernels, in a worker of its own.
 
 pub mod devices;
 mod flatten;

@@ -30,11 +30,11 @@ pub(crate) enum Level {
 pub(crate) struct Location {
     /// What the driver calls the file.
     pub(crate) file: String,
-    /// From 1.
+    /// The line, from 1.
     pub(crate) line: u32,
-    /// From 1, in bytes.
+    /// The column in bytes, from 1.
     pub(crate) column: Option<u32>,
-    /// Where the log says all this.
+    /// The location's byte range in the log.
     pub(crate) span: Range<usize>,
 }
 

@@ -15,7 +15,7 @@ use crate::{
 };
 
 const LOG_FILE: &str = "oclgrind.log";
-/// One mistake gives a report for each work-item, so the usual 1000 would hide all later mistakes.
+/// One defect gives a report for each work-item, so the default of 1000 would hide all later defects.
 const MAX_REPORTS: usize = 50_000;
 
 /// Its defaults would refuse what real devices run. Only global memory is small, because finding
@@ -34,12 +34,12 @@ pub struct Checks {
     pub every_group: bool,
 }
 
-/// One message of its log.
+/// One message of Oclgrind's log.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Report {
-    /// Its first line.
+    /// The message's first line.
     pub headline: String,
-    /// Two for a race, and for work-items that wait at different barriers.
+    /// The source locations. A race has two, and so do work-items that wait at different barriers.
     pub sites: Vec<Site>,
     /// The work-group, if the report is about one as a whole.
     pub group: Option<[u64; 3]>,
@@ -112,9 +112,9 @@ pub fn reports(launcher: &Launcher, source: &FlatSource) -> Vec<Report> {
             continue;
         };
         if let Some((_, id)) = line.split_once(" Global") {
-            report.sites.push(Site { work_item: triple(id), ..Site::default() });
+            report.sites.push(Site { work_item: parse_id(id), ..Site::default() });
         } else if let Some(id) = line.strip_prefix("Work-group:") {
-            report.group = triple(id);
+            report.group = parse_id(id);
         } else if let Some(position) = line.strip_prefix("At line ") {
             let mut numbers = position.split([' ', ')']).filter_map(|it| it.parse().ok());
             let (line, column) = (numbers.next().unwrap_or(0), numbers.next().filter(|it| *it > 0));
@@ -135,7 +135,7 @@ pub fn reports(launcher: &Launcher, source: &FlatSource) -> Vec<Report> {
 }
 
 /// From text that begins `(1,2,3)`.
-fn triple(text: &str) -> Option<[u64; 3]> {
+fn parse_id(text: &str) -> Option<[u64; 3]> {
     let numbers = text.trim_start().strip_prefix('(')?.split_once(')')?.0.split(',');
     numbers.map(|it| it.parse().ok()).collect::<Option<Vec<u64>>>()?.try_into().ok()
 }

@@ -37,7 +37,7 @@ pub(crate) fn macros_text(names: &[String]) -> String {
 pub(crate) fn read_macro(log: &str, name: &str) -> Predefined {
     let answer =
         log.split_once(&format!("<<{name} ")).and_then(|it| it.1.lines().next()?.rsplit_once(">>"));
-    match answer.map(|it| it.0.strip_prefix('(').and_then(|it| it.strip_suffix(')'))) {
+    match answer.map(|answer| answer.0.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'))) {
         Some(Some(value)) => Predefined::As(value.to_owned()),
         Some(None) => Predefined::No,
         None => Predefined::Unknown,
@@ -55,7 +55,7 @@ pub(crate) fn read_declarations(log: &str, text: &str, count: usize) -> Option<V
         log::parse(log).into_iter().filter(|it| it.level == Level::Error).collect();
     let lines: Vec<u32> = errors.iter().filter_map(|it| Some(it.location.as_ref()?.line)).collect();
     let end = text.lines().count() as u32;
-    // A compiler that gives up after too many errors has still judged the lines before.
+    // A compiler that gives up after too many errors has still checked the lines before.
     let reached = lines.iter().copied().max().filter(|&it| it >= end - count as u32)?;
     Some((end - count as u32..end).map(|line| line < reached && !lines.contains(&line)).collect())
 }

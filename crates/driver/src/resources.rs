@@ -1,4 +1,4 @@
-//! What the kernels of a built program take of their device.
+//! The parameters and resource usage of a built program's kernels.
 
 use base::AddressSpace;
 use cl3::ext::CL_PROGRAM_DEVICES;
@@ -47,7 +47,7 @@ pub(crate) fn of(program: &Program, log: &str) -> Vec<Kernel> {
         let resources = Resources {
             largest_work_group: kernel.get_work_group_size(device).ok()? as u64,
             preferred_multiple: kernel.get_work_group_size_multiple(device).unwrap_or(1) as u64,
-            required_work_group: required.map(|it| it.map(|size| size as u64)),
+            required_work_group: required.map(|sizes| sizes.map(|size| size as u64)),
             local_memory: kernel.get_local_mem_size(device).unwrap_or_default(),
             private_memory: kernel.get_private_mem_size(device).unwrap_or_default(),
             ..from_ptxas(log, &name)
@@ -70,7 +70,7 @@ fn parameter(kernel: &opencl3::kernel::Kernel, index: u32) -> Option<Parameter> 
     Some(Parameter { name, type_name, address_space })
 }
 
-/// A kernel's own figures come first under its heading, before those of the functions it calls.
+/// A kernel's own numbers come first under its heading, before those of the functions it calls.
 fn from_ptxas(log: &str, kernel: &str) -> Resources {
     let mut sections = log.split("Compiling entry function '").skip(1);
     let section = sections.find(|it| it.split('\'').next() == Some(kernel)).unwrap_or_default();

@@ -23,7 +23,7 @@ const LEAK_LIMIT: u64 = 512 << 20;
 /// Dropping one of its futures kills the worker, and the next call starts another.
 pub struct Session {
     program: PathBuf,
-    /// With the one vendor file that it was given, if any.
+    /// The worker, with the one `.icd` file that it is restricted to, if any.
     worker: Option<(Option<PathBuf>, Worker)>,
 }
 
@@ -39,7 +39,7 @@ impl Session {
         Session { program, worker: None }
     }
 
-    /// What starts a worker.
+    /// The executable that workers are started from.
     pub fn program(&self) -> &Path {
         &self.program
     }
@@ -133,7 +133,7 @@ impl Session {
         names.iter().map(|it| probe::read_macro(&log, it)).collect()
     }
 
-    /// What the kernels of the last build take of their device. Nothing is built for this.
+    /// The kernels of the last build, with their resource usage. Nothing is built for this.
     pub async fn kernels(&mut self, limits: Limits) -> Vec<Kernel> {
         let Some(file) = self.worker.as_ref().map(|it| it.0.clone()) else { return Vec::new() };
         self.ask(file.as_deref(), Request::DescribeKernels, limits).await.unwrap_or_default()

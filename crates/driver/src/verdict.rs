@@ -1,4 +1,4 @@
-//! What the driver said of a kernel, as problems in the user's files.
+//! What the driver said of a kernel, as diagnostics in the user's files.
 
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use crate::{
     scratch, status_name,
 };
 
-/// The most lines of a raw log that are quoted in a problem.
+/// The most lines of a raw log that are quoted in a diagnostic.
 const QUOTED_LINES: usize = 12;
 
 #[derive(Debug, Clone)]
@@ -22,7 +22,7 @@ pub struct Verdict {
     pub problems: Vec<Diagnostic>,
     /// The name of the driver's status, or what happened in its place.
     pub status: String,
-    /// The driver's words, with places translated to the user's files.
+    /// The build log, with its locations mapped to the user's files.
     pub log: String,
     pub time: Duration,
 }
@@ -34,11 +34,11 @@ impl Verdict {
             return Verdict::disk_full(source, log);
         }
         let entries = log::parse(log);
-        let places = Places { source, locator: source.locator() };
+        let mapper = LogMapper { source, locator: source.locator() };
         let mut problems: Vec<Diagnostic> = Vec::new();
         for group in entries.chunk_by(|_, next| next.level == Level::Note) {
-            let problem = places.problem(&group[0], &group[1..]);
-            problems.extend(problem.filter(|it| !problems.contains(it)));
+            let diagnostic = mapper.diagnostic(&group[0], &group[1..]);
+            problems.extend(diagnostic.filter(|it| !problems.contains(it)));
         }
         let outcome = if status == CL_SUCCESS { Outcome::Passed } else { Outcome::Failed };
         if outcome == Outcome::Failed && problems.iter().all(|it| it.severity != Severity::Error) {
@@ -47,7 +47,7 @@ impl Verdict {
                 unexplained(source, status, log),
             ));
         }
-        let log = places.translate(log, &entries);
+        let log = mapper.translate(log, &entries);
         Verdict { outcome, problems, status: status_name(status), log, time: Duration::ZERO }
     }
 
@@ -116,13 +116,13 @@ fn unexplained(source: &FlatSource, status: i32, log: &str) -> String {
     format!("{message}\n{}", lines[lines.len().saturating_sub(QUOTED_LINES)..].join("\n"))
 }
 
-struct Places<'a> {
+struct LogMapper<'a> {
     source: &'a FlatSource,
     locator: Locator<'a>,
 }
 
-impl Places<'_> {
-    fn problem(&self, entry: &Entry, notes: &[Entry]) -> Option<Diagnostic> {
+impl LogMapper<'_> {
+    fn diagnostic(&self, entry: &Entry, notes: &[Entry]) -> Option<Diagnostic> {
         let severity = match entry.level {
             Level::Error => Severity::Error,
             Level::Warning => Severity::Warning,
@@ -146,7 +146,7 @@ impl Places<'_> {
         }
         let origin = match origin {
             Some(origin) => origin,
-            // The driver's own headers are not the user's to mend, unless they fail the build.
+            // The driver's own headers are not the user's to fix, unless they fail the build.
             None if severity != Severity::Error => return None,
             None => {
                 let named = entry.name.as_ref().and_then(|it| self.source.find_name(it));

@@ -53,7 +53,7 @@ pub enum Fault {
     Crashed {
         /// The signal or the exit status.
         how: String,
-        /// The last that the driver printed.
+        /// The tail of the driver's output.
         output: String,
     },
     TimedOut(Duration),

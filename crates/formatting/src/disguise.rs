@@ -26,7 +26,7 @@ impl Disguise {
         }
     }
 
-    pub(crate) fn put_on(&self, text: &str) -> String {
+    pub(crate) fn apply(&self, text: &str) -> String {
         let text = &hide_quotes(text);
         let mut disguised = text.to_owned();
         for (word, stand_in) in &self.pairs {
@@ -42,7 +42,7 @@ impl Disguise {
         disguised
     }
 
-    pub(crate) fn take_off(&self, text: &str) -> String {
+    pub(crate) fn revert(&self, text: &str) -> String {
         let text = if self.is_wrapped { show_quotes(text) } else { text.to_owned() };
         self.pairs.iter().fold(text, |text, (word, stand_in)| text.replace(stand_in, word))
     }

@@ -19,16 +19,16 @@ pub struct Edit {
 /// `None` if `new` has too little of `old` to be its formatted form.
 pub(crate) fn between(old: &str, new: &str) -> Option<Vec<Edit>> {
     let line_ending = line_ending(old);
-    let spared = computed_includes(old);
+    let preserved = computed_includes(old);
     let mut edits = Vec::new();
     let (mut old_start, mut new_start) = (0, 0);
     let ends = (old.len()..old.len(), new.len()..new.len());
     for (old_atom, new_atom) in pairs(old, new)?.into_iter().chain([ends]) {
         let (before, after) = (&old[old_start..old_atom.start], &new[new_start..new_atom.start]);
-        let is_spared =
-            before.trim() == after.trim() && spared.iter().any(|it| it.contains(&old_start));
+        let is_preserved =
+            before.trim() == after.trim() && preserved.iter().any(|it| it.contains(&old_start));
         if before != after
-            && !is_spared
+            && !is_preserved
             && with_line_ending(before, "\n") != with_line_ending(after, "\n")
         {
             edits.push(trimmed(old_start, before, &with_line_ending(after, line_ending)));

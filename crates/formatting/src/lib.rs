@@ -83,7 +83,7 @@ impl<'a> Job<'a> {
 
     /// What to write to the program's standard input.
     pub fn input(&self) -> String {
-        self.disguise.put_on(&edits::with_line_ending(self.text, "\n"))
+        self.disguise.apply(&edits::with_line_ending(self.text, "\n"))
     }
 
     /// The edits to the text, in order, or a message for the user, who chooses `program` with `setting`.
@@ -97,7 +97,7 @@ impl<'a> Job<'a> {
             // Some versions print nothing for a file that `.clang-format-ignore` lists.
             Output::Succeeded { stdout } if stdout.is_empty() => return Ok(Vec::new()),
             Output::Succeeded { stdout } => {
-                match edits::between(self.text, &self.disguise.take_off(&stdout)) {
+                match edits::between(self.text, &self.disguise.revert(&stdout)) {
                     Some(edits) => return Ok(edits),
                     None => format!(
                         "{program} printed something other than the kernel. Set {setting} to a \

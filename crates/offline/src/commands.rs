@@ -37,7 +37,8 @@ pub(crate) fn clang(
         line.push("-fgnu89-inline".to_owned());
     }
     line.extend(options.include_dirs.iter().map(|it| format!("-I{}", it.display())));
-    let is_a_vendors = |it: &&String| ["-cl-nv-", "-cl-intel-"].iter().any(|v| it.starts_with(v));
+    let is_a_vendors =
+        |option: &&String| ["-cl-nv-", "-cl-intel-"].iter().any(|v| option.starts_with(v));
     line.extend(options.other.iter().filter(|it| !is_a_vendors(it)).cloned());
     line.extend([input, "-o", OUTPUT].map(str::to_owned));
     Ok(line)

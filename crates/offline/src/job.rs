@@ -21,18 +21,18 @@ pub struct Job {
     pub file: Arc<SourceFile>,
     pub choice: Choice,
     pub recipe: Recipe,
-    /// Without it, the caller takes the output.
+    /// The file to write. With `None`, the output is only returned.
     pub destination: Option<PathBuf>,
     pub limits: Limits,
 }
 
-/// What there is to tell, however the job ends.
+/// The diagnostics and the log of a job, whether it succeeds or not.
 #[derive(Default)]
 pub struct Report {
-    pub problems: Vec<Diagnostic>,
-    /// The files that the problems stand or fall with.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The files that the diagnostics depend on.
     pub inputs: Inputs,
-    /// The compiler's own words.
+    /// The compiler's log.
     pub log: String,
 }
 
@@ -57,7 +57,7 @@ impl Job {
             (Compiler::Program(Box::new(program)), snapshot.for_device(None))
         };
         let unit = self.unit(&snapshot)?;
-        report.problems.clone_from(&unit.context.problems);
+        report.diagnostics.clone_from(&unit.context.problems);
         report.inputs.extend(&unit.inputs);
         report.inputs.add(self.file.clone());
         self.check_context(&unit)?;
@@ -66,7 +66,7 @@ impl Job {
         self.check_destination(&report.inputs, &snapshot)?;
 
         let compiled = compiler.compile(&source, self.limits).await?;
-        report.problems.extend(compiled.verdict.problems);
+        report.diagnostics.extend(compiled.verdict.problems);
         report.log = compiled.verdict.log;
         if compiled.verdict.outcome != Outcome::Passed {
             return Ok(None);
@@ -126,10 +126,11 @@ impl Job {
 }
 
 impl Report {
-    /// The problems as `FILE:LINE:COLUMN: error: text`, which terminals and problem matchers read.
+    /// The diagnostics as `FILE:LINE:COLUMN: error: text`, which terminals and problem matchers read.
     pub fn messages(&self) -> String {
         let mut text = String::new();
-        for Diagnostic { severity, message, span: place, notes, included_at, .. } in &self.problems
+        for Diagnostic { severity, message, span: place, notes, included_at, .. } in
+            &self.diagnostics
         {
             let level = match severity {
                 Severity::Error => "error",

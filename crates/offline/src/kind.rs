@@ -25,7 +25,7 @@ impl Kind {
                  openclc, or the path of one of those programs."
             )));
         };
-        let mistake = if !kind.emits().contains(&recipe.emit) {
+        let message = if !kind.emits().contains(&recipe.emit) {
             let known: Vec<&str> = kind.emits().iter().map(|it| it.name()).collect();
             format!("{name} cannot emit {}. It emits {}.", recipe.emit, known.join(", "))
         } else if let Some(bits) = recipe.bits.filter(|it| ![32, 64].contains(it)) {
@@ -37,7 +37,7 @@ impl Kind {
         } else {
             return Ok(kind);
         };
-        Err(Error::Other(mistake))
+        Err(Error::Other(message))
     }
 
     fn named(name: &str) -> Option<Kind> {

@@ -28,7 +28,7 @@ pub use tools::Toolbox;
 pub enum Error {
     /// The name of a program that is not installed, and how to get it.
     Missing(String, &'static str),
-    /// Who was stopped, and after how many seconds.
+    /// The name of the compiler that was stopped, and its time limit.
     TimedOut(String, std::time::Duration),
     Other(String),
 }
@@ -63,7 +63,7 @@ impl Compiler {
             self.rule_out_options(source, &compiled.verdict, limits).await?;
             return Ok(compiled);
         }
-        // Not every compiler's log follows `#line`, so the problems come from the text without it.
+        // Not every compiler's log follows `#line`, so the diagnostics come from the text without it.
         if let Some(numbered) = source.numbered() {
             compiled.output = self.build(&numbered, limits).await?.output;
         }

@@ -14,7 +14,7 @@ use crate::{
     Compiled, Error, Kind, Toolbox,
     commands::{self, OCLOC_SPIRV_OUTPUT, OUTPUT, is_spirv, words},
     kind::compiler_name,
-    tools::{Ran, TRANSLATOR, Tool},
+    tools::{Finished, TRANSLATOR, Tool},
 };
 
 const CL_BUILD_PROGRAM_FAILURE: i32 = -11;
@@ -72,16 +72,16 @@ impl Program {
         let (folder, input) = (scratch.path(), input_name(&source.kernel().name()));
         fs::write(folder.join(&input), source.text())?;
         let (arguments, output) = self.command(source, &input)?;
-        let ran = self.tool.run(&arguments, folder, deadline).await?;
-        if ran.status.code().is_none() {
-            return Err(failure(&self.tool, &ran));
+        let finished = self.tool.run(&arguments, folder, deadline).await?;
+        if finished.status.code().is_none() {
+            return Err(failure(&self.tool, &finished));
         }
 
         // A compiler that makes nothing has failed, whatever its exit status says.
         let mut output = folder.join(output);
-        let passed = ran.status.success() && (self.recipe.is_none() || output.exists());
+        let passed = finished.status.success() && (self.recipe.is_none() || output.exists());
         let status = if passed { 0 } else { CL_BUILD_PROGRAM_FAILURE };
-        let mut verdict = Verdict::from_log(source, status, &ran.log);
+        let mut verdict = Verdict::from_log(source, status, &finished.log);
         let mut bytes = Vec::new();
         if verdict.outcome == Outcome::Passed && self.recipe.is_some() {
             if let Some(translator) = &self.translator {
@@ -119,8 +119,8 @@ impl Program {
         folder: &Path,
         deadline: Duration,
     ) -> Option<Diagnostic> {
-        let ran = self.validator.as_ref()?.run(&words(MODULE), folder, deadline).await;
-        let log = ran.ok().filter(|it| !it.status.success())?.log;
+        let finished = self.validator.as_ref()?.run(&words(MODULE), folder, deadline).await;
+        let log = finished.ok().filter(|it| !it.status.success())?.log;
         let reason = log.lines().next()?.trim_start_matches("error: ");
         let message = format!(
             "spirv-val rejects the module that llvm-spirv made, so a driver may too ({reason}). \
@@ -160,11 +160,11 @@ async fn run_helper(
     folder: &Path,
     deadline: Duration,
 ) -> Result<(), Error> {
-    let ran = tool.run(arguments, folder, deadline).await?;
-    if ran.status.success() { Ok(()) } else { Err(failure(tool, &ran)) }
+    let finished = tool.run(arguments, folder, deadline).await?;
+    if finished.status.success() { Ok(()) } else { Err(failure(tool, &finished)) }
 }
 
-fn failure(tool: &Tool, Ran { status, log }: &Ran) -> Error {
+fn failure(tool: &Tool, Finished { status, log }: &Finished) -> Error {
     const QUOTED_LINES: usize = 6;
     let words: String = log.lines().take(QUOTED_LINES).map(|it| format!("\n  {it}")).collect();
     Error::Other(format!("{} failed ({status}). Try another version of it.{words}", tool.name()))

@@ -1,4 +1,4 @@
-//! What to offer the user, going by the compilers that are installed.
+//! The compilation recipes to offer, given the compilers that are installed.
 
 use driver::devices::Target;
 use protocol::compile::{
@@ -57,8 +57,8 @@ pub fn recipes(tools: &Toolbox, device: Option<&Target>) -> Recipes {
         .filter(|it| missing(it).is_none());
 
     // NVIDIA's binary is the PTX that its driver really runs.
-    let own = device.filter(|it| it.info.platform.contains("NVIDIA")).map(|it| View {
-        title: format!("PTX of {}", it.device.name),
+    let own = device.filter(|it| it.info.platform.contains("NVIDIA")).map(|target| View {
+        title: format!("PTX of {}", target.device.name),
         recipe: recipe(FILES[0]),
         missing: None,
     });

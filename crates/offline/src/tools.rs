@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-pub(crate) use self::process::Ran;
+pub(crate) use self::process::Finished;
 use crate::Error;
 
 pub(crate) const TRANSLATOR: &str = "llvm-spirv";
@@ -34,7 +34,7 @@ pub(crate) struct Tool {
 }
 
 impl Toolbox {
-    /// Reads folders, and runs nothing.
+    /// Lists the tools on PATH and in the usual install folders, without running any.
     pub fn find(_: base::Permit) -> Toolbox {
         let mut folders: Vec<PathBuf> =
             env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
@@ -76,7 +76,7 @@ impl Toolbox {
             tool.learn_version().await;
         }
         let pairs =
-            || clangs.iter().flat_map(|it| translators.iter().map(move |other| (it, other)));
+            || clangs.iter().flat_map(|clang| translators.iter().map(move |other| (clang, other)));
         let pair = pairs()
             .find(|(clang, translator)| clang.version == translator.version)
             .or_else(|| pairs().find(|(clang, translator)| clang.version < translator.version));
@@ -109,8 +109,8 @@ impl Tool {
     async fn learn_version(&mut self) {
         if self.version.is_none() && ["", "clang", TRANSLATOR].contains(&self.family) {
             let arguments = ["--version".to_owned()];
-            let ran = self.run(&arguments, &env::temp_dir(), VERSION_DEADLINE).await;
-            self.version = ran.ok().and_then(|it| llvm_version(&it.log));
+            let finished = self.run(&arguments, &env::temp_dir(), VERSION_DEADLINE).await;
+            self.version = finished.ok().and_then(|it| llvm_version(&it.log));
         }
     }
 }

@@ -21,7 +21,7 @@ pub struct CompileParams {
     pub recipe: Recipe,
     /// A configuration of `opencl.json`, in place of the one in use.
     pub configuration: Option<String>,
-    /// They come after all others.
+    /// Build options that come after all others.
     #[serde(default)]
     pub build_options: Vec<String>,
     /// The URI of the file to write. Without it, the output comes back as text.
@@ -32,7 +32,7 @@ pub struct CompileParams {
 pub struct CompileResult {
     /// The exit status that the `compile` subcommand would have.
     pub status: u8,
-    /// The problems as `FILE:LINE:COLUMN: error: text`, and why the work could not be done.
+    /// The diagnostics as `FILE:LINE:COLUMN: error: text`, and why the work could not be done.
     pub messages: String,
     pub text: Option<String>,
 }
@@ -102,9 +102,9 @@ pub struct ListRecipesParams {}
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Recipes {
-    /// For the compilers that were found. Each one's are adjacent, its most usual first.
+    /// The recipes of the compilers that were found, grouped by compiler, the most usual first.
     pub files: Vec<Recipe>,
-    /// Those whose output is for reading, whether or not their tools were found.
+    /// The recipes whose output is for reading, whether or not their tools were found.
     pub views: Vec<View>,
 }
 

@@ -15,8 +15,8 @@ pub type ChangedSettings = InitializationOptions;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Settings {
-    /// As the user wrote them: the server splits the items and expands `${workspaceFolder}` and its
-    /// kin. One item may hold several options, or half of one.
+    /// The build options as the user wrote them: the server splits the items and expands `${workspaceFolder}` and its
+    /// kin. `["-DN=4 -I", "include"]` is two options: an item may hold several, and an option may span two items.
     pub build_options: Vec<String>,
     /// Workspace folders with options of their own, which replace `build_options` there.
     pub folders: Vec<FolderSettings>,

@@ -59,9 +59,9 @@ pub struct BuildContextParams {
     pub manifest: Option<String>,
     /// The names of the configurations that match the file.
     pub configurations: Vec<String>,
-    /// The one in use. [`crate::settings::Settings::preferred_configurations`] switches it.
+    /// The configuration in use. [`crate::settings::Settings::preferred_configurations`] switches it.
     pub configuration: Option<String>,
-    /// For a header, the URI of the kernel through which it is seen.
+    /// For a header, the URI of the kernel in whose context it is analysed.
     pub included_by: Option<String>,
 }
 
@@ -85,6 +85,6 @@ pub struct BuildLogResult {
     pub options: Vec<String>,
     /// The name of the driver's status, such as `CL_SUCCESS`, or what happened in its place.
     pub status: String,
-    /// The driver's words, with places translated to the user's files and lines.
+    /// The build log, with its locations mapped to the user's files and lines.
     pub log: String,
 }

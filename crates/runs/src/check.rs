@@ -16,7 +16,7 @@ pub fn check_entries(
     snapshot: &Snapshot,
 ) -> (Vec<Diagnostic>, Inputs) {
     let runs = &manifest.contents.runs;
-    // One that is still being written is the schema's to mark.
+    // One that is still being written is left to the JSON schema's diagnostics.
     indices.retain(|index| !runs[*index].file.is_empty() && !runs[*index].kernel.is_empty());
     // Entries that differ only in their data share one analysis.
     let program = |index: &usize| {

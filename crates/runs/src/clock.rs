@@ -75,7 +75,7 @@ impl Clock {
     }
 }
 
-/// What to add to a summary.
+/// The sentence that a summary gets if the times are not the device's own.
 pub(crate) fn remark(clock: runs::Clock) -> &'static str {
     match clock {
         runs::Clock::Device => "",

@@ -8,7 +8,7 @@ use driver::{AddressSpace, FlatSource, Limits, launch::Launcher};
 
 use crate::{Kind, Member, Parameter};
 
-pub(crate) enum Answer<'a> {
+pub(crate) enum Confirmation<'a> {
     Confirmed,
     Differs(&'a Parameter),
     /// The driver cannot be asked about this one.
@@ -21,19 +21,19 @@ pub(crate) async fn confirm<'a>(
     ours: &'a [Parameter],
     theirs: &[Option<driver::Parameter>],
     limits: Limits,
-) -> Answer<'a> {
-    let mut answer = Answer::Confirmed;
+) -> Confirmation<'a> {
+    let mut answer = Confirmation::Confirmed;
     let mut asked = Vec::new();
     for (ours, theirs) in ours.iter().zip(theirs) {
         let Some(theirs) = theirs else {
-            answer = Answer::Unknown(ours);
+            answer = Confirmation::Unknown(ours);
             continue;
         };
         let pointee = theirs.type_name.trim().strip_suffix('*').map(str::trim);
         if ours.name != theirs.name
             || !is_same_kind(&ours.kind, pointee.map(|_| theirs.address_space))
         {
-            return Answer::Differs(ours);
+            return Confirmation::Differs(ours);
         }
         let type_name = pointee.unwrap_or(&theirs.type_name);
         if ours.members.first().is_some_and(|it| it.type_name.as_deref() != Some(type_name)) {
@@ -48,21 +48,22 @@ pub(crate) async fn confirm<'a>(
         .enumerate()
         .flat_map(|(index, it)| questions(index, it.1, &it.0.members))
         .collect();
-    let paths =
-        asked.iter().flat_map(|it| it.0.members.iter().map(|it| it.path.as_str()).chain([it.1]));
+    let paths = asked.iter().flat_map(|question| {
+        question.0.members.iter().map(|member| member.path.as_str()).chain([question.1])
+    });
     let mut names: Vec<&str> =
-        paths.flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_')).collect();
-    names.retain(|it| it.starts_with(|it: char| !it.is_ascii_digit()) && *it != "defined");
+        paths.flat_map(|path| path.split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
+    names.retain(|name| name.starts_with(|c: char| !c.is_ascii_digit()) && *name != "defined");
     let declarations: Vec<String> =
         names.iter().map(|it| format!("#undef {it}")).chain(questions).collect();
     let Some(compiled) = launcher.compiles(source, &declarations, limits).await else {
-        return Answer::Unknown(first);
+        return Confirmation::Unknown(first);
     };
     for ((parameter, _), compiled) in asked.iter().zip(compiled[names.len()..].chunks(2)) {
         match compiled {
             [true, true] => {}
-            [true, false] => return Answer::Differs(parameter),
-            _ => answer = Answer::Unknown(parameter),
+            [true, false] => return Confirmation::Differs(parameter),
+            _ => answer = Confirmation::Unknown(parameter),
         }
     }
     answer

@@ -21,17 +21,17 @@ impl<'a> Entry<'a> {
         &self.manifest.contents.runs[self.index]
     }
 
-    /// A problem with the value at a path in the entry, or with the nearest one around it.
-    pub fn mistake(&self, path: &[&str], message: impl Into<String>) -> Diagnostic {
+    /// An error located at the value at a JSON path in the entry, or at the nearest enclosing value that exists.
+    pub fn error_at(&self, path: &[&str], message: impl Into<String>) -> Diagnostic {
         Diagnostic::error(self.place(path), message)
     }
 
-    /// For an entry whose file has only these other kernels.
+    /// The error for an entry whose kernel is not in its file. `others` are the kernels that are.
     pub fn missing_kernel<'k>(&self, others: impl Iterator<Item = &'k str>) -> Diagnostic {
         let names: Vec<String> = others.map(|it| format!("`{it}`")).collect();
         let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
         let run = self.run();
-        self.mistake(
+        self.error_at(
             &["kernel"],
             format!("{} has no kernel `{}`. It has {known}.", run.file, run.kernel),
         )
@@ -45,10 +45,10 @@ impl<'a> Entry<'a> {
         Duration::from_secs_f64(self.run().timeout.unwrap_or(default_seconds).min(A_DAY))
     }
 
-    /// What is wrong whatever the kernel and the device.
+    /// Validates the fields that depend on neither the kernel nor the device.
     pub(crate) fn check(&self) -> Result<(), Diagnostic> {
         let run = self.run();
-        let wrong = |key: &str, message: &str| Err(self.mistake(&[key], message));
+        let wrong = |key: &str, message: &str| Err(self.error_at(&[key], message));
         if run.file.is_empty() || run.kernel.is_empty() {
             let message = "A run needs the \"file\" and the name of its \"kernel\".";
             return wrong(if run.file.is_empty() { "file" } else { "kernel" }, message);

@@ -1,20 +1,20 @@
 //! Runs, tunes and sanitizes an entry of `opencl.json`: all that a host program would do.
 //!
 //! The entry and the kernel's [`Signature`] give a plan, with every argument checked and its data
-//! made. A bench is a worker that holds the plan's memory and the built kernel. Outputs always come
+//! made. A harness is a worker that holds the plan's memory and the built kernel. Outputs always come
 //! from one launch on the initial data, and each timed launch gets that data back first, so a
 //! kernel that works in place is checked and timed on the same input.
 
-mod bench;
 mod check;
 mod clock;
 mod confirm;
 mod draft;
 mod entry;
+mod harness;
 mod limits;
 mod mentions;
-mod order;
 mod plan;
+mod request;
 mod run;
 mod sanitize;
 mod source;
@@ -29,9 +29,9 @@ pub use draft::draft;
 use driver::{FlatSource, Limits, devices::Target, launch::Transcript};
 pub use entry::Entry;
 pub use mentions::mentions;
-pub use order::{Order, find};
 use project::{Diagnostic, FileRange, Severity};
 use protocol::runs::{self as proto, Mode, Outcome, Report};
+pub use request::{RunRequest, find};
 use workspace::signature::{Kind, Member, Parameter, Pixels, Signature};
 
 pub struct Job<'a> {
@@ -39,14 +39,14 @@ pub struct Job<'a> {
     pub mode: Mode,
     /// The device, or why there is none. Sanitize needs none.
     pub target: Result<&'a Target, String>,
-    /// What starts a worker, as for [`driver::Session::program`].
+    /// The executable that workers are started from, as for [`driver::Session::program`].
     pub program: &'a Path,
     pub build_limits: Limits,
     /// Reads the kernel with these options after the entry's own.
     pub source: &'a ReadSource<'a>,
     /// Says what would be lost by saving to an existing file, such as "a source file".
-    pub precious: &'a dyn Fn(&Path) -> Option<String>,
-    /// Takes a few words, and the share that is done if that is known.
+    pub overwrite_hazard: &'a dyn Fn(&Path) -> Option<String>,
+    /// Reports progress: a short message, and the fraction that is done if that is known.
     pub progress: &'a dyn Fn(&str, Option<f64>),
 }
 
@@ -67,11 +67,11 @@ pub struct Source {
 #[derive(Default)]
 pub struct Results {
     pub report: Report,
-    /// The report's, in the files that they are about.
-    pub problems: Vec<Diagnostic>,
+    /// The report's problems, as diagnostics with source ranges.
+    pub diagnostics: Vec<Diagnostic>,
     /// The contents of the report's buffers.
     pub arrays: Vec<Arc<Array>>,
-    /// Of the launch whose output is reported, for as long as it has not ended.
+    /// The `printf` output of the reported launch, until it is moved into the report.
     transcript: Option<Transcript>,
 }
 
@@ -79,13 +79,13 @@ pub struct Results {
 #[derive(Debug, Clone)]
 struct Failure {
     cause: Cause,
-    /// Holds an error.
-    problems: Vec<Diagnostic>,
+    /// At least one of them is an error.
+    diagnostics: Vec<Diagnostic>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Cause {
-    /// The entry has a mistake, or the device or the machine cannot do it.
+    /// The entry is invalid, or the device or the machine cannot do it.
     Unable,
     Build,
     /// The kernel crashed, or its output is wrong.
@@ -125,7 +125,7 @@ pub async fn perform(job: &Job<'_>, stop: impl Future<Output = ()>) -> Results {
     results.take_printed();
     results.report.outcome = outcome;
     results.report.summary = summary;
-    results.report.problems = results.problems.iter().map(problem).collect();
+    results.report.problems = results.diagnostics.iter().map(to_protocol).collect();
     results
 }
 
@@ -145,14 +145,14 @@ impl Results {
             (Cause::Kernel, Mode::Tune) => (Outcome::Failed, "No variant works."),
             (Cause::Kernel, Mode::Sanitize) => (Outcome::Failed, "Oclgrind found mistakes."),
         };
-        self.problems.splice(0..0, failure.problems);
+        self.diagnostics.splice(0..0, failure.diagnostics);
         (ending.0, ending.1.to_owned())
     }
 }
 
 impl Job<'_> {
     fn target(&self) -> Result<&Target, Diagnostic> {
-        self.target.clone().map_err(|reason| self.entry.mistake(&["name"], reason))
+        self.target.clone().map_err(|reason| self.entry.error_at(&["name"], reason))
     }
 
     fn read(&self, options: &[String]) -> Result<Source, Failure> {
@@ -161,40 +161,40 @@ impl Job<'_> {
 }
 
 impl Failure {
-    fn new(cause: Cause, problem: Diagnostic) -> Failure {
-        Failure { cause, problems: vec![problem] }
+    fn new(cause: Cause, diagnostic: Diagnostic) -> Failure {
+        Failure { cause, diagnostics: vec![diagnostic] }
     }
 
     fn message(&self) -> &str {
-        self.problems.iter().min_by_key(|it| it.severity).map_or("", |it| &it.message)
+        self.diagnostics.iter().min_by_key(|it| it.severity).map_or("", |it| &it.message)
     }
 }
 
 impl From<Diagnostic> for Failure {
-    fn from(problem: Diagnostic) -> Failure {
-        Failure::new(Cause::Unable, problem)
+    fn from(diagnostic: Diagnostic) -> Failure {
+        Failure::new(Cause::Unable, diagnostic)
     }
 }
 
 impl From<Vec<Diagnostic>> for Failure {
-    fn from(problems: Vec<Diagnostic>) -> Failure {
-        Failure { cause: Cause::Unable, problems }
+    fn from(diagnostics: Vec<Diagnostic>) -> Failure {
+        Failure { cause: Cause::Unable, diagnostics }
     }
 }
 
-fn problem(problem: &Diagnostic) -> proto::Problem {
-    let note = |it: &project::Note| proto::Note {
-        message: it.message.clone(),
-        location: location(&it.span),
+fn to_protocol(diagnostic: &Diagnostic) -> proto::Problem {
+    let note = |note: &project::Note| proto::Note {
+        message: note.message.clone(),
+        location: location(&note.span),
     };
     proto::Problem {
-        severity: match problem.severity {
+        severity: match diagnostic.severity {
             Severity::Error => proto::Severity::Error,
             _ => proto::Severity::Warning,
         },
-        message: problem.message.clone(),
-        location: location(&problem.span),
-        notes: problem.notes.iter().map(note).collect(),
+        message: diagnostic.message.clone(),
+        location: location(&diagnostic.span),
+        notes: diagnostic.notes.iter().map(note).collect(),
     }
 }
 

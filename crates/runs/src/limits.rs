@@ -1,4 +1,4 @@
-//! What a device takes, and the work-group sizes that follow from it.
+//! A device's limits, and the work-group sizes that follow from it.
 
 use base::DeviceInfo;
 use driver::devices::Target;
@@ -6,7 +6,7 @@ use project::BuildOptions;
 use protocol::runs::text;
 
 /// More would make Tune slow, and tell little more.
-const MAX_SENSIBLE_SIZES: usize = 24;
+const MAX_CANDIDATE_SIZES: usize = 24;
 
 /// What a device allows a program that is built with certain options.
 pub(crate) struct DeviceLimits {
@@ -69,7 +69,7 @@ pub(crate) fn product(sizes: &[u64]) -> u64 {
 
 /// Local sizes that divide the global size, from small to large: near the powers of two, and no
 /// taller than wide, since the first dimension is the one that runs along memory.
-pub(crate) fn sensible_sizes(global: &[u64], largest: u64) -> Vec<Vec<u64>> {
+pub(crate) fn candidate_local_sizes(global: &[u64], largest: u64) -> Vec<Vec<u64>> {
     let largest = largest.clamp(1, 1024);
     let sides = |all: u64| {
         let below = |power: u32| (1..=1 << power).rfind(|it| all.is_multiple_of(*it)).unwrap_or(1);
@@ -94,13 +94,13 @@ pub(crate) fn sensible_sizes(global: &[u64], largest: u64) -> Vec<Vec<u64>> {
     sizes.sort_by_key(|it| (product(it), it[0]));
     let least = sizes.last().map_or(1, |it| (product(it) / 4).min(16 * global.len() as u64));
     sizes.retain(|it| product(it) >= least);
-    let step = sizes.len().div_ceil(MAX_SENSIBLE_SIZES).max(1);
+    let step = sizes.len().div_ceil(MAX_CANDIDATE_SIZES).max(1);
     sizes.into_iter().step_by(step).collect()
 }
 
 /// For a launch that needs a size although the entry gives none: the squarest near 64 work-items.
-pub(crate) fn modest_size(global: &[u64], largest: u64) -> Vec<u64> {
-    let sizes = sensible_sizes(global, largest.min(64)).into_iter();
+pub(crate) fn default_local_size(global: &[u64], largest: u64) -> Vec<u64> {
+    let sizes = candidate_local_sizes(global, largest.min(64)).into_iter();
     let best = sizes.min_by_key(|it| (u64::MAX - product(it), it.iter().max().copied()));
     best.unwrap_or_else(|| vec![1; global.len()])
 }
@@ -111,12 +111,12 @@ mod tests {
 
     #[test]
     fn sensible_sizes_divide_and_fit() {
-        assert_eq!(sensible_sizes(&[4096], 256), [[16], [32], [64], [128], [256]]);
-        assert_eq!(sensible_sizes(&[1000], 256), [[25], [50], [125], [250]]);
-        assert_eq!(sensible_sizes(&[1031], 256), [[1]]);
+        assert_eq!(candidate_local_sizes(&[4096], 256), [[16], [32], [64], [128], [256]]);
+        assert_eq!(candidate_local_sizes(&[1000], 256), [[25], [50], [125], [250]]);
+        assert_eq!(candidate_local_sizes(&[1031], 256), [[1]]);
         for global in [&[1920, 1080][..], &[2, 4096], &[64, 64, 64], &[1, 1, 512]] {
-            let sizes = sensible_sizes(global, 4096);
-            assert!((3..=MAX_SENSIBLE_SIZES).contains(&sizes.len()), "{sizes:?}");
+            let sizes = candidate_local_sizes(global, 4096);
+            assert!((3..=MAX_CANDIDATE_SIZES).contains(&sizes.len()), "{sizes:?}");
             for size in sizes {
                 assert!(global.iter().zip(&size).all(|(all, it)| all % it == 0), "{size:?}");
                 assert!((32..=1024).contains(&product(&size)), "{size:?}");
@@ -126,7 +126,7 @@ mod tests {
 
     #[test]
     fn the_modest_size_is_square() {
-        assert_eq!(modest_size(&[512, 512], 1024), [8, 8]);
-        assert_eq!(modest_size(&[8], 1024), [8]);
+        assert_eq!(default_local_size(&[512, 512], 1024), [8, 8]);
+        assert_eq!(default_local_size(&[8], 1024), [8]);
     }
 }

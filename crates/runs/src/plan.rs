@@ -24,7 +24,7 @@ pub(crate) struct Plan {
     pub(crate) parameters: Vec<Parameter>,
     /// One for each parameter.
     pub(crate) arguments: Vec<Argument>,
-    /// What [`Binding::Memory`] counts.
+    /// The buffers and images, which [`Binding::Memory`] indexes.
     pub(crate) memories: Vec<Memory>,
 }
 
@@ -47,9 +47,9 @@ pub(crate) struct Memory {
 }
 
 /// One parameter and what the entry gives for it.
-struct Given<'a> {
+struct ArgumentSpec<'a> {
     entry: Entry<'a>,
-    precious: &'a dyn Fn(&Path) -> Option<String>,
+    overwrite_hazard: &'a dyn Fn(&Path) -> Option<String>,
     limits: &'a DeviceLimits,
     position: usize,
     parameter: &'a Parameter,
@@ -57,26 +57,33 @@ struct Given<'a> {
 }
 
 impl Plan {
-    /// Gives a problem for each argument that has one.
+    /// Fails with a diagnostic for each invalid argument.
     pub(crate) fn new(
-        &Job { entry, precious, .. }: &Job<'_>,
+        &Job { entry, overwrite_hazard, .. }: &Job<'_>,
         signature: &Signature,
         limits: &DeviceLimits,
     ) -> Result<Plan, Vec<Diagnostic>> {
         let parameters = signature.parameters.clone();
         let mut plan = Plan { parameters, arguments: Vec::new(), memories: Vec::new() };
-        let mut problems = check_names(entry, signature);
+        let mut diagnostics = check_names(entry, signature);
         for (position, parameter) in signature.parameters.iter().enumerate() {
             let Some(value) = entry.run().args.get(&parameter.name) else { continue };
-            match plan.argument(&Given { entry, precious, limits, position, parameter, value }) {
+            match plan.argument(&ArgumentSpec {
+                entry,
+                overwrite_hazard,
+                limits,
+                position,
+                parameter,
+                value,
+            }) {
                 Ok(argument) => plan.arguments.push(argument),
-                Err(problem) => problems.push(problem),
+                Err(diagnostic) => diagnostics.push(diagnostic),
             }
         }
-        if problems.is_empty() { Ok(plan) } else { Err(problems) }
+        if diagnostics.is_empty() { Ok(plan) } else { Err(diagnostics) }
     }
 
-    fn argument(&mut self, given: &Given<'_>) -> Result<Argument, Diagnostic> {
+    fn argument(&mut self, given: &ArgumentSpec<'_>) -> Result<Argument, Diagnostic> {
         let room = given.limits.device.global_memory_bytes.saturating_sub(self.size());
         let memory = match &given.parameter.kind {
             Kind::Value(ty) => {
@@ -85,7 +92,7 @@ impl Plan {
             }
             Kind::Local(element) => return given.local(element),
             Kind::Sampler => return given.sampler(),
-            Kind::Unsupported => return Err(given.mistake(&[], UNSUPPORTED)),
+            Kind::Unsupported => return Err(given.error_at(&[], UNSUPPORTED)),
             Kind::Global { .. } | Kind::Constant(_) if given.value.is_null() => {
                 return Ok(Argument::Fixed(Binding::Null));
             }
@@ -125,7 +132,7 @@ impl Memory {
 const UNSUPPORTED: &str = "cannot be passed. A run takes numbers, vectors, structs of a known \
                            layout, buffers, local memory, 2D images and samplers";
 
-/// A problem for each argument that names no parameter, and for each parameter that has no argument.
+/// A diagnostic for each argument that names no parameter, and for each parameter that has no argument.
 pub(crate) fn check_names(entry: Entry<'_>, signature: &Signature) -> Vec<Diagnostic> {
     let Signature { name: kernel, parameters, .. } = signature;
     let args = &entry.run().args;
@@ -134,7 +141,7 @@ pub(crate) fn check_names(entry: Entry<'_>, signature: &Signature) -> Vec<Diagno
     let extra =
         args.keys().filter(|name| parameters.iter().all(|it| it.name != **name)).map(|name| {
             let message = format!("There is no parameter `{name}` in `{kernel}({declared})`.");
-            entry.mistake(&["args", name], message)
+            entry.error_at(&["args", name], message)
         });
     let missing = parameters.iter().filter(|it| !args.contains_key(&it.name)).map(|parameter| {
         let Parameter { name, declaration, kind, .. } = parameter;
@@ -143,20 +150,20 @@ pub(crate) fn check_names(entry: Entry<'_>, signature: &Signature) -> Vec<Diagno
             Kind::Unsupported => format!("`{declaration}` {UNSUPPORTED}."),
             _ => format!("The argument for `{declaration}` is missing. Add {name:?}: {example}."),
         };
-        entry.mistake(&["args"], message)
+        entry.error_at(&["args"], message)
     });
     let note = Note { span: signature.place.clone(), message: "the kernel".to_owned() };
     extra.chain(missing).map(|it| Diagnostic { notes: vec![note.clone()], ..it }).collect()
 }
 
-impl Given<'_> {
+impl ArgumentSpec<'_> {
     /// The message continues a sentence that names the parameter.
-    fn mistake(&self, path: &[&str], message: &str) -> Diagnostic {
-        self.problem(path, format!("`{}` {message}.", self.parameter.declaration))
+    fn error_at(&self, path: &[&str], message: &str) -> Diagnostic {
+        self.error_with_message(path, format!("`{}` {message}.", self.parameter.declaration))
     }
 
-    fn problem(&self, path: &[&str], message: String) -> Diagnostic {
-        self.entry.mistake(&[&["args", &self.parameter.name], path].concat(), message)
+    fn error_with_message(&self, path: &[&str], message: String) -> Diagnostic {
+        self.entry.error_at(&[&["args", &self.parameter.name], path].concat(), message)
     }
 
     fn wrong_value(&self, keys: &[&str], ValueError { path, message }: ValueError) -> Diagnostic {
@@ -166,7 +173,7 @@ impl Given<'_> {
             name += &if is_index { format!("[{step}]") } else { format!(".{step}") };
         }
         let path: Vec<&str> = keys.iter().copied().chain(path.iter().map(|it| &**it)).collect();
-        self.problem(&path, format!("`{name}` {message}."))
+        self.error_with_message(&path, format!("`{name}` {message}."))
     }
 
     fn read<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
@@ -186,7 +193,7 @@ impl Given<'_> {
             _ => None,
         }
         .ok_or_else(|| {
-            self.mistake(&[], "has no contents, only a size: a \"count\" or a \"perItem\" above 0")
+            self.error_at(&[], "has no contents, only a size: a \"count\" or a \"perItem\" above 0")
         })
     }
 
@@ -194,7 +201,7 @@ impl Given<'_> {
         let sampler: Sampler = self.read()?;
         let repeats = matches!(sampler.addressing, Addressing::Repeat | Addressing::MirroredRepeat);
         if repeats && !sampler.normalized {
-            return Err(self.mistake(&["addressing"], "can repeat only with \"normalized\": true"));
+            return Err(self.error_at(&["addressing"], "can repeat only with \"normalized\": true"));
         }
         Ok(Argument::Fixed(Binding::Sampler(sampler)))
     }
@@ -204,6 +211,6 @@ impl Given<'_> {
             (text::bytes(size), text::bytes(limit), &self.limits.device.name);
         let message =
             format!("would take {size}, but {device} has {limit} {what}. Make it smaller");
-        self.mistake(&["count"], &message)
+        self.error_at(&["count"], &message)
     }
 }

@@ -6,48 +6,49 @@ use arrays::{Array, files};
 use project::Diagnostic;
 use protocol::runs::{Buffer, text};
 
-use crate::{Cause, Failure, Job, Results, bench::Bench, clock, plan::Memory, timing};
+use crate::{Cause, Failure, Job, Results, clock, harness::Harness, plan::Memory, timing};
 
 const TIMING_BUDGET: Duration = Duration::from_millis(500);
 
 pub(crate) async fn run(job: &Job<'_>, results: &mut Results) -> Result<String, Failure> {
     results.report.device.clone_from(&job.target()?.device.name);
     (job.progress)("Building", None);
-    let mut bench = Bench::on_device(job, &job.read(&[])?, None).await?;
-    results.problems.extend(bench.kernel.warning.clone());
-    results.report.resources = Some(bench.kernel.resources.clone());
-    let local = bench.local_size(job.entry.run().local.as_deref())?;
+    let mut harness = Harness::on_device(job, &job.read(&[])?, None).await?;
+    results.diagnostics.extend(harness.kernel.warning.clone());
+    results.report.resources = Some(harness.kernel.resources.clone());
+    let local = harness.local_size(job.entry.run().local.as_deref())?;
     results.report.local.clone_from(&local);
 
     (job.progress)("Running", None);
-    results.transcript = Some(bench.launcher.transcript());
-    bench.launch_afresh(local.as_deref()).await?;
+    results.transcript = Some(harness.launcher.transcript());
+    harness.launch_on_initial_data(local.as_deref()).await?;
     results.take_printed();
-    let outputs = bench.outputs(local.as_deref()).await?;
+    let outputs = harness.outputs(local.as_deref()).await?;
     let report = &mut results.report;
-    report.overhead = Some(bench.overhead.clone());
+    report.overhead = Some(harness.overhead.clone());
 
     let (mut wrong, mut unsaved) = (outputs.overruns, Vec::new());
-    for (memory, array) in bench.plan.memories.iter().zip(&outputs.arrays) {
+    for (memory, array) in harness.plan.memories.iter().zip(&outputs.arrays) {
         let mut buffer = describe(memory, array);
-        wrong
-            .extend(buffer.comparison.as_ref().and_then(|it| bench.wrong_output(&memory.name, it)));
+        wrong.extend(
+            buffer.comparison.as_ref().and_then(|it| harness.wrong_output(&memory.name, it)),
+        );
         match save(job, memory, array) {
             Ok(path) => buffer.saved = path,
-            Err(problem) => unsaved.push(problem),
+            Err(diagnostic) => unsaved.push(diagnostic),
         }
         report.buffers.push(buffer);
     }
     results.arrays = outputs.arrays;
     let failure = match wrong.is_empty() {
         true => (!unsaved.is_empty()).then(|| unsaved.into()),
-        false => Some(Failure { cause: Cause::Kernel, problems: [wrong, unsaved].concat() }),
+        false => Some(Failure { cause: Cause::Kernel, diagnostics: [wrong, unsaved].concat() }),
     };
 
     // A wrong result has a time too, unless the kernel has written where it should not.
-    if bench.is_sound {
+    if harness.is_healthy {
         (job.progress)("Timing", None);
-        match timing::measure(&mut bench, local.as_deref(), TIMING_BUDGET).await {
+        match timing::measure(&mut harness, local.as_deref(), TIMING_BUDGET).await {
             Ok(timing) => report.timing = Some(timing),
             Err(late) => return Err(failure.unwrap_or(late)),
         }
@@ -90,7 +91,7 @@ fn save(job: &Job<'_>, memory: &Memory, array: &Array) -> Result<Option<String>,
     match written.map_err(|error| refusal.unwrap_or(format!("cannot be written: {error}"))) {
         Ok(()) => Ok(Some(name)),
         Err(error) => {
-            Err(job.entry.mistake(&["args", &memory.name, "save"], format!("{name} {error}.")))
+            Err(job.entry.error_at(&["args", &memory.name, "save"], format!("{name} {error}.")))
         }
     }
 }

@@ -10,12 +10,12 @@ use project::{Diagnostic, Severity};
 
 use crate::{
     Cause, Failure, Job, Results, Source,
-    bench::{self, Bench},
+    harness::{self, Harness},
 };
 
 /// What one launch found, and how it ended.
 struct Pass {
-    findings: Vec<Diagnostic>,
+    diagnostics: Vec<Diagnostic>,
     ending: Result<(), Failure>,
 }
 
@@ -33,30 +33,31 @@ pub(crate) async fn sanitize(job: &Job<'_>, results: &mut Results) -> Result<Str
         pass = simulate(job, &source, checks, results).await?;
         if pass.ending.is_ok() {
             results
-                .problems
+                .diagnostics
                 .push(caveat("Oclgrind cannot check this kernel for uninitialised values."));
         }
     }
-    // The edges are where most mistakes show, and the simulator takes the groups in order.
+    // The edges are where most defects show, and the simulator takes the groups in order.
     if pass.ending.as_ref().is_err_and(|it| it.cause == Cause::TimedOut) {
         (job.progress)("Simulating the first and the last work-group", None);
         checks.every_group = false;
         let edges = simulate(job, &source, checks, results).await?;
-        let known: Vec<_> = pass.findings.iter().map(|it| it.span.clone()).collect();
-        pass.findings.extend(edges.findings.into_iter().filter(|it| !known.contains(&it.span)));
+        let known: Vec<_> = pass.diagnostics.iter().map(|it| it.span.clone()).collect();
+        pass.diagnostics
+            .extend(edges.diagnostics.into_iter().filter(|it| !known.contains(&it.span)));
         pass.ending = edges.ending.and_then(|()| {
             let message = "The time ran out, so only some work-groups were checked, among them the \
                            first and the last. Sanitize a smaller run, or raise its \"timeout\".";
-            Err(job.entry.mistake(&["global"], message).into())
+            Err(job.entry.error_at(&["global"], message).into())
         });
     }
 
     match pass.ending {
-        Ok(()) if pass.findings.is_empty() => Ok("Oclgrind found no mistake.".to_owned()),
-        Err(failure) if pass.findings.is_empty() => Err(failure),
+        Ok(()) if pass.diagnostics.is_empty() => Ok("Oclgrind found no mistake.".to_owned()),
+        Err(failure) if pass.diagnostics.is_empty() => Err(failure),
         ending => {
-            pass.findings.extend(ending.err().into_iter().flat_map(|it| it.problems));
-            Err(Failure { cause: Cause::Kernel, problems: pass.findings })
+            pass.diagnostics.extend(ending.err().into_iter().flat_map(|it| it.diagnostics));
+            Err(Failure { cause: Cause::Kernel, diagnostics: pass.diagnostics })
         }
     }
 }
@@ -70,24 +71,24 @@ async fn simulate(
     let library = oclgrind::find_library().ok_or_else(|| {
         let message = "Sanitize needs Oclgrind, and there is none on PATH. Install the package \
                        `oclgrind` of your system or of conda-forge.";
-        job.entry.mistake(&["name"], message)
+        job.entry.error_at(&["name"], message)
     })?;
     let launcher = oclgrind::start(job.program, &library, checks, job.build_limits).await;
-    let launcher =
-        launcher.map_err(|it| bench::unable(job, "Oclgrind cannot start", &Error::Fault(it)))?;
-    let mut bench = Bench::new(job, launcher, source, None).await?;
-    let local = bench.local_size(job.entry.run().local.as_deref())?;
-    results.transcript = Some(bench.launcher.transcript());
-    let ending = bench.launch(local.as_deref(), Series::ONCE).await;
+    let launcher = launcher
+        .map_err(|it| harness::driver_failure(job, "Oclgrind cannot start", &Error::Fault(it)))?;
+    let mut harness = Harness::new(job, launcher, source, None).await?;
+    let local = harness.local_size(job.entry.run().local.as_deref())?;
+    results.transcript = Some(harness.launcher.transcript());
+    let ending = harness.launch(local.as_deref(), Series::ONCE).await;
     results.take_printed();
     results.report.local = local;
 
-    let (fatal, reports): (Vec<_>, Vec<_>) = (oclgrind::reports(&bench.launcher, &source.text)
+    let (fatal, reports): (Vec<_>, Vec<_>) = (oclgrind::reports(&harness.launcher, &source.text)
         .into_iter())
     .partition(|it| it.headline.starts_with("OCLGRIND FATAL ERROR"));
     let ending = match fatal.first() {
-        Some(report) => Err(explain::fatal(report, &bench).into()),
+        Some(report) => Err(explain::fatal(report, &harness).into()),
         None => ending.map(drop),
     };
-    Ok(Pass { findings: explain::findings(&reports, &bench), ending })
+    Ok(Pass { diagnostics: explain::to_diagnostics(&reports, &harness), ending })
 }

@@ -21,7 +21,7 @@ pub(super) fn unit(
     let run = entry.run();
     let file = snapshot.files.read(&entry.manifest.resolve(&run.file));
     let file = file.map_err(|error| {
-        entry.mistake(&["file"], format!("{} cannot be read: {error}.", run.file))
+        entry.error_at(&["file"], format!("{} cannot be read: {error}.", run.file))
     })?;
     let choice = Choice {
         configuration: run.configuration.clone(),
@@ -51,16 +51,16 @@ pub(super) fn source(
     inputs.extend(&unit.inputs);
 
     let (run, context) = (entry.run(), &unit.context);
-    let mut problems = context.problems.clone();
-    problems.retain(|it| it.severity == Severity::Error);
+    let mut diagnostics = context.problems.clone();
+    diagnostics.retain(|it| it.severity == Severity::Error);
     if let Some(name) = run.configuration.as_ref().filter(|it| !context.configurations.contains(it))
     {
         let message = format!("No configuration {name:?} is for {}.", run.file);
-        problems.push(entry.mistake(&["configuration"], message));
+        diagnostics.push(entry.error_at(&["configuration"], message));
     }
-    problems.extend(unit.template_error());
-    if !problems.is_empty() {
-        return Err(problems);
+    diagnostics.extend(unit.template_error());
+    if !diagnostics.is_empty() {
+        return Err(diagnostics);
     }
     Ok(Source {
         digest: digest(unit, text.text()),

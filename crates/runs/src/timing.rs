@@ -7,40 +7,40 @@ use protocol::runs::Timing;
 
 use crate::{
     Failure,
-    bench::{Bench, milliseconds},
     clock::Clock,
+    harness::{Harness, milliseconds},
 };
 
 const WARM_UP_LAUNCHES: usize = 10;
 const MIN_LAUNCHES: usize = 5;
 const MAX_LAUNCHES: usize = 100;
 /// A slow kernel gets fewer than [`MIN_LAUNCHES`] once this many budgets have passed.
-const PATIENCE: u32 = 10;
+const MAX_BUDGETS: u32 = 10;
 
 /// `budget` is how long it should take by the clock, with the restoring of the data.
 pub(crate) async fn measure(
-    bench: &mut Bench<'_>,
+    harness: &mut Harness<'_>,
     local: Option<&[u64]>,
     budget: Duration,
 ) -> Result<Timing, Failure> {
-    bench.wait_for_baseline().await;
+    harness.wait_for_baseline().await;
     let start = Instant::now();
     let mut times =
-        bench.launch(local, Series { most: WARM_UP_LAUNCHES, within: budget / 5 }).await?;
+        harness.launch(local, Series { most: WARM_UP_LAUNCHES, within: budget / 5 }).await?;
     // So long a launch has no more to gain from a warm-up than the first one gave it.
     times.retain(|it| Clock::Wall.time(it) > budget);
     times.truncate(1);
-    let repeat = bench.job.entry.run().repeat;
+    let repeat = harness.job.entry.run().repeat;
     let is_enough = |count: usize| match repeat {
         Some(repeat) => count >= repeat as usize,
-        None if count < MIN_LAUNCHES => count > 0 && start.elapsed() > budget * PATIENCE,
+        None if count < MIN_LAUNCHES => count > 0 && start.elapsed() > budget * MAX_BUDGETS,
         None => count >= MAX_LAUNCHES || start.elapsed() > budget,
     };
     while !is_enough(times.len()) {
         let most = repeat.map_or(MAX_LAUNCHES, |it| it as usize) - times.len();
-        times.extend(bench.launch(local, Series { most, within: budget / 2 }).await?);
+        times.extend(harness.launch(local, Series { most, within: budget / 2 }).await?);
     }
-    Ok(summarize(&times, bench.clock(&times)))
+    Ok(summarize(&times, harness.clock(&times)))
 }
 
 pub(crate) fn summarize(samples: &[Sample], clock: Clock) -> Timing {

@@ -1,9 +1,9 @@
 //! Tune: every combination of the defines and the local sizes, after the entry as it stands.
 //!
 //! Each variant is first checked and timed by itself. An output that has an `expect` must meet it, and any other must
-//! equal that of the first variant that works. Each program gets a worker, and so does whatever follows a crash.
-//! Times that were taken one after another differ with the machine's load, so they only choose who meets the entry in
-//! the [`race`], which alone decides.
+//! equal that of the first variant that works. Each program gets a worker, and so does whatever follows a crash. Times
+//! that were taken one after another differ with the machine's load, so they only choose which variants are compared
+//! with the entry in the [`race`], which alone decides.
 
 mod defines;
 mod race;
@@ -20,7 +20,9 @@ use project::Diagnostic;
 use protocol::runs::{Define, Report, Setup, Timing, Variant, VariantState, text};
 use rustc_hash::FxHashMap;
 
-use crate::{Cause, Entry, Failure, Job, Results, bench::Bench, clock, limits, plan::Plan, timing};
+use crate::{
+    Cause, Entry, Failure, Job, Results, clock, harness::Harness, limits, plan::Plan, timing,
+};
 
 const TIMING_BUDGET: Duration = Duration::from_millis(250);
 
@@ -29,14 +31,14 @@ const REAL_TOLERANCE: f64 = 1e-5;
 
 struct Tuner<'a> {
     job: &'a Job<'a>,
-    /// With the digest of its source. A failure stands for all variants that have that source.
-    bench: Option<(u64, Result<Bench<'a>, Failure>)>,
+    /// The current harness, with the digest of its source. A failure stands for all variants that have that source.
+    harness: Option<(u64, Result<Harness<'a>, Failure>)>,
     plan: Option<Rc<Plan>>,
     /// The first variant that worked, and its outputs.
     reference: Option<(Setup, Vec<Arc<Array>>)>,
     /// The name of the first variant with each digest and local size.
     tried: FxHashMap<(u64, Option<Vec<u64>>), String>,
-    /// Of the entry's data files, when the tune began.
+    /// The modification times of the entry's data files when the tune began.
     data_stamps: Vec<Option<SystemTime>>,
 }
 
@@ -49,7 +51,7 @@ pub(crate) async fn tune(job: &Job<'_>, results: &mut Results) -> Result<String,
     let data_stamps = data_stamps(job.entry);
     let mut tuner = Tuner {
         job,
-        bench: None,
+        harness: None,
         plan: None,
         reference: None,
         tried: FxHashMap::default(),
@@ -81,8 +83,8 @@ pub(crate) async fn tune(job: &Job<'_>, results: &mut Results) -> Result<String,
         "Timing the fastest again",
         Some(setups.len() as f64 / (setups.len() + 1) as f64),
     );
-    let warning = tuner.bench.take().and_then(|it| it.1.ok()?.kernel.warning);
-    results.problems.extend(warning);
+    let warning = tuner.harness.take().and_then(|it| it.1.ok()?.kernel.warning);
+    results.diagnostics.extend(warning);
     while let Err((index, failure)) = race::decide(job, tuner.plan.clone(), report).await {
         report.variants[index] =
             untimed(report.variants[index].setup.clone(), failure, &mut failures);
@@ -108,45 +110,46 @@ impl<'a> Tuner<'a> {
     async fn local_sizes(&mut self) -> Vec<Option<Vec<u64>>> {
         let run = self.job.entry.run();
         let tune = run.tune.clone().unwrap_or_default();
-        let bench = self.bench(&[]).await.ok().map(|it| it.1);
-        let sizes = match bench {
+        let harness = self.harness(&[]).await.ok().map(|it| it.1);
+        let sizes = match harness {
             _ if !tune.local.is_empty() => tune.local,
-            Some(bench) if bench.kernel.resources.required_work_group.is_some() => {
+            Some(harness) if harness.kernel.resources.required_work_group.is_some() => {
                 return vec![None];
             }
-            Some(bench) if tune.defines.is_empty() => {
-                limits::sensible_sizes(&run.global, bench.limits.device.max_work_group_size)
-            }
+            Some(harness) if tune.defines.is_empty() => limits::candidate_local_sizes(
+                &run.global,
+                harness.limits.device.max_work_group_size,
+            ),
             _ => return vec![run.local.clone()],
         };
         sizes.into_iter().map(Some).collect()
     }
 
     /// Also gives the source's digest.
-    async fn bench(&mut self, defines: &[Define]) -> Result<(u64, &mut Bench<'a>), Failure> {
+    async fn harness(&mut self, defines: &[Define]) -> Result<(u64, &mut Harness<'a>), Failure> {
         let source = self.job.read(&defines::options(defines))?;
-        let is_reusable = |(digest, bench): &(u64, Result<Bench<'_>, Failure>)| {
-            *digest == source.digest && !bench.as_ref().is_ok_and(|it| !it.is_sound)
+        let is_reusable = |(digest, harness): &(u64, Result<Harness<'_>, Failure>)| {
+            *digest == source.digest && !harness.as_ref().is_ok_and(|it| !it.is_healthy)
         };
-        let bench = match self.bench.take().filter(is_reusable) {
-            Some((_, bench)) => bench,
-            None => Bench::on_device(self.job, &source, self.plan.clone()).await,
+        let harness = match self.harness.take().filter(is_reusable) {
+            Some((_, harness)) => harness,
+            None => Harness::on_device(self.job, &source, self.plan.clone()).await,
         };
-        self.plan = bench.as_ref().ok().map(|it| it.plan.clone()).or(self.plan.take());
-        let (digest, bench) = self.bench.insert((source.digest, bench));
-        Ok((*digest, bench.as_mut().map_err(|it| it.clone())?))
+        self.plan = harness.as_ref().ok().map(|it| it.plan.clone()).or(self.plan.take());
+        let (digest, harness) = self.harness.insert((source.digest, harness));
+        Ok((*digest, harness.as_mut().map_err(|it| it.clone())?))
     }
 
     /// Puts the local size that is used into the setup.
     async fn try_setup(&mut self, setup: &mut Setup) -> Result<Timing, Failure> {
         let (entry, reference) = (self.job.entry, self.reference.clone());
-        let (digest, bench) = self.bench(&setup.defines).await?;
-        let required = bench.kernel.resources.required_work_group;
+        let (digest, harness) = self.harness(&setup.defines).await?;
+        let required = harness.kernel.resources.required_work_group;
         let required = required.map(|it| it[..entry.run().global.len()].to_vec());
         setup.local = setup.local.take().or(required);
-        setup.local = bench.local_size(setup.local.as_deref())?;
+        setup.local = harness.local_size(setup.local.as_deref())?;
         if let Some(first) = self.tried.get(&(digest, setup.local.clone())) {
-            return Err(entry.mistake(&["tune"], format!("It is the same as {first}.")).into());
+            return Err(entry.error_at(&["tune"], format!("It is the same as {first}.")).into());
         }
         let name = if self.tried.is_empty() && setup.defines.is_empty() {
             "the entry".to_owned()
@@ -155,15 +158,16 @@ impl<'a> Tuner<'a> {
         };
         self.tried.insert((digest, setup.local.clone()), name);
 
-        let (_, bench) = self.bench(&setup.defines).await?;
-        bench.launch_afresh(setup.local.as_deref()).await?;
-        let outputs = bench.outputs(setup.local.as_deref()).await?;
-        let mut problems = outputs.overruns;
-        for (index, (memory, array)) in bench.plan.memories.iter().zip(&outputs.arrays).enumerate()
+        let (_, harness) = self.harness(&setup.defines).await?;
+        harness.launch_on_initial_data(setup.local.as_deref()).await?;
+        let outputs = harness.outputs(setup.local.as_deref()).await?;
+        let mut diagnostics = outputs.overruns;
+        for (index, (memory, array)) in
+            harness.plan.memories.iter().zip(&outputs.arrays).enumerate()
         {
-            problems.extend(match (&memory.expected, &reference) {
+            diagnostics.extend(match (&memory.expected, &reference) {
                 (Some((expected, tolerance)), _) => {
-                    bench.wrong_output(&memory.name, &array.compare(expected, *tolerance))
+                    harness.wrong_output(&memory.name, &array.compare(expected, *tolerance))
                 }
                 (None, Some((first, arrays))) if memory.is_writable() => arrays
                     .get(index)
@@ -171,10 +175,10 @@ impl<'a> Tuner<'a> {
                 _ => None,
             });
         }
-        if !problems.is_empty() {
-            return Err(Failure { cause: Cause::Kernel, problems });
+        if !diagnostics.is_empty() {
+            return Err(Failure { cause: Cause::Kernel, diagnostics });
         }
-        let timing = timing::measure(bench, setup.local.as_deref(), TIMING_BUDGET).await?;
+        let timing = timing::measure(harness, setup.local.as_deref(), TIMING_BUDGET).await?;
         self.reference.get_or_insert((setup.clone(), outputs.arrays));
         Ok(timing)
     }
@@ -190,7 +194,7 @@ impl<'a> Tuner<'a> {
         });
         match is_read_again && data_stamps(entry) != self.data_stamps {
             true => {
-                Err(entry.mistake(&["args"], "A data file changed during the tune. Tune again."))
+                Err(entry.error_at(&["args"], "A data file changed during the tune. Tune again."))
             }
             false => Ok(()),
         }
@@ -216,7 +220,7 @@ fn difference(
         let message = format!(
             "The output cannot be compared: `{name}` holds {ours}, but {theirs} with {setup}."
         );
-        return Some(entry.mistake(&["tune"], message));
+        return Some(entry.error_at(&["tune"], message));
     }
     let tune = entry.run().tune.clone().unwrap_or_default();
     // Zeros have no scale by which a difference could be small.
@@ -233,7 +237,7 @@ fn difference(
         "The output differs: {name}[{}]{} is {}, but {} with {setup}.",
         first.index, first.component, first.actual, first.expected
     );
-    Some(entry.mistake(&["tune"], message))
+    Some(entry.error_at(&["tune"], message))
 }
 
 /// `None` if no variant works.

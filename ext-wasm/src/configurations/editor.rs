@@ -20,7 +20,7 @@ const STATE_KEY: &str = "preferredConfigurations";
 struct Configurations {
     extension: &'static Extension,
     item: StatusBarItem,
-    /// By the URI of each open kernel or header.
+    /// The build context of each open kernel or header, by URI.
     contexts: RefCell<HashMap<String, BuildContextParams>>,
 }
 
@@ -57,7 +57,7 @@ pub(crate) fn preferred(extension: &Extension) -> Vec<String> {
 }
 
 impl Configurations {
-    /// The active file's context, and the name of the kernel through which it is seen.
+    /// The active file's context, and the name of the kernel in whose context it is analysed.
     fn active(&self) -> Option<(BuildContextParams, Option<String>)> {
         let uri = window::active_editor()?.document().uri().text();
         let context = self.contexts.borrow().get(&uri).cloned()?;

@@ -9,7 +9,7 @@ use wasm_bindgen::prelude::*;
 use super::Row;
 use crate::extension::Extension;
 use crate::extension::predecessor;
-use crate::extension::views::Place;
+use crate::extension::views::ViewColumn;
 use crate::server_state::State;
 use crate::settings::DEVICE_ID;
 use crate::vscode::js::{self, Error, Result};
@@ -22,7 +22,7 @@ const READABLE: &str = "OpenCL.explorer.localizedProperties";
 
 struct Devices {
     extension: &'static Extension,
-    /// The running server's last word.
+    /// The device list that the running server sent last.
     list: RefCell<Option<DeviceList>>,
     changed: EventEmitter,
     view: OnceCell<TreeView>,
@@ -120,7 +120,7 @@ impl Devices {
         let info = self.extension.server.request::<Info>(&InfoParams {}).await?;
         self.extension
             .views
-            .show("OpenCL Info.json", format!("{info:#}\n"), Place::Active)
+            .show("OpenCL Info.json", format!("{info:#}\n"), ViewColumn::Active)
             .await
             .map(drop)
     }

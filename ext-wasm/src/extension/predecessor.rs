@@ -1,4 +1,4 @@
-//! Living beside vscode-opencl, whose names for commands and the view this extension shares.
+//! Coexistence with vscode-opencl, whose names for commands and the view this extension shares.
 //!
 //! Whichever of two extensions registers a command second fails to activate. So while the other is
 //! enabled, the shared names are left to it.

@@ -1,7 +1,7 @@
 //! The one running server, which features talk to.
 //!
 //! It starts when something first needs it. Each start or stop opens a new generation, and the work
-//! of an older one drops its result when it finds that it was overtaken.
+//! of an older one drops its result when it finds that it was superseded.
 
 mod client;
 
@@ -51,11 +51,11 @@ pub(crate) fn activate(extension: &'static Extension) {
 
     context.keep(workspace::on_did_open_document(move |document| {
         if is_kernel(&document) {
-            server.wake();
+            server.start_if_idle();
         }
     }));
     if workspace::documents().iter().any(is_kernel) {
-        server.wake();
+        server.start_if_idle();
     }
 }
 
@@ -101,7 +101,7 @@ impl Server {
 
     /// The running server's client. The server is started if need be.
     pub(crate) async fn client(&'static self) -> Result<LanguageClient> {
-        self.wake();
+        self.start_if_idle();
         let state = self.settled().await;
         let client = self.client.borrow().clone();
         client.ok_or_else(|| match state {
@@ -128,7 +128,7 @@ impl Server {
     }
 
     /// Starts the server if nothing has needed it before.
-    pub(crate) fn wake(&'static self) {
+    pub(crate) fn start_if_idle(&'static self) {
         if self.state() == State::Idle {
             self.restart();
         }
@@ -222,8 +222,8 @@ impl Server {
         if !self.is_current(generation) || self.client.take().is_none() {
             return;
         }
-        let verdict = self.crashes.borrow_mut().record(js_sys::Date::now() / 1000.0);
-        match verdict {
+        let may_restart = self.crashes.borrow_mut().record(js_sys::Date::now() / 1000.0);
+        match may_restart {
             Ok(()) => self.restart(),
             Err(reason) => self.fail(generation, Failure::Stopped { reason }),
         }
@@ -253,8 +253,8 @@ impl Server {
     fn read_settings(&self) -> Snapshot {
         let now = settings::read(&EditorSettings);
         let before = self.settings.replace(now.clone());
-        for complaint in now.complaints.iter().filter(|it| !before.complaints.contains(it)) {
-            window::notify(Severity::Warning, complaint);
+        for warning in now.warnings.iter().filter(|it| !before.warnings.contains(it)) {
+            window::notify(Severity::Warning, warning);
         }
         before
     }

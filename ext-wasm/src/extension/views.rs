@@ -15,13 +15,13 @@ const SCHEME: &str = "opencl-view";
 
 #[derive(Default)]
 pub(crate) struct Views {
-    /// By the path of their URI.
+    /// The text of each tab, by the path of its URI.
     texts: RefCell<HashMap<String, String>>,
     changed: EventEmitter,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Place {
+pub(crate) enum ViewColumn {
     Active = -1,
     Beside = -2,
 }
@@ -47,10 +47,14 @@ impl Views {
         &self,
         name: &str,
         text: String,
-        place: Place,
+        column: ViewColumn,
     ) -> Result<TextDocument> {
         let uri = self.set(name, text);
-        let options = json!({ "viewColumn": place as i32, "preview": false, "preserveFocus": matches!(place, Place::Beside) });
+        let options = json!({
+            "viewColumn": column as i32,
+            "preview": false,
+            "preserveFocus": matches!(column, ViewColumn::Beside),
+        });
         Ok(window::show_document(&uri, &options).await?.document())
     }
 

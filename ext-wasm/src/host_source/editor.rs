@@ -177,10 +177,10 @@ impl Hosts {
             let selector =
                 json!([{ "language": document.language_id(), "scheme": scheme, "pattern": path }]);
             let capabilities = registrations::server_capabilities(&client);
-            let queries = SHARED_QUERIES.into_iter().filter_map(|it| {
-                match capabilities.get(format!("{it}Provider"))? {
-                    Value::Bool(is_offered) => is_offered.then(|| (it, json!({}))),
-                    options => Some((it, options.clone())),
+            let queries = SHARED_QUERIES.into_iter().filter_map(|query| {
+                match capabilities.get(format!("{query}Provider"))? {
+                    Value::Bool(is_offered) => is_offered.then(|| (query, json!({}))),
+                    options => Some((query, options.clone())),
                 }
             });
             for (method, mut options) in

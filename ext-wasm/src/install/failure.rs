@@ -155,7 +155,7 @@ impl Failure {
         }
     }
 
-    /// The likeliest comes first.
+    /// The steps to offer as buttons, the likeliest first.
     pub(super) fn steps(&self) -> Vec<Step> {
         use Step::*;
         let another_server = |origin: &Origin| match origin {
@@ -189,7 +189,7 @@ impl Failure {
         }
     }
 
-    /// Whether it waits for the user's word, and nothing is broken.
+    /// Whether nothing is broken, and only the user's decision is needed.
     pub(super) fn is_question(&self) -> bool {
         matches!(self, Failure::Unconfirmed { .. } | Failure::Cancelled)
     }

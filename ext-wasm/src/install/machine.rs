@@ -43,7 +43,7 @@ pub(super) trait Machine {
 
 pub(super) struct Folders {
     pub(super) extension: String,
-    /// Ours to write in. It outlives updates, and all windows share it.
+    /// The extension's global storage folder. It outlives updates, and all windows share it.
     pub(super) storage: String,
     pub(super) home: String,
 }

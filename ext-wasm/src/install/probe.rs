@@ -20,18 +20,18 @@ pub(super) async fn check(
             platform: machine.platform().to_owned(),
         }));
     }
-    let mut verdict = judge(machine.run(path, "handshake").await);
+    let mut result = check_handshake(machine.run(path, "handshake").await);
     // Unpacking an extension can lose a file's mode. The user's own files change only when they ask.
-    if verdict == Err(Fault::NoPermission)
+    if result == Err(Fault::NoPermission)
         && origin == Origin::Release
         && machine.make_executable(path).await.is_ok()
     {
-        verdict = judge(machine.run(path, "handshake").await);
+        result = check_handshake(machine.run(path, "handshake").await);
     }
-    verdict.map_err(failure)
+    result.map_err(failure)
 }
 
-fn judge(run: IoResult<Output>) -> Result<(), Fault> {
+fn check_handshake(run: IoResult<Output>) -> Result<(), Fault> {
     let Output { stdout, stderr } = run.map_err(|error| match error.code.as_str() {
         "EACCES" | "EPERM" => Fault::NoPermission,
         // The file is there, so what is missing is the loader that it names, as on Alpine and NixOS.
@@ -42,11 +42,11 @@ fn judge(run: IoResult<Output>) -> Result<(), Fault> {
     match stdout.lines().find_map(|line| serde_json::from_str::<Handshake>(line).ok()) {
         Some(handshake) if handshake.protocol == protocol::VERSION => Ok(()),
         Some(handshake) => Err(Fault::Incompatible(handshake)),
-        None => Err(loader_complaint(&stderr).map_or(Fault::NotOurServer, Fault::System)),
+        None => Err(loader_error(&stderr).map_or(Fault::NotOurServer, Fault::System)),
     }
 }
 
-fn loader_complaint(stderr: &str) -> Option<String> {
+fn loader_error(stderr: &str) -> Option<String> {
     let starts = [
         "version `GLIBC_",
         "error while loading shared libraries",

@@ -1,4 +1,4 @@
-//! The two commands.
+//! The commands Show Compiled Output and Show Preprocessed Source.
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -11,7 +11,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::documents::active_kernel;
 use crate::extension::Extension;
-use crate::extension::views::Place;
+use crate::extension::views::ViewColumn;
 use crate::tasks::output_name;
 use crate::vscode::js::{self, Error, Result};
 use crate::vscode::progress::Progress;
@@ -52,7 +52,7 @@ async fn show_compiled(extension: &'static Extension, argument: JsValue) -> Resu
     // A binary that is text is PTX.
     let emit = if recipe.emit == Emit::Binary { Emit::Asm } else { recipe.emit };
     let tab = output_name(&name, &Recipe { emit, ..recipe });
-    extension.views.show(&tab, text, Place::Beside).await.map(drop)
+    extension.views.show(&tab, text, ViewColumn::Beside).await.map(drop)
 }
 
 async fn pick(extension: &'static Extension) -> Result<Option<Recipe>> {
@@ -85,7 +85,11 @@ async fn show_preprocessed(extension: &'static Extension) -> Result<()> {
     let (uri, name) = kernel()?;
     let text = extension.server.request::<Preprocess>(&PreprocessParams { uri }).await?;
     let text = text.ok_or_else(|| Error::new(format!("{name} is no longer open.")))?;
-    extension.views.show(&format!("{name}.preprocessed.cl"), text, Place::Beside).await.map(drop)
+    extension
+        .views
+        .show(&format!("{name}.preprocessed.cl"), text, ViewColumn::Beside)
+        .await
+        .map(drop)
 }
 
 /// The active kernel's URI and name.

@@ -1,9 +1,9 @@
-//! One buffer in the panel: its figures, a plot or a picture, and a page of its elements.
+//! One buffer in the panel: its statistics, a plot or a picture, and a page of its elements.
 
 use protocol::runs::{Buffer, Comparison, Page, Preview, Series, Statistics, text};
 
 use super::Action;
-use super::html::{self, escape, figures, tag};
+use super::html::{self, escape, labelled_values, tag};
 
 const ROWS: u64 = 10;
 /// Scalars stand side by side.
@@ -50,23 +50,24 @@ pub(super) fn section(index: usize, buffer: &Buffer) -> String {
 
 fn statistics(buffer: &Buffer) -> String {
     let has_infinities = buffer.statistics.infinities > 0;
-    let row = |it: &Statistics| {
+    let row = |statistics: &Statistics| {
         let mut row = vec![
-            ("Minimum", text::number(it.minimum)),
-            ("Maximum", text::number(it.maximum)),
-            ("Mean", text::number(it.mean)),
-            ("NaN", text::count(it.nans)),
+            ("Minimum", text::number(statistics.minimum)),
+            ("Maximum", text::number(statistics.maximum)),
+            ("Mean", text::number(statistics.mean)),
+            ("NaN", text::count(statistics.nans)),
         ];
-        row.extend(has_infinities.then(|| ("Infinite", text::count(it.infinities))));
+        row.extend(has_infinities.then(|| ("Infinite", text::count(statistics.infinities))));
         row
     };
     if buffer.components.is_empty() {
-        return figures("statistics", &row(&buffer.statistics));
+        return labelled_values("statistics", &row(&buffer.statistics));
     }
     let head: String = row(&buffer.statistics).iter().map(|it| tag("th", "", it.0)).collect();
-    let rows = buffer.components.iter().map(|it| {
-        let cells: String = row(&it.statistics).iter().map(|it| tag("td", "", &it.1)).collect();
-        format!("<tr>{}{cells}</tr>", tag("th", "", &it.name))
+    let rows = buffer.components.iter().map(|component| {
+        let cells: String =
+            row(&component.statistics).iter().map(|cell| tag("td", "", &cell.1)).collect();
+        format!("<tr>{}{cells}</tr>", tag("th", "", &component.name))
     });
     scrolling_table("statistics", &format!("<th></th>{head}"), rows)
 }
@@ -78,14 +79,14 @@ fn comparison(buffer: usize, name: &str, comparison: &Comparison) -> String {
         return verdict;
     }
     let action = html::action(&Action::GoTo { buffer, value: String::new() });
-    let rows = comparison.first.iter().map(|it| {
-        let label = escape(format!("{name}[{}]{}", it.index, it.component));
+    let rows = comparison.first.iter().map(|mismatch| {
+        let label = escape(format!("{name}[{}]{}", mismatch.index, mismatch.component));
         let link =
-            format!(r#"<button class="link" value="{}" {action}>{label}</button>"#, it.index);
+            format!(r#"<button class="link" value="{}" {action}>{label}</button>"#, mismatch.index);
         format!(
             "<tr><th>{link}</th>{}{}</tr>",
-            tag("td", "", &it.actual),
-            tag("td", "", &it.expected)
+            tag("td", "", &mismatch.actual),
+            tag("td", "", &mismatch.expected)
         )
     });
     verdict + &scrolling_table("numbers mismatches", "<th></th><th>is</th><th>expected</th>", rows)
@@ -101,8 +102,8 @@ pub(super) fn table(index: usize, buffer: &Buffer, page: &Page, marked: Option<u
     let rows = page.rows.chunks(in_a_row).zip((page.start..).step_by(in_a_row)).map(
         |(elements, first)| {
             let cells = elements.iter().zip(first..).flat_map(|(numbers, element)| {
-                numbers.iter().map(move |it| {
-                    tag("td", if marked == Some(element) { "marked" } else { "" }, it)
+                numbers.iter().map(move |number| {
+                    tag("td", if marked == Some(element) { "marked" } else { "" }, number)
                 })
             });
             format!("<tr><th>{first}</th>{}</tr>", cells.collect::<String>())

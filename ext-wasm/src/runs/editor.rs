@@ -1,4 +1,4 @@
-//! The commands, and the one panel.
+//! The commands that start and stop runs, and the results panel.
 
 use std::cell::{Cell, RefCell};
 
@@ -23,7 +23,7 @@ struct Runs {
     panel: RefCell<Option<WebviewPanel>>,
     /// It outlives the panel, so that a command can repeat the last run.
     screen: RefCell<Option<Screen>>,
-    /// Counts the runs. One that was overtaken shows nothing.
+    /// Counts the runs. One that was superseded shows nothing.
     generation: Cell<u32>,
     cancellation: RefCell<Option<Cancellation>>,
     /// Whether a command is finding or drafting its entry. The second click of a double click comes then.
@@ -51,15 +51,15 @@ impl Runs {
         if !workspace::is_trusted() {
             return Err(Error::new("Kernels are not run until you trust the workspace."));
         }
-        let active = window::active_editor().map(|it| it.document()).filter(|it| {
-            let language = host::Language::from_id(&it.language_id());
+        let active = window::active_editor().map(|it| it.document()).filter(|document| {
+            let language = host::Language::from_id(&document.language_id());
             let has_strings = || {
                 language.is_some_and(|language| {
-                    !host::scan(&it.whole_text(), language).kernels.is_empty()
+                    !host::scan(&document.whole_text(), language).kernels.is_empty()
                 })
             };
-            crate::documents::is_kernel(it)
-                || node::basename(&it.uri().path()) == "opencl.json"
+            crate::documents::is_kernel(document)
+                || node::basename(&document.uri().path()) == "opencl.json"
                 || has_strings()
         });
         let active = active.map(|it| Selection { uri: it.uri().text(), kernel: None });
@@ -269,7 +269,7 @@ impl Runs {
     }
 
     fn is_shown(&self, screen: &Screen) -> bool {
-        let id = |it: &Screen| it.result().map(|it| it.id);
+        let id = |screen: &Screen| screen.result().map(|result| result.id);
         self.panel.borrow().is_some() && self.screen.borrow().as_ref().and_then(id) == id(screen)
     }
 

@@ -56,10 +56,10 @@ pub(super) fn button(class: &str, label: impl Display, does: &Action) -> String 
     format!(r#"<button class="{class}" {}>{}</button>"#, action(does), escape(label))
 }
 
-/// Figures in a row, each under its name.
-pub(super) fn figures(class: &str, figures: &[(&str, String)]) -> String {
+/// Values in a row, each under its label.
+pub(super) fn labelled_values(class: &str, labelled_values: &[(&str, String)]) -> String {
     let one = |(name, value): &(&str, String)| {
         format!("<div>{}{}</div>", tag("dt", "", name), tag("dd", "", value))
     };
-    format!(r#"<dl class="{class}">{}</dl>"#, figures.iter().map(one).collect::<String>())
+    format!(r#"<dl class="{class}">{}</dl>"#, labelled_values.iter().map(one).collect::<String>())
 }

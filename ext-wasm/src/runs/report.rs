@@ -2,7 +2,7 @@
 
 use protocol::runs::{Location, Mode, Report, Severity, Variant, VariantState, text};
 
-use super::html::{button, escape, figures, message, tag};
+use super::html::{button, escape, labelled_values, message, tag};
 use super::{Action, Notice, Screen, State, buffer, buffer_order};
 
 pub(super) const PROGRESS_ID: &str = "progress";
@@ -55,7 +55,7 @@ fn report(report: &Report, notice: Option<Notice>) -> String {
             ("Spread", text::milliseconds(timing.spread_ms)),
             ("Launches", text::count(timing.launches.into())),
         ];
-        html += &figures("timing", &row);
+        html += &labelled_values("timing", &row);
     }
     html.extend(report.overhead.as_ref().map(|it| tag("p", "dim", it)));
     html.extend(report.resources.as_ref().map(|it| tag("p", "dim", it)));
@@ -100,7 +100,7 @@ fn problems(report: &Report) -> String {
 
 /// A bar for each variant that was timed, the fastest first, and then the others with their reasons.
 fn variants(report: &Report, can_keep: bool) -> String {
-    let median = |it: &Variant| it.timing.as_ref().map(|it| it.median_ms);
+    let median = |variant: &Variant| variant.timing.as_ref().map(|timing| timing.median_ms);
     let all = report.variants.iter().enumerate();
     let mut timed: Vec<_> = all.filter_map(|(index, it)| Some((index, it, median(it)?))).collect();
     timed.sort_by(|a, b| a.2.total_cmp(&b.2));
@@ -133,9 +133,9 @@ fn variants(report: &Report, can_keep: bool) -> String {
     for (state, heading) in
         [(VariantState::Rejected, "Rejected"), (VariantState::Skipped, "Skipped")]
     {
-        let item = |it: &Variant| {
-            let reason = message("span", "dim", it.reason.as_deref().unwrap_or_default());
-            format!("<li>{}: {reason}</li>", escape(&it.setup))
+        let item = |variant: &Variant| {
+            let reason = message("span", "dim", variant.reason.as_deref().unwrap_or_default());
+            format!("<li>{}: {reason}</li>", escape(&variant.setup))
         };
         let items: String =
             report.variants.iter().filter(|it| it.state == state).map(item).collect();

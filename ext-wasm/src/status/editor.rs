@@ -10,7 +10,7 @@ use protocol::status::{
 
 use crate::documents::active_kernel;
 use crate::extension::Extension;
-use crate::extension::views::Place;
+use crate::extension::views::ViewColumn;
 use crate::server_state::State;
 use crate::vscode::js::{self, Error, Result};
 use crate::vscode::types::{MarkdownString, ThemeColor};
@@ -21,7 +21,7 @@ struct Status {
     extension: &'static Extension,
     item: StatusBarItem,
     devices: RefCell<Option<DeviceList>>,
-    /// By the URI of each open kernel.
+    /// The build status of each open kernel, by URI.
     builds: RefCell<HashMap<String, BuildStatusParams>>,
     /// The URI of the kernel whose log was shown last, and the name of that tab. It follows new builds.
     shown_log: RefCell<Option<(String, String)>>,
@@ -106,7 +106,7 @@ impl Status {
         };
         let tab = format!("{name} build.log");
         self.shown_log.replace(Some((uri, tab.clone())));
-        self.extension.views.show(&tab, super::build_log(&log), Place::Beside).await.map(drop)
+        self.extension.views.show(&tab, super::build_log(&log), ViewColumn::Beside).await.map(drop)
     }
 
     async fn refresh_build_log(&self, uri: String) {

@@ -15,7 +15,7 @@ pub(super) fn command_line(definition: &Value, platform: &str) -> Option<(String
     };
     let field = |name| definition[section].get(name).unwrap_or(&definition[name]);
     let program = field("command").as_str().filter(|it| !it.is_empty())?;
-    let arguments = field("args").as_array().into_iter().flatten().flat_map(|it| match it {
+    let arguments = field("args").as_array().into_iter().flatten().flat_map(|item| match item {
         Value::String(text) => split(text),
         // VS Code's form for an argument that is to stay as it is.
         Value::Object(quoted) => {

@@ -68,7 +68,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let shows_progress = io::stderr().is_terminal();
     let targets: Vec<_> = targets
         .into_iter()
-        .map(|it| (it, snapshot.for_device(it.map(|target| &target.info))))
+        .map(|device| (device, snapshot.for_device(device.map(|target| &target.info))))
         .collect();
     let pool = jobs::Pool {
         runtime: runtime.handle(),
@@ -90,7 +90,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
         bail!("{} could not be checked", unchecked.build.path.display());
     }
     let denied = if arguments.deny_warnings { report.count(Severity::Warning) } else { 0 };
-    Ok(if report.count(Severity::Error) + denied == 0 { Exit::Fine } else { Exit::Failed })
+    Ok(if report.count(Severity::Error) + denied == 0 { Exit::Success } else { Exit::Failed })
 }
 
 fn kernels(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {

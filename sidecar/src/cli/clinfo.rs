@@ -19,5 +19,5 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
         eprintln!("{}. {}", problem.summary, problem.advice);
     }
     common::print_json(&catalog.to_json(), arguments.pretty_print)?;
-    Ok(Exit::Fine)
+    Ok(Exit::Success)
 }

@@ -85,7 +85,7 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Exit> {
         io::stdout().write_all(&bytes)?;
         io::stdout().flush()?;
     }
-    Ok(Exit::Fine)
+    Ok(Exit::Success)
 }
 
 fn emit_parser() -> impl TypedValueParser<Value = Emit> {

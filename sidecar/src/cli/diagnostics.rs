@@ -1,4 +1,4 @@
-//! `diagnostics`: one kernel's build log, or its problems as an editor would get them.
+//! `diagnostics`: one kernel's build log, or its diagnostics as an editor would get them.
 
 use std::{
     io::{self, Write},
@@ -51,18 +51,18 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     if arguments.json {
         let diagnostics = lsp::diagnostics_of(&unit.file, &diagnostics, arguments.error_limit);
         common::print_json(&diagnostics, false)?;
-        return Ok(Exit::Fine);
+        return Ok(Exit::Success);
     }
     write!(io::stdout(), "{}", verdict.log)?;
     // The log is silent on a bad option, and on a driver that was stopped.
     let unlogged = verdict.problems.iter().filter(|it| !verdict.log.contains(&it.message));
-    for problem in unit
+    for diagnostic in unit
         .context
         .problems
         .iter()
         .chain(unlogged.filter(|_| verdict.outcome != driver::Outcome::Passed))
     {
-        eprintln!("{}: {}", problem.span, problem.message);
+        eprintln!("{}: {}", diagnostic.span, diagnostic.message);
     }
-    Ok(Exit::Fine)
+    Ok(Exit::Success)
 }

@@ -45,8 +45,8 @@ pub(super) fn completion(arguments: &Arguments) -> anyhow::Result<Exit> {
         if arguments.json {
             return common::print_json(&lsp::completion_items(cursor), false);
         }
-        let row = |it: &ide::completion::Item| {
-            format!("{}\t{}", it.label, it.detail).trim_end().to_owned()
+        let row = |item: &ide::completion::Item| {
+            format!("{}\t{}", item.label, item.detail).trim_end().to_owned()
         };
         print_lines(cursor.completions(usize::MAX).items.iter().map(row))
     })
@@ -70,7 +70,7 @@ pub(super) fn navigate(
     })
 }
 
-/// No driver is asked, so a capable device is assumed.
+/// Analyses the kernel and calls `print` with the cursor. No driver is loaded, so a capable device is assumed.
 fn answer(
     arguments: &Arguments,
     print: impl FnOnce(&Cursor) -> anyhow::Result<()>,
@@ -93,7 +93,7 @@ fn answer(
         &AnalysisCache::default(),
     );
     print(&Cursor::new(unit.into(), offset, &snapshot))?;
-    Ok(Exit::Fine)
+    Ok(Exit::Success)
 }
 
 fn print_lines(lines: impl Iterator<Item = String>) -> anyhow::Result<()> {

@@ -11,7 +11,7 @@ use protocol::{
     runs::{Mode, Outcome},
     settings::Settings,
 };
-use runs::{Entry, Order};
+use runs::{Entry, RunRequest};
 
 use super::{Exit, common};
 use crate::runtime;
@@ -54,12 +54,13 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
         (if arguments.tune { Mode::Tune } else { Mode::Run }, Ok(target))
     };
 
-    let order = Order { permit: common::permit(), snapshot, mode, target, build_limits };
+    let run_request = RunRequest { permit: common::permit(), snapshot, mode, target, build_limits };
     let handle = runtime.handle().clone();
-    // On one of the runtime's threads, whose stack the front end counts on.
+    // On one of the runtime's threads, which have the large stack that the front end needs.
     let report = runtime.block_on(runtime.spawn_blocking(move || {
         let entry = Entry { manifest: &manifest, index };
-        let (results, _) = handle.block_on(order.perform(entry, &show_progress, future::pending()));
+        let (results, _) =
+            handle.block_on(run_request.perform(entry, &show_progress, future::pending()));
         show_progress("", None);
         results.report
     }))?;
@@ -70,7 +71,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
         io::stdout().write_all(report::render(&report, &folder).as_bytes())?;
     }
     match report.outcome {
-        Outcome::Passed => Ok(Exit::Fine),
+        Outcome::Passed => Ok(Exit::Success),
         Outcome::Failed => Ok(Exit::Failed),
         Outcome::Error | Outcome::Stopped => {
             let reason = report.problems.first().map_or(&report.summary, |it| &it.message);

@@ -1,4 +1,4 @@
-//! The way to the editor, from any thread.
+//! Sends responses, notifications and requests to the editor, from any thread.
 
 use std::{
     fmt,
@@ -23,12 +23,12 @@ struct Shared {
     output: Mutex<Output>,
     /// The requests that still need their one response.
     unanswered: Mutex<FxHashSet<Value>>,
-    /// Who waits for the response to each of our own requests.
-    askers: Mutex<FxHashMap<Value, mpsc::Sender<Value>>>,
+    /// Where to send the response to each of the server's own requests, by request ID.
+    response_senders: Mutex<FxHashMap<Value, mpsc::Sender<Value>>>,
     next_id: AtomicU32,
 }
 
-/// A response that is no result.
+/// A JSON-RPC error response.
 #[derive(Debug, Serialize)]
 pub(super) struct Error {
     code: i32,
@@ -67,7 +67,7 @@ impl Client {
         Client(Arc::new(Shared {
             output,
             unanswered: Mutex::default(),
-            askers: Mutex::default(),
+            response_senders: Mutex::default(),
             next_id: AtomicU32::new(0),
         }))
     }
@@ -114,7 +114,7 @@ impl Client {
     pub(super) fn ask(&self, message: &str, yes: &str) -> mpsc::Receiver<Value> {
         let id = self.0.next_id.fetch_add(1, Ordering::Relaxed);
         let (sender, answer) = mpsc::channel();
-        lock(&self.0.askers).insert(id.into(), sender);
+        lock(&self.0.response_senders).insert(id.into(), sender);
         let actions = [yes, "Cancel"].map(|it| serde_json::json!({ "title": it }));
         let params = serde_json::json!({ "type": lsp::MessageType::Warning, "message": message, "actions": actions });
         self.send(
@@ -125,8 +125,9 @@ impl Client {
     }
 
     pub(super) fn on_response(&self, response: Message) {
-        if let Some(asker) = response.id.and_then(|it| lock(&self.0.askers).remove(&it)) {
-            _ = asker.send(response.result);
+        if let Some(sender) = response.id.and_then(|it| lock(&self.0.response_senders).remove(&it))
+        {
+            _ = sender.send(response.result);
         }
     }
 

@@ -16,7 +16,7 @@ pub(super) struct Documents(Arc<FxHashMap<Uri, Document>>);
 pub(super) struct Document {
     pub(super) version: i32,
     pub(super) file: Arc<SourceFile>,
-    /// Other documents matter only as the unsaved text of a header.
+    /// False for a C header, a manifest or a host program's file.
     pub(super) is_kernel: bool,
 }
 

@@ -50,7 +50,7 @@ use crate::{exit::Exit, runtime};
 
 /// Serves one editor, on a named pipe or on standard input and output, until it leaves.
 pub(crate) fn serve(pipe: Option<&str>) -> anyhow::Result<Exit> {
-    // More than a search takes, so that a keystroke finds a free thread beside one.
+    // More threads than a workspace search uses, so that other requests are served during one.
     let runtime = runtime::start(snapshot::search_threads() + 3)?;
     let (input, output) = transport::connect(pipe, runtime.handle())?;
     let (sender, events) = mpsc::channel();
@@ -71,7 +71,7 @@ struct Server {
     events: Sender<Event>,
     runtime: Handle,
     phase: Phase,
-    /// The client's, as it sent them: a field that we never read cannot fail to parse.
+    /// The client's capabilities as raw JSON: a field that we never read cannot fail to parse.
     capabilities: Arc<Value>,
     settings: Settings,
     workspace: Snapshot,
@@ -128,11 +128,14 @@ impl Server {
         loop {
             // A completion that came with an edit is answered before that edit's diagnostics are made.
             let waiting = events.try_recv().or_else(|_| {
-                self.guarded("the edit", Server::analyze_edits);
+                self.catch_and_log("the edit", Server::analyze_edits);
                 events.try_recv()
             });
             let event = waiting.or_else(|_| {
-                match self.guarded("the server's background work", Server::drive).flatten() {
+                match self
+                    .catch_and_log("the server's background work", Server::start_due_work)
+                    .flatten()
+                {
                     Some(time) => {
                         events.recv_timeout(time.saturating_duration_since(Instant::now()))
                     }
@@ -142,39 +145,44 @@ impl Server {
             match event {
                 Ok(Event::Message(Ok(message))) if message.method.as_deref() == Some("exit") => {
                     return Ok(if self.phase == Phase::ShutDown {
-                        Exit::Fine
+                        Exit::Success
                     } else {
                         Exit::Failed
                     });
                 }
 
-                Ok(Event::Disconnected(Ok(()))) => return Ok(Exit::Fine),
+                Ok(Event::Disconnected(Ok(()))) => return Ok(Exit::Success),
                 Ok(Event::Disconnected(Err(error))) => {
                     let message = format!("The OpenCL server closes the connection: {error}.");
                     self.client.show(lsp::MessageType::Error, message);
                     return Err(error);
                 }
-                Ok(event) => _ = self.guarded("an event", |server| server.on_event(event)),
+                Ok(event) => _ = self.catch_and_log("an event", |server| server.on_event(event)),
                 Err(_) => {}
             }
         }
     }
 
-    /// A panic costs the step that it happens in, and not the server.
-    fn guarded<T>(&mut self, what: &str, step: impl FnOnce(&mut Server) -> T) -> Option<T> {
+    /// Runs one step of the loop. A panic is logged and aborts only that step.
+    fn catch_and_log<T>(&mut self, what: &str, step: impl FnOnce(&mut Server) -> T) -> Option<T> {
         catch_panic(what, || step(self))
             .inspect_err(|error| self.client.log_error(error.to_string()))
             .ok()
     }
 
     /// Starts the work that is due. Returns when to call again.
-    fn drive(&mut self) -> Option<Instant> {
+    fn start_due_work(&mut self) -> Option<Instant> {
         self.start_analyses();
-        self.drive_runs();
-        [self.hide_outdated_results(), self.poll_files(), self.drive_builds(), self.drive_entries()]
-            .into_iter()
-            .flatten()
-            .min()
+        self.start_queued_run();
+        [
+            self.hide_outdated_results(),
+            self.poll_files(),
+            self.start_due_build(),
+            self.start_due_entry_check(),
+        ]
+        .into_iter()
+        .flatten()
+        .min()
     }
 
     fn on_event(&mut self, event: Event) {
@@ -183,7 +191,7 @@ impl Server {
             Event::Check(event) => self.on_check_event(event),
             Event::Run(done) => self.on_run_done(*done),
             Event::Compiled(report) => {
-                self.show_results("opencl:task", "opencl task", report.problems, report.inputs)
+                self.show_results("opencl:task", "opencl task", report.diagnostics, report.inputs)
             }
             Event::Entries(done) => self.on_entries_done(done),
             Event::Driver(done) => self.on_driver_done(*done),
@@ -191,7 +199,7 @@ impl Server {
         }
     }
 
-    /// `None` in an untrusted workspace.
+    /// The permit to run compilers and kernels; `None` in an untrusted workspace.
     fn permit(&self) -> Option<base::Permit> {
         self.workspace.project.trust.permit()
     }

@@ -20,7 +20,7 @@ pub(super) type Output = Box<dyn Write + Send>;
 pub(super) struct Message {
     pub(super) id: Option<Value>,
     pub(super) method: Option<String>,
-    /// Of a response.
+    /// The result, if the message is a response.
     #[serde(default)]
     pub(super) result: Value,
     params: Option<Box<RawValue>>,
@@ -31,7 +31,7 @@ impl Message {
         let Some(text) = self.params.as_deref().map(RawValue::get) else {
             return serde_json::from_str("{}");
         };
-        serde_json::from_str(text).or_else(|_| serde_json::from_str(&mend_surrogates(text)))
+        serde_json::from_str(text).or_else(|_| serde_json::from_str(&replace_lone_surrogates(text)))
     }
 }
 
@@ -62,7 +62,7 @@ pub(super) fn read_all(
 
 /// JavaScript strings may hold half a surrogate pair, which Rust's cannot. Dropping the edit would
 /// leave our text behind the editor's for good, so the half becomes U+FFFD, which is as long.
-fn mend_surrogates(json: &str) -> String {
+fn replace_lone_surrogates(json: &str) -> String {
     let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
     let mut result = String::with_capacity(json.len());
     let mut rest = json;

@@ -117,8 +117,8 @@ fn add_leaves(dtype: &DType, name: &str, mut offset: usize, leaves: &mut Vec<Lea
         }
         DType::Array(length, item) => {
             let size = item.num_bytes().filter(|it| *it > 0)?;
-            (0..*length as usize).try_for_each(|it| {
-                add_leaves(item, &format!("{name}[{it}]"), offset + it * size, leaves)
+            (0..*length as usize).try_for_each(|index| {
+                add_leaves(item, &format!("{name}[{index}]"), offset + index * size, leaves)
             })?;
         }
         DType::Record(fields) => {

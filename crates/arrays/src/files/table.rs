@@ -72,7 +72,7 @@ impl Row {
         self.cells.get(column).unwrap_or_default()
     }
 
-    /// Without the empty cells at its end.
+    /// The number of cells, without the empty ones at the end.
     fn width(&self) -> usize {
         (0..self.cells.len()).rfind(|&it| !self.cell(it).is_empty()).map_or(0, |last| last + 1)
     }

@@ -77,7 +77,7 @@ fn problem(summary: &str, advice: String) -> SetupProblem {
 pub(crate) fn vendor_files() -> Vec<PathBuf> {
     let folder = ["OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"]
         .into_iter()
-        .find_map(|it| env::var_os(it).filter(|it| !it.is_empty()))
+        .find_map(|variable| env::var_os(variable).filter(|value| !value.is_empty()))
         .unwrap_or_else(|| "/etc/OpenCL/vendors".into());
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut files: Vec<PathBuf> =

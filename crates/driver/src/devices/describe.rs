@@ -15,29 +15,30 @@ use super::{
 };
 
 /// Makes a query, and gives its bytes unless the driver refuses it.
-type Ask<'a> = &'a dyn Fn(u32) -> Option<Vec<u8>>;
+type GetInfo<'a> = &'a dyn Fn(u32) -> Option<Vec<u8>>;
 
-pub(crate) fn describe_platform(ask: Ask<'_>, devices: Vec<Device>) -> Platform {
-    let key = [CL_PLATFORM_NAME, CL_PLATFORM_VERSION, CL_PLATFORM_VENDOR].map(|it| text(ask, it));
+pub(crate) fn describe_platform(get_info: GetInfo<'_>, devices: Vec<Device>) -> Platform {
+    let key =
+        [CL_PLATFORM_NAME, CL_PLATFORM_VERSION, CL_PLATFORM_VENDOR].map(|it| text(get_info, it));
     Platform {
         id: crc32fast::hash(key.concat().as_bytes()),
         name: key[0].trim().to_owned(),
-        properties: properties(ask, table::PLATFORM, &text(ask, CL_PLATFORM_EXTENSIONS)),
+        properties: properties(get_info, table::PLATFORM, &text(get_info, CL_PLATFORM_EXTENSIONS)),
         devices,
     }
 }
 
-pub(crate) fn describe_device(ask: Ask<'_>) -> Device {
-    let number = |query| ask(query).as_deref().and_then(integer).unwrap_or(0);
+pub(crate) fn describe_device(get_info: GetInfo<'_>) -> Device {
+    let number = |query| get_info(query).as_deref().and_then(integer).unwrap_or(0);
     let types = number(CL_DEVICE_TYPE);
     // Users have saved IDs made by this recipe, so it cannot change.
     let key = [
-        text(ask, CL_DEVICE_NAME),
+        text(get_info, CL_DEVICE_NAME),
         types.to_string(),
-        text(ask, CL_DEVICE_VERSION),
-        text(ask, CL_DEVICE_VENDOR),
+        text(get_info, CL_DEVICE_VERSION),
+        text(get_info, CL_DEVICE_VENDOR),
         number(CL_DEVICE_VENDOR_ID).to_string(),
-        text(ask, CL_DRIVER_VERSION),
+        text(get_info, CL_DRIVER_VERSION),
     ];
     let kinds = [
         (CL_DEVICE_TYPE_CPU, DeviceKind::Cpu),
@@ -55,25 +56,25 @@ pub(crate) fn describe_device(ask: Ask<'_>) -> Device {
         name: key[0].trim().to_owned(),
         kind,
         usable: number(CL_DEVICE_AVAILABLE) != 0 && number(CL_DEVICE_COMPILER_AVAILABLE) != 0,
-        properties: properties(ask, table::DEVICE, &text(ask, CL_DEVICE_EXTENSIONS)),
+        properties: properties(get_info, table::DEVICE, &text(get_info, CL_DEVICE_EXTENSIONS)),
     }
 }
 
-fn text(ask: Ask<'_>, query: u32) -> String {
-    c_string(&ask(query).unwrap_or_default())
+fn text(get_info: GetInfo<'_>, query: u32) -> String {
+    c_string(&get_info(query).unwrap_or_default())
 }
 
-fn properties(ask: Ask<'_>, groups: &[Group], extensions: &str) -> Vec<Property> {
+fn properties(get_info: GetInfo<'_>, groups: &[Group], extensions: &str) -> Vec<Property> {
     let has = |extension| extensions.split_whitespace().any(|it| it == extension);
     let rows = groups.iter().flat_map(|group| group.rows.iter().map(move |row| (group.name, row)));
     // Without a valid LUID, NVIDIA's driver answers these with whatever was in memory.
     let is_valid = |query| {
         ![CL_DEVICE_LUID_KHR, CL_DEVICE_NODE_MASK_KHR].contains(&query)
-            || ask(CL_DEVICE_LUID_VALID_KHR).as_deref().and_then(integer) == Some(1)
+            || get_info(CL_DEVICE_LUID_VALID_KHR).as_deref().and_then(integer) == Some(1)
     };
     rows.filter(|(_, row)| row.extension.is_none_or(has) && is_valid(row.query))
         .filter_map(|(group, row)| {
-            let (value, display) = row.format.decode(&ask(row.query)?)?;
+            let (value, display) = row.format.decode(&get_info(row.query)?)?;
             let (name, label) = (row.name.to_owned(), row.label.to_owned());
             Some(Property { name, label, group: group.to_owned(), value, display })
         })

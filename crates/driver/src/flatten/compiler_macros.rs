@@ -10,7 +10,7 @@ const PREFIXES: [&str; 9] =
     ["_", "cl_", "CL_", "CLK_", "FP_FAST_", "POCL_", "LLVM_", "INTEL_", "NV_"];
 
 impl FlatSource {
-    /// Those in the conditions of every branch, and in the macros that the conditions use, in order of name.
+    /// The compiler's macros that occur in any branch's condition, or in a macro that a condition uses. Sorted.
     pub fn tested_compiler_macros(&self) -> Vec<String> {
         let directives = Scan::new(&self.text).directives;
         let mut definitions: FxHashMap<&str, Vec<&str>> = FxHashMap::default();

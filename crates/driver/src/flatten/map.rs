@@ -1,4 +1,4 @@
-//! The text that the driver gets, and the way back from it to the user's files.
+//! The text that the driver gets, and its source map back to the user's files.
 
 use std::{ops::Range, sync::Arc};
 
@@ -15,11 +15,11 @@ use super::{
 pub struct FlatSource {
     pub(super) permit: Permit,
     pub(super) kernel: Arc<SourceFile>,
-    /// For a kernel in a string: the host file, and the way there from the text of `kernel`.
+    /// For a kernel in a string: the host file, and the map from offsets in `kernel` to offsets in it.
     pub(super) host: Option<(Arc<SourceFile>, host::Text)>,
     pub(super) options: BuildOptions,
     pub(super) text: String,
-    /// In the order of the text, which they cover without gaps.
+    /// The source map. Its segments are in order and cover the text without gaps.
     pub(super) segments: Vec<Segment>,
     /// Empty unless some include was left to the driver.
     pub(super) search_dirs: Vec<SearchDir>,
@@ -38,7 +38,7 @@ pub(super) struct Segment {
 #[derive(Debug, Clone)]
 pub(crate) struct Origin {
     pub(crate) place: FileRange,
-    /// The kernel's line that leads to the place, if that is in another file.
+    /// The kernel's `#include` that leads to `place`, if `place` is in another file.
     pub(crate) included_at: Option<FileRange>,
     /// The option that the piece stands for.
     pub(crate) option: Option<String>,
@@ -103,7 +103,7 @@ impl FlatSource {
         Some(Origin { place, included_at: Some(FileRange::top(self.kernel())), option: None })
     }
 
-    /// Where a name first stands: in the kernel's own file if it does there.
+    /// The first occurrence of a name, preferring the kernel's own file to its headers.
     pub(crate) fn find_name(&self, name: &str) -> Option<Origin> {
         let origins = || find_word(&self.text, name).into_iter().map(|it| self.origin(it, Some(1)));
         origins().find(|it| it.included_at.is_none()).or_else(|| origins().next())
@@ -120,12 +120,12 @@ impl FlatSource {
             ),
             false => origin.place.clone(),
         };
-        let included_at = origin.included_at.clone().map(|it| self.written(it));
-        Origin { place: self.written(place), included_at, option: origin.option.clone() }
+        let included_at = origin.included_at.clone().map(|it| self.to_host_range(it));
+        Origin { place: self.to_host_range(place), included_at, option: origin.option.clone() }
     }
 
     /// Moves a place in a host program's string to where it is written in the host file.
-    fn written(&self, place: FileRange) -> FileRange {
+    fn to_host_range(&self, place: FileRange) -> FileRange {
         match self.host.as_ref().filter(|_| Arc::ptr_eq(&place.file, &self.kernel)) {
             Some((file, string)) => {
                 FileRange { file: file.clone(), range: string.host_range(place.range) }
@@ -169,9 +169,9 @@ fn token_length(before: &str, text: &str) -> usize {
     ];
     let through = |close: char| {
         let mut escaped = false;
-        let end = text[1..].find(|it| {
-            let found = it == close && !escaped;
-            escaped = it == '\\' && !escaped;
+        let end = text[1..].find(|character| {
+            let found = character == close && !escaped;
+            escaped = character == '\\' && !escaped;
             found
         });
         end.map_or(text.len(), |it| it + 2)

@@ -1,4 +1,4 @@
-//! The flat text with `#line` directives, for programs whose code depends on where it stands.
+//! The flat text with `#line` directives, for programs whose code depends on source locations.
 
 use std::fmt::Write;
 

@@ -24,7 +24,8 @@ pub(super) struct Directive {
 
 impl Scan {
     pub(super) fn new(text: &str) -> Scan {
-        let is_open = |it: &str| it.strip_prefix("/*").is_some_and(|it| !it.ends_with("*/"));
+        let is_open =
+            |comment: &str| comment.strip_prefix("/*").is_some_and(|rest| !rest.ends_with("*/"));
         let last_comment = trivia::comments(text).last();
         let open_comment = last_comment.filter(|it| is_open(&text[it.clone()])).map(|it| it.start);
         let text = &text[..open_comment.unwrap_or(text.len())];
@@ -46,8 +47,8 @@ impl Scan {
         let opens = test.name == "ifndef" && define.name == "define" && define.macro_name() == name;
 
         let mut depth = 0;
-        let closes = self.directives.iter().position(|it| {
-            let role = it.conditional();
+        let closes = self.directives.iter().position(|directive| {
+            let role = directive.conditional();
             depth += i32::from(role == Some(Conditional::Open));
             depth -= i32::from(role == Some(Conditional::Close));
             depth == 0 || (depth == 1 && role == Some(Conditional::Else))

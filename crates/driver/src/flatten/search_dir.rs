@@ -44,7 +44,7 @@ impl SearchDir {
 }
 
 fn is_plain(path: &Path) -> bool {
-    path.to_str().is_some_and(|it| !it.contains(|c: char| c.is_whitespace() || c == '"'))
+    path.to_str().is_some_and(|text| !text.contains(|c: char| c.is_whitespace() || c == '"'))
 }
 
 #[cfg(unix)]

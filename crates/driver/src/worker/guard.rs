@@ -12,7 +12,7 @@ use std::{
 
 use super::{OUT_OF_MEMORY, SCRATCH_VARIABLE};
 
-/// Holds the exit status.
+/// Holds the exit status, in a worker that has re-executed itself in order to exit.
 const ENDING_VARIABLE: &str = "OPENCL_WORKER_ENDING";
 const UNWATCHED: u64 = u64::MAX;
 const WATCH_INTERVAL: Duration = Duration::from_millis(20);
@@ -62,7 +62,7 @@ pub(super) fn end(status: i32) -> ! {
     std::process::exit(status)
 }
 
-/// Goes on with [`end`] in a process that it has started anew.
+/// Continues [`end`] if this process was re-executed by it.
 pub(super) fn finish_ending() {
     if let Some(status) = env::var(ENDING_VARIABLE).ok().and_then(|it| it.parse().ok()) {
         end(status)

@@ -26,7 +26,7 @@ pub(super) struct Memory {
     initial: Vec<u8>,
     size: usize,
     /// `initial` on the device, once it is needed and if there is room for it.
-    spare: OnceCell<Option<Buffer<u8>>>,
+    device_copy: OnceCell<Option<Buffer<u8>>>,
 }
 
 enum Object {
@@ -71,7 +71,7 @@ impl Memory {
                 Object::Image(image.map_err(failed("clCreateImage"))?, [width, height, 1])
             }
         };
-        Ok(Memory { object, initial, size, spare: OnceCell::new() })
+        Ok(Memory { object, initial, size, device_copy: OnceCell::new() })
     }
 
     pub(super) fn handle(&self) -> cl_mem {
@@ -116,19 +116,21 @@ impl Memory {
     ) -> Result<(), Refusal> {
         let size = self.initial.len();
         // SAFETY: the copy blocks, and `initial` is as large as the buffer.
-        let spare = self.spare.get_or_init(|| unsafe {
-            let mut spare =
+        let device_copy = self.device_copy.get_or_init(|| unsafe {
+            let mut device_copy =
                 Buffer::create(context, CL_MEM_READ_ONLY, size, ptr::null_mut()).ok()?;
-            queue.enqueue_write_buffer(&mut spare, CL_BLOCKING, 0, &self.initial, &[]).ok()?;
-            Some(spare)
+            queue
+                .enqueue_write_buffer(&mut device_copy, CL_BLOCKING, 0, &self.initial, &[])
+                .ok()?;
+            Some(device_copy)
         });
-        let Some(spare) = spare else { return self.upload(queue).map(drop) };
+        let Some(device_copy) = device_copy else { return self.upload(queue).map(drop) };
         // SAFETY: the spare is as large as the object.
         let event = unsafe {
             match &mut self.object {
-                Object::Buffer(it) => queue.enqueue_copy_buffer(spare, it, 0, 0, size, &[]),
+                Object::Buffer(it) => queue.enqueue_copy_buffer(device_copy, it, 0, 0, size, &[]),
                 Object::Image(it, region) => queue.enqueue_copy_buffer_to_image(
-                    spare,
+                    device_copy,
                     it,
                     0,
                     [0; 3].as_ptr(),

@@ -31,8 +31,8 @@ pub(super) fn describe(index: usize) -> Result<Platform, i32> {
     let devices = cl3::device::get_device_ids(platform, CL_DEVICE_TYPE_ALL)?
         .into_iter()
         .map(|id| devices::describe_device(&|query| cl3::device::get_device_data(id, query).ok()));
-    let ask = |query| cl3::platform::get_platform_data(platform, query).ok();
-    Ok(devices::describe_platform(&ask, devices.collect()))
+    let get_info = |query| cl3::platform::get_platform_data(platform, query).ok();
+    Ok(devices::describe_platform(&get_info, devices.collect()))
 }
 
 fn platform(index: usize) -> Result<cl_platform_id, i32> {

@@ -1,4 +1,4 @@
-//! What a worker prints: a kernel's `printf`, and a driver's last words.
+//! What a worker prints: a kernel's `printf`, and a driver's output before a crash.
 
 use tokio::{
     io::{AsyncRead, AsyncReadExt},
@@ -16,11 +16,11 @@ const TAIL_KEPT: usize = 16 << 10;
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Printed {
     pub text: String,
-    /// The bytes after it.
+    /// The number of further bytes that were dropped.
     pub omitted: u64,
 }
 
-/// What the launch that is under way has printed so far. It outlives the worker.
+/// What the current launch has printed so far. It outlives the worker.
 pub struct Transcript(watch::Receiver<Stream>);
 
 pub(super) struct Output {
@@ -64,7 +64,7 @@ impl Output {
         Transcript(self.stdout.subscribe())
     }
 
-    pub(super) fn last_words(&self) -> String {
+    pub(super) fn tail_text(&self) -> String {
         let tail = |it: &watch::Sender<Stream>| String::from_utf8_lossy(&it.borrow().tail).into();
         [&self.stdout, &self.stderr].map::<_, String>(tail).concat()
     }

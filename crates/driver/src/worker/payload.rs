@@ -17,9 +17,9 @@ pub enum Storage {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ImageFormat {
-    /// 1, 2 or 4.
+    /// The number of channels: 1, 2 or 4.
     pub channels: usize,
-    /// Of one channel: 8, 16 or 32.
+    /// The bits of one channel: 8, 16 or 32.
     pub bits: usize,
     pub encoding: Encoding,
 }
@@ -37,7 +37,7 @@ pub enum Encoding {
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct KernelId(pub(crate) usize);
 
-/// One launch by two clocks, each with an origin of its own.
+/// The times of one launch by the device's clock and the host's, each with its own epoch.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Sample {
     /// From the profiling event.
@@ -54,7 +54,7 @@ pub struct Launch {
     /// Empty, or as long as `global`; so is `offset`.
     pub local: Vec<u64>,
     pub offset: Vec<u64>,
-    /// The memories that get their initial contents back before each launch.
+    /// The indices of the buffers and images that get their initial contents back before each launch.
     pub restore: Vec<usize>,
     pub series: Series,
 }
@@ -75,10 +75,10 @@ impl Series {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Binding {
     Value(Vec<u8>),
-    /// Memories are counted from 0 as they are allocated.
+    /// The index of a buffer or an image, in the order of allocation.
     Memory(usize),
     Null,
-    /// In bytes.
+    /// Local memory of this many bytes.
     Local(u64),
     Sampler(Sampler),
 }

@@ -28,7 +28,7 @@ use crate::{Scratch, scratch};
 
 const START_DEADLINE: Duration = Duration::from_secs(30);
 /// How long a worker that closed its pipe has to finish dying.
-const LAST_WORDS_DEADLINE: Duration = Duration::from_secs(2);
+const OUTPUT_DEADLINE: Duration = Duration::from_secs(2);
 
 /// Builds on every keystroke must not fill the user's caches, and a cached build loses its warnings.
 const NO_CACHES: [(&str, &str); 5] = [
@@ -106,7 +106,7 @@ impl Worker {
 
     /// Waits for the rest of what a launch that has replied printed.
     pub(crate) async fn wait_for_output(&self) {
-        _ = timeout(LAST_WORDS_DEADLINE, self.process.output.end_of_launch()).await;
+        _ = timeout(OUTPUT_DEADLINE, self.process.output.end_of_launch()).await;
     }
 
     pub(crate) fn transcript(&self) -> Transcript {
@@ -159,12 +159,12 @@ impl Process {
             status = self.child.wait().await.ok();
             self.output.end().await;
         };
-        _ = timeout(LAST_WORDS_DEADLINE, ending).await;
+        _ = timeout(OUTPUT_DEADLINE, ending).await;
         if status.is_some_and(|it| it.code() == Some(OUT_OF_MEMORY)) {
             return Fault::OutOfMemory(memory_limit);
         }
         let how = status.map_or_else(|| "it stopped answering".to_owned(), describe);
-        Fault::Crashed { how, output: self.output.last_words() }
+        Fault::Crashed { how, output: self.output.tail_text() }
     }
 }
 

@@ -111,7 +111,7 @@ impl OpenQueue {
             self.memories[*memory].restore(&self.context, &self.queue)?;
         }
         let [offset, global, local] = [&launch.offset, &launch.global, &launch.local]
-            .map(|it| it.iter().map(|size| *size as usize).collect::<Vec<_>>());
+            .map(|sizes| sizes.iter().map(|size| *size as usize).collect::<Vec<_>>());
         let pointer = |it: &[usize]| if it.is_empty() { ptr::null() } else { it.as_ptr() };
         let enqueued = self.opened.elapsed();
         // SAFETY: each list is empty or has an item for every dimension. What the kernel itself does

@@ -11,7 +11,7 @@ use tokio::{process::Command, time::timeout};
 use super::Tool;
 use crate::Error;
 
-pub(crate) struct Ran {
+pub(crate) struct Finished {
     pub(crate) status: ExitStatus,
     /// Standard output, then standard error.
     pub(crate) log: String,
@@ -23,7 +23,7 @@ impl Tool {
         arguments: &[String],
         folder: &Path,
         deadline: Duration,
-    ) -> Result<Ran, Error> {
+    ) -> Result<Finished, Error> {
         let mut command = Command::new(&self.path);
         command.args(arguments).current_dir(folder).stdin(Stdio::null()).kill_on_drop(true);
         #[cfg(windows)]
@@ -43,6 +43,6 @@ impl Tool {
             Error::Other(format!("{} could not be started: {error}.", self.path.display()))
         })?;
         let log = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        Ok(Ran { status: output.status, log })
+        Ok(Finished { status: output.status, log })
     }
 }

@@ -1,4 +1,4 @@
-//! What became of a run. `run --json` prints the same.
+//! The report of a run. `run --json` prints the same.
 
 use serde::{Deserialize, Serialize};
 
@@ -24,7 +24,7 @@ pub struct Report {
     pub overhead: Option<Overhead>,
     /// The start of what the kernel's `printf` wrote in one launch.
     pub printed: String,
-    /// The bytes that it wrote beyond those.
+    /// The number of further bytes that it wrote.
     pub printed_omitted: u64,
     /// The buffers and images after one launch, in the order of the parameters.
     pub buffers: Vec<Buffer>,
@@ -44,14 +44,14 @@ pub enum Outcome {
     Passed,
     /// The kernel has errors, crashed or never ended, or its output is wrong.
     Failed,
-    /// The work could not be done: the entry has a mistake, or the device refuses it.
+    /// The work could not be done: the entry is invalid, or the device refuses it.
     Error,
     /// The user stopped it.
     #[default]
     Stopped,
 }
 
-/// What a kernel takes of a device.
+/// A kernel's resource usage on a device.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Resources {
@@ -65,7 +65,7 @@ pub struct Resources {
     pub private_memory: u64,
     /// Only NVIDIA's driver tells this and the spills.
     pub registers: Option<u64>,
-    /// Bytes.
+    /// The bytes of register spills that are stored.
     pub spill_stores: Option<u64>,
     pub spill_loads: Option<u64>,
 }
@@ -87,7 +87,7 @@ pub enum Clock {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Timing {
-    /// Those that were timed, after the warm-up.
+    /// The number of launches that were timed, after the warm-up.
     pub launches: u32,
     pub median_ms: f64,
     pub minimum_ms: f64,
@@ -112,7 +112,7 @@ pub struct Overhead {
 #[serde(default, rename_all = "camelCase")]
 pub struct Buffer {
     pub name: String,
-    /// Of one element or pixel.
+    /// The type of one element or pixel.
     #[serde(rename = "type")]
     pub element: String,
     pub count: u64,
@@ -121,9 +121,9 @@ pub struct Buffer {
     /// Whether the kernel may write to it.
     pub writable: bool,
     pub statistics: Statistics,
-    /// For vectors and small structs.
+    /// The statistics of each component, for vectors and small structs.
     pub components: Vec<Component>,
-    /// With the entry's `expect`.
+    /// The result of comparing the buffer with the entry's `expect`.
     pub comparison: Option<Comparison>,
     /// The path that it was saved to.
     pub saved: Option<String>,
@@ -146,7 +146,7 @@ pub struct Component {
     pub statistics: Statistics,
 }
 
-/// Counts numbers, of which a vector has several.
+/// An output against its expected values. The counts are of scalars, of which a vector has several.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Comparison {
     pub compared: u64,

@@ -1,4 +1,4 @@
-//! A report's figures in words, the same in the terminal, the code lenses and the panel.
+//! A report's numbers as text, the same in the terminal, the code lenses and the panel.
 
 use std::fmt;
 

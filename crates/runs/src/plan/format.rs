@@ -22,7 +22,7 @@ const TYPES: [(&str, Scalar, Encoding); 10] = [
     ("32ui", Scalar::UInt, Encoding::Unsigned),
 ];
 
-/// With the type of a pixel in memory.
+/// The format with this name, and the type of one of its pixels in memory.
 pub(super) fn parse(name: &str) -> Option<(ImageFormat, Type)> {
     let (rest, channels) = CHANNELS.iter().find_map(|it| Some((name.strip_prefix(it.0)?, it.1)))?;
     let &(_, scalar, encoding) = TYPES.iter().find(|it| it.0 == rest)?;

@@ -11,13 +11,13 @@ use project::{
 use protocol::runs::text;
 use serde_json::Value;
 
-use super::{Given, Memory, format};
+use super::{ArgumentSpec, Memory, format};
 use crate::{Kind, limits::product};
 
 /// Data that brings its own size, and the path to the key that names it.
 type Data<'a> = Option<(Array, Vec<&'a str>)>;
 
-impl Given<'_> {
+impl ArgumentSpec<'_> {
     pub(super) fn buffer(
         &self,
         element: &Type,
@@ -26,7 +26,7 @@ impl Given<'_> {
     ) -> Result<Memory, Diagnostic> {
         let spec: run::Memory = self.read()?;
         if spec.format.is_some() {
-            return Err(self.mistake(&["format"], "is no image, and has no \"format\""));
+            return Err(self.error_at(&["format"], "is no image, and has no \"format\""));
         }
         self.memory(&spec, element, room, |array| {
             let size = (array.bytes().len() + GUARD_SIZE) as u64;
@@ -39,7 +39,7 @@ impl Given<'_> {
         let spec: run::Memory = self.read()?;
         let device = &self.limits.device.name;
         let Some(largest) = self.limits.device.max_image_size else {
-            return Err(self.mistake(&[], &format!("cannot be made: {device} has no images")));
+            return Err(self.error_at(&[], &format!("cannot be made: {device} has no images")));
         };
         let file = spec.file.as_ref().or(spec.expect.as_ref().and_then(|it| it.file.as_ref()));
         let of_file = || {
@@ -47,17 +47,20 @@ impl Given<'_> {
         };
         let name = spec.format.clone().or_else(of_file).unwrap_or_else(|| "rgba8".to_owned());
         let (format, pixel) = format::parse(&name).ok_or_else(|| {
-            self.problem(&["format"], format!("{name:?} is no image format. {}.", format::ADVICE))
+            self.error_with_message(
+                &["format"],
+                format!("{name:?} is no image format. {}.", format::ADVICE),
+            )
         })?;
         self.memory(&spec, &pixel, room, |array| {
             let (width, height) = array
                 .grid()
-                .ok_or_else(|| self.mistake(&[], "needs a \"width\" and a \"height\""))?;
+                .ok_or_else(|| self.error_at(&[], "needs a \"width\" and a \"height\""))?;
             if width as u64 > largest[0] || height as u64 > largest[1] {
                 let largest = text::size(&largest);
                 let message =
                     format!("is {width} × {height}, but {device} takes at most {largest}");
-                return Err(self.mistake(&["width"], &message));
+                return Err(self.error_at(&["width"], &message));
             }
             Ok(Storage::Image { writable, width, height, format })
         })
@@ -121,7 +124,7 @@ impl Given<'_> {
         })
     }
 
-    /// A key that would have no effect is a mistake.
+    /// A key that would have no effect is an error.
     fn check_keys(&self, spec: &run::Memory) -> Result<(), Diagnostic> {
         let sources = |fill: &Option<Value>, values: &Option<Vec<Value>>, file: &Option<String>| {
             usize::from(fill.is_some())
@@ -160,7 +163,7 @@ impl Given<'_> {
             }
             _ => return Ok(()),
         };
-        Err(self.mistake(path, message))
+        Err(self.error_at(path, message))
     }
 
     fn input(&self, spec: &run::Memory, element: &Type) -> Result<Data<'static>, Diagnostic> {
@@ -187,7 +190,7 @@ impl Given<'_> {
         let path = [path, &[if file.is_some() { "file" } else { "values" }]].concat();
         let array = match (file, values) {
             (Some(name), _) => read(self.entry.manifest.resolve(name))
-                .map_err(|error| self.problem(&path, format!("{name} {error}.")))?,
+                .map_err(|error| self.error_with_message(&path, format!("{name} {error}.")))?,
             (_, Some(values)) => {
                 Array::from_values(element, values).map_err(|it| self.wrong_value(&path, it))?
             }
@@ -209,14 +212,14 @@ impl Given<'_> {
         let count = spec.count.or(area).or(of_data).unwrap_or(product(global));
         let elements = text::counted(count, "element");
         if count == 0 {
-            return Err(self.mistake(&["count"], "is empty. Write null for a null pointer"));
+            return Err(self.error_at(&["count"], "is empty. Write null for a null pointer"));
         }
         if let Some((array, path)) = data.clone().find(|it| it.0.count() as u64 != count) {
             let (found, name) =
                 (text::counted(array.count() as u64, "element"), &self.parameter.name);
             let message =
                 format!("This holds {found}, but `{name}` has {elements}. Make them agree.");
-            return Err(self.problem(path, message));
+            return Err(self.error_with_message(path, message));
         }
         let width = spec.width.or(spec.height.map(|it| count.checked_div(it).unwrap_or(0)));
         let fits = |width: u64| {
@@ -225,7 +228,7 @@ impl Given<'_> {
         if width.is_some_and(|it| !fits(it)) {
             let message = format!("has {elements}, which do not make rows of this size");
             return Err(
-                self.mistake(&[if spec.width.is_some() { "width" } else { "height" }], &message)
+                self.error_at(&[if spec.width.is_some() { "width" } else { "height" }], &message)
             );
         }
         let of_range = (global.len() > 1 && count == product(global)).then_some(global[0]);
@@ -236,9 +239,10 @@ impl Given<'_> {
     fn save_path(&self, name: &str, array: &Array) -> Result<PathBuf, Diagnostic> {
         let manifest = self.entry.manifest;
         let path = manifest.resolve(name);
-        let real = |it: &PathBuf| it.canonicalize().unwrap_or_else(|_| it.clone());
-        let is_this =
-            |it: &Value| it.as_str().is_some_and(|it| real(&manifest.resolve(it)) == real(&path));
+        let real = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
+        let is_this = |value: &Value| {
+            value.as_str().is_some_and(|name| real(&manifest.resolve(name)) == real(&path))
+        };
         let args = &self.entry.run().args;
         let lost = if args.values().any(|it| is_this(&it["file"]) || is_this(&it["expect"]["file"]))
         {
@@ -247,13 +251,13 @@ impl Given<'_> {
         {
             Some("where another argument is saved".to_owned())
         } else {
-            path.exists().then(|| (self.precious)(&path)).flatten()
+            path.exists().then(|| (self.overwrite_hazard)(&path)).flatten()
         };
         match lost {
             Some(what) => Err(format!("is {what}, and would be lost. Save to another file")),
             None => files::check_writable(&path, array),
         }
-        .map_err(|error| self.problem(&["save"], format!("{name} {error}.")))?;
+        .map_err(|error| self.error_with_message(&["save"], format!("{name} {error}.")))?;
         Ok(path)
     }
 }

@@ -1,5 +1,4 @@
-//! Oclgrind's reports in the kernel's own terms: one problem for each mistake, however many
-//! work-items make it.
+//! Oclgrind's reports in the kernel's own terms: one diagnostic for each defect, however many work-items hit it.
 
 use driver::{
     launch::Storage,
@@ -9,61 +8,62 @@ use project::{Diagnostic, FileRange, Note, Severity};
 use protocol::runs::text;
 use rustc_hash::FxHashSet;
 
-use crate::bench::Bench;
+use crate::harness::Harness;
 
 /// An address is a buffer's number and then an offset of this many bits.
 const OFFSET_BITS: u32 = 48;
 
-pub(super) fn findings(reports: &[Report], bench: &Bench<'_>) -> Vec<Diagnostic> {
-    let mut mistakes: Vec<(&Report, u64)> = Vec::new();
-    let mut misled = FxHashSet::default();
+pub(super) fn to_diagnostics(reports: &[Report], harness: &Harness<'_>) -> Vec<Diagnostic> {
+    let mut distinct: Vec<(&Report, u64)> = Vec::new();
+    let mut with_invalid_read = FxHashSet::default();
     for report in reports.iter().filter(|it| !is_overflow(it)) {
-        // What a stray read gives is uninitialised too, but that is no second mistake.
+        // What a stray read gives is uninitialised too, but that is no second defect.
         if report.headline.starts_with("Invalid read") {
-            misled.insert(work_item(report));
-        } else if is_uninitialized(report) && misled.contains(&work_item(report)) {
+            with_invalid_read.insert(work_item(report));
+        } else if is_uninitialized(report) && with_invalid_read.contains(&work_item(report)) {
             continue;
         }
-        match mistakes.iter_mut().find(|it| is_same_mistake(it.0, report)) {
+        match distinct.iter_mut().find(|it| is_same_defect(it.0, report)) {
             Some((first, count)) => {
                 *count += 1;
                 // Groups run on several threads, and the example should not depend on their pace.
-                if order(report) < order(first) {
+                if sort_key(report) < sort_key(first) {
                     *first = report;
                 }
             }
-            None => mistakes.push((report, 1)),
+            None => distinct.push((report, 1)),
         }
     }
     // An index past an array's end is reported twice, and this is the report that says more.
-    let indices = mistakes.iter().map(|it| it.0).filter(|it| it.headline.starts_with("Index "));
-    let indices: Vec<FileRange> = indices.map(|it| place(it.sites.first(), bench)).collect();
-    mistakes.retain(|(it, _)| {
-        !it.headline.starts_with("Invalid ") || !indices.contains(&place(it.sites.first(), bench))
+    let indices = distinct.iter().map(|it| it.0).filter(|it| it.headline.starts_with("Index "));
+    let indices: Vec<FileRange> = indices.map(|it| place(it.sites.first(), harness)).collect();
+    distinct.retain(|(report, _)| {
+        !report.headline.starts_with("Invalid ")
+            || !indices.contains(&place(report.sites.first(), harness))
     });
-    let mut problems: Vec<Diagnostic> =
-        mistakes.iter().map(|(report, count)| problem(report, *count, bench)).collect();
-    problems.sort_by_key(|it| (it.span.range.start, it.message.clone()));
+    let mut diagnostics: Vec<Diagnostic> =
+        distinct.iter().map(|(report, count)| to_diagnostic(report, *count, harness)).collect();
+    diagnostics.sort_by_key(|it| (it.span.range.start, it.message.clone()));
     if reports.iter().any(is_overflow) {
         let message = "There were too many reports to keep. Mend these, and sanitize again.";
-        problems.push(Diagnostic::new(Severity::Warning, bench.kernel.place.clone(), message));
+        diagnostics.push(Diagnostic::new(Severity::Warning, harness.kernel.place.clone(), message));
     }
-    problems
+    diagnostics
 }
 
 /// The simulator met something that it cannot run.
-pub(super) fn fatal(report: &Report, bench: &Bench<'_>) -> Diagnostic {
+pub(super) fn fatal(report: &Report, harness: &Harness<'_>) -> Diagnostic {
     let message = format!("Oclgrind cannot run this: {}.", report.details.join(" "));
-    Diagnostic::error(place(report.sites.first(), bench), message)
+    Diagnostic::error(place(report.sites.first(), harness), message)
 }
 
-fn problem(report: &Report, count: u64, bench: &Bench<'_>) -> Diagnostic {
+fn to_diagnostic(report: &Report, count: u64, harness: &Harness<'_>) -> Diagnostic {
     let sites = sites(report);
     let (first, second) = (sites.first().copied(), sites.get(1).copied());
-    let (who, other) = (name(first, bench), name(second, bench));
+    let (who, other) = (name(first, harness), name(second, harness));
     let headline = report.headline.as_str();
-    let group = report.group.map_or(String::new(), |it| id(it, bench));
-    let (what, size) = memory(headline, bench);
+    let group = report.group.map_or(String::new(), |it| id(it, harness));
+    let (what, size) = memory(headline, harness);
     let (mut message, note) = if headline.starts_with("Invalid ") && headline.contains(" of size ")
     {
         let verb = if headline.starts_with("Invalid read") { "reads" } else { "writes" };
@@ -77,12 +77,12 @@ fn problem(report: &Report, count: u64, bench: &Bench<'_>) -> Diagnostic {
     } else if headline.starts_with("Write-write") {
         (format!("Data race: {who} and {other} both write {what}."), "the other write")
     } else if is_uninitialized(report) {
-        let deed = match headline {
+        let usage = match headline {
             _ if headline.starts_with("Controlflow") => "branches on it".to_owned(),
             _ if headline.contains("value written") => format!("writes it to {what}"),
             _ => "uses it in an address".to_owned(),
         };
-        (format!("Uninitialised value: {who} {deed}."), "")
+        (format!("Uninitialised value: {who} {usage}."), "")
     } else if headline.ends_with("(barrier)") && second.is_some() {
         let message =
             format!("Divergent barrier: {who} waits here, and others of its group elsewhere.");
@@ -97,21 +97,21 @@ fn problem(report: &Report, count: u64, bench: &Bench<'_>) -> Diagnostic {
     if count > 1 {
         message += &format!(" Seen {}.", text::counted(count, "time"));
     }
-    let here = place(first, bench);
+    let here = place(first, harness);
     let there = second.and_then(|it| it.place.clone()).filter(|it| *it != here);
     let notes = there.map(|place| Note { span: place, message: note.to_owned() });
     Diagnostic { notes: Vec::from_iter(notes), ..Diagnostic::error(here, message) }
 }
 
 /// What the address in a headline is part of, and a clause on its size if it is an argument's.
-fn memory(headline: &str, bench: &Bench<'_>) -> (String, String) {
+fn memory(headline: &str, harness: &Harness<'_>) -> (String, String) {
     let (before, address) = headline.split_once(" memory address 0x").unwrap_or_default();
     let space = before.rsplit(' ').next().unwrap_or_default();
     let element = || {
         let address = i128::from(u64::from_str_radix(address, 16).ok()?);
         // A negative index borrows from the buffer's number, which counts from 1.
         let number = (address + (1 << (OFFSET_BITS - 1))) >> OFFSET_BITS;
-        let memory = bench.plan.memories.get(usize::try_from(number - 1).ok()?)?;
+        let memory = harness.plan.memories.get(usize::try_from(number - 1).ok()?)?;
         let size = memory.initial.element().size().max(1) as i128;
         let (name, index) = (&memory.name, (address - (number << OFFSET_BITS)).div_euclid(size));
         let count = text::counted(memory.initial.count() as u64, "element");
@@ -136,7 +136,7 @@ fn is_uninitialized(report: &Report) -> bool {
     report.headline.contains("ninitialized")
 }
 
-fn is_same_mistake(a: &Report, b: &Report) -> bool {
+fn is_same_defect(a: &Report, b: &Report) -> bool {
     fn kind(report: &Report) -> impl Iterator<Item = &str> {
         report.headline.split(' ').filter(|word| !word.contains(|it: char| it.is_ascii_digit()))
     }
@@ -157,22 +157,22 @@ fn work_item(report: &Report) -> Option<[u64; 3]> {
     report.sites.first()?.work_item
 }
 
-fn order(report: &Report) -> impl Ord {
+fn sort_key(report: &Report) -> impl Ord {
     let items: Vec<_> = sites(report).iter().map(|it| it.work_item).collect();
     (items, report.group)
 }
 
-fn place(site: Option<&Site>, bench: &Bench<'_>) -> FileRange {
-    site.and_then(|it| it.place.clone()).unwrap_or_else(|| bench.kernel.place.clone())
+fn place(site: Option<&Site>, harness: &Harness<'_>) -> FileRange {
+    site.and_then(|it| it.place.clone()).unwrap_or_else(|| harness.kernel.place.clone())
 }
 
-fn name(site: Option<&Site>, bench: &Bench<'_>) -> String {
+fn name(site: Option<&Site>, harness: &Harness<'_>) -> String {
     let item = site.and_then(|it| it.work_item);
-    item.map_or_else(|| "a work-group".to_owned(), |it| format!("work-item {}", id(it, bench)))
+    item.map_or_else(|| "a work-group".to_owned(), |it| format!("work-item {}", id(it, harness)))
 }
 
-fn id(id: [u64; 3], bench: &Bench<'_>) -> String {
-    match &id.map(|it| it.to_string())[..bench.job.entry.run().global.len()] {
+fn id(id: [u64; 3], harness: &Harness<'_>) -> String {
+    match &id.map(|it| it.to_string())[..harness.job.entry.run().global.len()] {
         [only] => only.clone(),
         all => format!("({})", all.join(", ")),
     }

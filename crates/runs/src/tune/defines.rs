@@ -24,7 +24,7 @@ pub(super) fn sets(entry: Entry<'_>) -> Result<Vec<Vec<Define>>, Diagnostic> {
         };
         let values = values.as_array().filter(|it| !it.is_empty());
         let defines: Option<Vec<Define>> = values.and_then(|it| it.iter().map(define).collect());
-        let wrong = |message: String| entry.mistake(&["tune", "defines", name], message);
+        let wrong = |message: String| entry.error_at(&["tune", "defines", name], message);
         let defines = defines.ok_or_else(|| {
             wrong(format!("{name} needs a list of numbers or strings, such as [1, 2, 4]."))
         })?;
@@ -67,7 +67,7 @@ pub(super) async fn check_effect(job: &Job<'_>, sets: &[Vec<Define>]) -> Result<
             }
             overridden_at = overridden_at.or(place);
         }
-        let mistake = |message: String| job.entry.mistake(&["tune", "defines", head], message);
+        let error_at = |message: String| job.entry.error_at(&["tune", "defines", head], message);
         return Err(match overridden_at {
             Some(place) => {
                 let message = format!(
@@ -77,10 +77,10 @@ pub(super) async fn check_effect(job: &Job<'_>, sets: &[Vec<Define>]) -> Result<
                 );
                 Diagnostic {
                     notes: vec![Note { span: place, message: "it is set here".to_owned() }],
-                    ..mistake(message)
+                    ..error_at(message)
                 }
             }
-            None => mistake(format!(
+            None => error_at(format!(
                 "{} never reads `{name}`, so its values would make no difference. Correct the name or remove it.",
                 job.entry.run().file
             )),

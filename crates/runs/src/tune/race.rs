@@ -16,20 +16,20 @@ use protocol::runs::{Report, Timing, Variant};
 use super::defines;
 use crate::{
     Failure, Job,
-    bench::{Bench, Kernel},
     clock::Clock,
+    harness::{Harness, Kernel},
     plan::Plan,
     timing,
 };
 
-/// How many variants meet the entry.
+/// How many variants are compared with the entry.
 const CHALLENGERS: usize = 4;
-const TURN: Series = Series { most: 9, within: Duration::from_millis(10) };
+const SERIES_PER_ROUND: Series = Series { most: 9, within: Duration::from_millis(10) };
 
 /// The same code differs by this much with where it lies in memory.
 const MARGIN: f64 = 1.03;
 
-/// The chance that is accepted of calling equal variants different, at one look at one pair.
+/// The chance that is accepted of calling equal variants different, in one test of one pair.
 const SIGNIFICANCE: f64 = 0.0005;
 
 /// The fewest rounds that can reach [`SIGNIFICANCE`].
@@ -42,10 +42,10 @@ const BUDGET: Duration = Duration::from_secs(8);
 /// A launch this long averages the load by itself, so three rounds that are far apart settle it.
 const SLOW_MS: f64 = 500.0;
 
-struct Runner {
+struct Finalist {
     /// Its index among the variants.
     variant: usize,
-    bench: usize,
+    harness: usize,
     kernel: Kernel,
     local: Option<Vec<u64>>,
     rounds: Vec<Vec<Sample>>,
@@ -57,47 +57,48 @@ pub(super) async fn decide(
     plan: Option<Rc<Plan>>,
     report: &mut Report,
 ) -> Result<(), (usize, Failure)> {
-    let field = field(&report.variants);
-    if field.len() < 2 {
-        report.best = field.first().copied();
+    let shortlist = shortlist(&report.variants);
+    if shortlist.len() < 2 {
+        report.best = shortlist.first().copied();
         return Ok(());
     }
-    let (mut benches, mut runners) = (Vec::new(), Vec::new());
-    for variant in field {
-        let runner = enter(job, &plan, &mut benches, variant, &report.variants[variant]).await;
-        runners.push(runner.map_err(|it| (variant, it))?);
+    let (mut harnesses, mut finalists) = (Vec::new(), Vec::new());
+    for variant in shortlist {
+        let finalist =
+            load_finalist(job, &plan, &mut harnesses, variant, &report.variants[variant]).await;
+        finalists.push(finalist.map_err(|it| (variant, it))?);
     }
-    for bench in &benches {
-        bench.wait_for_baseline().await;
+    for harness in &harnesses {
+        harness.wait_for_baseline().await;
     }
 
     let start = Instant::now();
-    let mut order: Vec<usize> = (0..runners.len()).collect();
+    let mut order: Vec<usize> = (0..finalists.len()).collect();
     for round in 1.. {
-        order.sort_by_key(|it| {
-            BuildHasherDefault::<DefaultHasher>::default().hash_one((round, *it))
+        order.sort_by_key(|finalist| {
+            BuildHasherDefault::<DefaultHasher>::default().hash_one((round, *finalist))
         });
         for &index in &order {
-            let runner = &mut runners[index];
-            let bench = &mut benches[runner.bench];
-            bench.kernel = runner.kernel.clone();
-            let samples = bench.launch(runner.local.as_deref(), TURN).await;
-            runner.rounds.push(samples.map_err(|it| (runner.variant, it))?);
+            let finalist = &mut finalists[index];
+            let harness = &mut harnesses[finalist.harness];
+            harness.kernel = finalist.kernel.clone();
+            let samples = harness.launch(finalist.local.as_deref(), SERIES_PER_ROUND).await;
+            finalist.rounds.push(samples.map_err(|it| (finalist.variant, it))?);
         }
-        let clock = clock(&benches, &runners);
-        let medians = |runner: &Runner| {
-            runner.rounds.iter().map(|it| timing::summarize(it, clock).median_ms).collect()
+        let clock = clock(&harnesses, &finalists);
+        let medians = |finalist: &Finalist| {
+            finalist.rounds.iter().map(|it| timing::summarize(it, clock).median_ms).collect()
         };
-        let times: Vec<Vec<f64>> = runners.iter().map(medians).collect();
-        let (best, tied) = standings(&times, runners[0].variant == 0);
+        let times: Vec<Vec<f64>> = finalists.iter().map(medians).collect();
+        let (best, tied) = standings(&times, finalists[0].variant == 0);
         if tied.is_empty() || round >= MAX_ROUNDS || round >= MIN_ROUNDS && start.elapsed() > BUDGET
         {
-            for runner in &runners {
-                report.variants[runner.variant].timing =
-                    Some(timing::summarize(&runner.rounds.concat(), clock));
+            for finalist in &finalists {
+                report.variants[finalist.variant].timing =
+                    Some(timing::summarize(&finalist.rounds.concat(), clock));
             }
-            report.best = Some(runners[best].variant);
-            report.tied = tied.into_iter().map(|it| runners[it].variant).collect();
+            report.best = Some(finalists[best].variant);
+            report.tied = tied.into_iter().map(|it| finalists[it].variant).collect();
             break;
         }
     }
@@ -105,61 +106,61 @@ pub(super) async fn decide(
 }
 
 /// The entry if it works, and then the fastest of the others.
-fn field(variants: &[Variant]) -> Vec<usize> {
+fn shortlist(variants: &[Variant]) -> Vec<usize> {
     let mut timed: Vec<(usize, &Timing)> = variants
         .iter()
         .enumerate()
         .filter_map(|(index, it)| Some((index, it.timing.as_ref()?)))
         .collect();
     // Load spoils the minimum less than the median.
-    let rank = |(index, it): &(usize, &Timing)| {
-        if *index == 0 { 0.0 } else { it.minimum_ms * it.median_ms }
+    let rank = |(index, timing): &(usize, &Timing)| {
+        if *index == 0 { 0.0 } else { timing.minimum_ms * timing.median_ms }
     };
     timed.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
     timed.into_iter().take(1 + CHALLENGERS).map(|it| it.0).collect()
 }
 
-/// Builds a variant on the bench that has its parameters, and launches it once, which may compile it for its size.
-async fn enter<'a>(
+/// Builds a variant on the harness that has its parameters, and launches it once, which may compile it for its size.
+async fn load_finalist<'a>(
     job: &'a Job<'a>,
     plan: &Option<Rc<Plan>>,
-    benches: &mut Vec<Bench<'a>>,
+    harnesses: &mut Vec<Harness<'a>>,
     index: usize,
     variant: &Variant,
-) -> Result<Runner, Failure> {
+) -> Result<Finalist, Failure> {
     let source = job.read(&defines::options(&variant.setup.defines))?;
-    let fits = |bench: &Bench<'_>| {
-        source.signature.as_ref().is_some_and(|it| it.parameters == bench.plan.parameters)
+    let fits = |harness: &Harness<'_>| {
+        source.signature.as_ref().is_some_and(|it| it.parameters == harness.plan.parameters)
     };
-    let position = benches.iter().position(fits);
-    match position.map(|it| &mut benches[it]) {
-        Some(bench) => bench.kernel = Kernel::load(job, &mut bench.launcher, &source).await?,
-        None => benches.push(Bench::on_device(job, &source, plan.clone()).await?),
+    let position = harnesses.iter().position(fits);
+    match position.map(|it| &mut harnesses[it]) {
+        Some(harness) => harness.kernel = Kernel::load(job, &mut harness.launcher, &source).await?,
+        None => harnesses.push(Harness::on_device(job, &source, plan.clone()).await?),
     }
-    let position = position.unwrap_or(benches.len() - 1);
-    let (bench, local) = (&mut benches[position], variant.setup.local.clone());
-    bench.launch_afresh(local.as_deref()).await?;
-    bench.outputs(local.as_deref()).await?;
-    Ok(Runner {
+    let position = position.unwrap_or(harnesses.len() - 1);
+    let (harness, local) = (&mut harnesses[position], variant.setup.local.clone());
+    harness.launch_on_initial_data(local.as_deref()).await?;
+    harness.outputs(local.as_deref()).await?;
+    Ok(Finalist {
         variant: index,
-        bench: position,
-        kernel: bench.kernel.clone(),
+        harness: position,
+        kernel: harness.kernel.clone(),
         local,
         rounds: Vec::new(),
     })
 }
 
-/// One clock for all, so that it favours none: the wall clock if any runner's times cannot be true.
-fn clock(benches: &[Bench<'_>], runners: &[Runner]) -> Clock {
+/// One clock for all, so that it favours none: the wall clock if any finalist's times cannot be true.
+fn clock(harnesses: &[Harness<'_>], finalists: &[Finalist]) -> Clock {
     let clocks: Vec<Clock> =
-        runners.iter().map(|it| benches[it.bench].clock(&it.rounds.concat())).collect();
+        finalists.iter().map(|it| harnesses[it.harness].clock(&it.rounds.concat())).collect();
     if clocks.contains(&Clock::Wall) { Clock::Wall } else { clocks[0] }
 }
 
-/// The runner to use and those that it does not beat, from each one's time in each round.
+/// The finalist to use and those that it does not beat, from each one's time in each round.
 fn standings(times: &[Vec<f64>], is_first_the_entry: bool) -> (usize, Vec<usize>) {
-    let median = |runner: usize| {
-        let mut sorted = times[runner].clone();
+    let median = |finalist: usize| {
+        let mut sorted = times[finalist].clone();
         sorted.sort_by(f64::total_cmp);
         sorted[sorted.len() / 2]
     };

@@ -20,8 +20,8 @@ pub(super) fn strings(
         None => {
             let message = "No kernel was found in the strings of this file. Mark a string that \
                            defines none with `//CL//` or `/* opencl */`.";
-            let problem = Diagnostic::new(Severity::Warning, FileRange::top(file), message);
-            Some(Err(Box::new(problem)))
+            let diagnostic = Diagnostic::new(Severity::Warning, FileRange::top(file), message);
+            Some(Err(Box::new(diagnostic)))
         }
     }
 }

@@ -27,7 +27,7 @@ pub(super) struct Build {
 
 pub(super) struct Checked<'a> {
     pub(super) build: &'a Build,
-    /// The device, or the clang that stood in for one.
+    /// The name of the device, or of the clang that was used instead.
     pub(super) device: Option<String>,
     pub(super) diagnostics: Vec<Diagnostic>,
     /// True if nothing could check it, for a reason that is among the diagnostics.
@@ -46,8 +46,9 @@ pub(super) fn plan(
     for path in paths {
         let file = common::read(&snapshot.files, path)?;
         let context = snapshot.project.context(&file, &choice, &snapshot.files.reader());
-        if let Some(problem) = context.problems.iter().find(|it| it.severity == Severity::Error) {
-            bail!("{}: {}", problem.span, problem.message);
+        if let Some(diagnostic) = context.problems.iter().find(|it| it.severity == Severity::Error)
+        {
+            bail!("{}: {}", diagnostic.span, diagnostic.message);
         }
         let names = match arguments.all_configurations && !context.configurations.is_empty() {
             true => context.configurations.iter().cloned().map(Some).collect(),
@@ -131,10 +132,10 @@ impl Pool<'_> {
         };
         let mut units = analyze();
         if let (Some(target), Ok(first)) = (target, &units) {
-            let mut has_news = false;
+            let mut has_new_macros = false;
             for unit in first {
                 let source = driver::flatten_unit(common::permit(), unit, &snapshot.files).0;
-                has_news |= self.runtime.block_on(session.learn_macros(
+                has_new_macros |= self.runtime.block_on(session.learn_macros(
                     target,
                     unit,
                     &source,
@@ -142,7 +143,7 @@ impl Pool<'_> {
                     self.limits,
                 ));
             }
-            if has_news {
+            if has_new_macros {
                 units = analyze();
             }
         }

@@ -27,62 +27,64 @@ pub(super) enum Format {
 
 pub(super) struct Report<'a> {
     results: &'a [Checked<'a>],
-    /// A header's problem is here once, with the index of each build that has it.
-    problems: Vec<(&'a Diagnostic, Vec<usize>)>,
+    /// A header's diagnostic is listed once, with the index of each build that has it.
+    diagnostics: Vec<(&'a Diagnostic, Vec<usize>)>,
     root: &'a Path,
-    /// Whether some file was built more than once, so that a problem must say in which builds.
+    /// Whether some file was built more than once, so that a diagnostic must name its builds.
     has_variants: bool,
 }
 
 impl<'a> Report<'a> {
-    /// `entries` are the problems of runs, which belong to no build.
+    /// `entries` are the diagnostics of runs, which belong to no build.
     pub(super) fn new(
         results: &'a [Checked<'a>],
         entries: &'a [Diagnostic],
         snapshot: &'a Snapshot,
     ) -> Report<'a> {
-        let mut problems: Vec<(&Diagnostic, Vec<usize>)> =
+        let mut diagnostics: Vec<(&Diagnostic, Vec<usize>)> =
             entries.iter().map(|it| (it, Vec::new())).collect();
         let mut positions = FxHashMap::default();
         for (index, result) in results.iter().enumerate() {
             for diagnostic in &result.diagnostics {
                 let (place, message) = (&diagnostic.span, &diagnostic.message);
                 let key = (place.file.identity(), place.range.start, message);
-                let position = *positions.entry(key).or_insert(problems.len());
-                match problems.get_mut(position) {
+                let position = *positions.entry(key).or_insert(diagnostics.len());
+                match diagnostics.get_mut(position) {
                     Some((_, builds)) => {
                         builds.extend((builds.last() != Some(&index)).then_some(index))
                     }
-                    None => problems.push((diagnostic, vec![index])),
+                    None => diagnostics.push((diagnostic, vec![index])),
                 }
             }
         }
-        problems.sort_by_key(|(it, _)| (it.span.file.path(), it.span.range.start));
+        diagnostics.sort_by_key(|(it, _)| (it.span.file.path(), it.span.range.start));
         let root = snapshot.project.folders.first().map_or(Path::new(""), |it| &it.path);
-        let mut report = Report { results, problems, root, has_variants: false };
+        let mut report = Report { results, diagnostics, root, has_variants: false };
         report.has_variants = report.file_count() < results.len();
         report
     }
 
     pub(super) fn count(&self, severity: Severity) -> usize {
-        self.problems.iter().filter(|(it, _)| it.severity == severity).count()
+        self.diagnostics.iter().filter(|(it, _)| it.severity == severity).count()
     }
 
     pub(super) fn render(&self, format: Format) -> String {
         // Hints are for the editor, where they only fade a name.
-        let shown = self.problems.iter().filter(|(it, _)| it.severity != Severity::Hint);
-        let problems: String = match format {
+        let shown = self.diagnostics.iter().filter(|(it, _)| it.severity != Severity::Hint);
+        let diagnostics: String = match format {
             Format::Json => return format!("{:#}\n", self.json()),
             Format::Text => shown.map(|(it, builds)| self.excerpt(it, builds) + "\n\n").collect(),
             Format::Github => shown.map(|(it, builds)| self.annotation(it, builds)).collect(),
         };
-        problems + &self.summary()
+        diagnostics + &self.summary()
     }
 
     /// Whether some file has more errors than are listed.
     fn is_cut_short(&self) -> bool {
         let is_drivers_limit = |it: &Diagnostic| it.message.contains("too many errors");
-        self.problems.iter().any(|(it, _)| it.code == Code::TooManyErrors || is_drivers_limit(it))
+        self.diagnostics
+            .iter()
+            .any(|(it, _)| it.code == Code::TooManyErrors || is_drivers_limit(it))
     }
 
     fn file_count(&self) -> usize {
@@ -155,7 +157,7 @@ impl<'a> Report<'a> {
             .into()
     }
 
-    /// Names the configurations and devices that have a problem.
+    /// Names the configurations and devices whose builds reported a diagnostic.
     fn variants(&self, builds: &[usize]) -> Option<String> {
         let mut names: Vec<String> = Vec::new();
         for Checked { build, device, .. } in builds.iter().map(|it| &self.results[*it]) {
@@ -194,12 +196,12 @@ impl<'a> Report<'a> {
     }
 
     fn json(&self) -> Value {
-        let builds = self.results.iter().map(|it| {
-            let passed = it.diagnostics.iter().all(|it| it.severity != Severity::Error);
-            let (file, configuration) = (self.path(&it.build.path), &it.build.configuration);
-            json!({ "file": file, "configuration": configuration, "device": it.device, "passed": passed })
+        let builds = self.results.iter().map(|checked| {
+            let passed = checked.diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error);
+            let (file, configuration) = (self.path(&checked.build.path), &checked.build.configuration);
+            json!({ "file": file, "configuration": configuration, "device": checked.device, "passed": passed })
         });
-        let problems = self.problems.iter().map(|(diagnostic, builds)| {
+        let diagnostics = self.diagnostics.iter().map(|(diagnostic, builds)| {
             let mut value = self.located(&diagnostic.span, &diagnostic.message);
             value["severity"] = format!("{:?}", diagnostic.severity).to_lowercase().into();
             value["code"] = diagnostic.code.name().into();
@@ -213,7 +215,7 @@ impl<'a> Report<'a> {
             "errors": self.count(Severity::Error),
             "warnings": self.count(Severity::Warning),
             "truncated": self.is_cut_short(),
-            "problems": problems.collect::<Value>(),
+            "problems": diagnostics.collect::<Value>(),
             "builds": builds.collect::<Value>(),
         })
     }
@@ -235,7 +237,7 @@ impl<'a> Report<'a> {
         format!("{}:{}:{}", self.path(place.file.path()), start.line + 1, start.column + 1)
     }
 
-    /// Relative to the current folder where it lies below that.
+    /// The path relative to the current folder, or in full if it lies outside.
     fn path(&self, path: &Path) -> String {
         path.strip_prefix(self.root).unwrap_or(path).display().to_string()
     }

@@ -68,10 +68,10 @@ fn describe(buffer: &Buffer, folder: &Path) -> Vec<String> {
     let mut lines = vec![first];
     if let Some(comparison) = &buffer.comparison {
         lines.push(comparison.to_string());
-        lines.extend(comparison.first.iter().map(|it| {
+        lines.extend(comparison.first.iter().map(|mismatch| {
             format!(
                 "{}[{}]{} is {}, not {}",
-                buffer.name, it.index, it.component, it.actual, it.expected
+                buffer.name, mismatch.index, mismatch.component, mismatch.actual, mismatch.expected
             )
         }));
     }

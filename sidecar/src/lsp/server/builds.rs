@@ -31,19 +31,19 @@ type AfterListing = Box<dyn FnOnce(&Server)>;
 
 #[derive(Default)]
 pub(super) struct Builds {
-    /// Away while a job has it.
+    /// `None` while a job owns the session.
     session: Option<Session>,
     running: Option<Running>,
-    /// Each kernel at most once, with the time from which it may be built.
+    /// The queued builds, at most one for each kernel, with the time at which each is due.
     queue: Vec<(Instant, Arc<Check>)>,
     /// `None` until the drivers have answered, and again during a refresh.
     catalog: Option<Catalog>,
     after_listing: Vec<AfterListing>,
     /// Whether the worker has finished a build for the selected device.
     is_warm: bool,
-    has_told_of_cpp: bool,
-    /// The options of which the user has heard that they are left out.
-    told_withheld: Vec<String>,
+    has_reported_no_cpp_compiler: bool,
+    /// The withheld build options that the user has been warned about.
+    reported_withheld: Vec<String>,
 }
 
 struct Running {
@@ -60,7 +60,7 @@ pub(super) struct Done {
 }
 
 enum Output {
-    /// With the ID of the device.
+    /// The kernels of a check's program, with the ID of the device that it was built for.
     Described(Arc<Check>, u32, Vec<driver::Kernel>),
     Listed(Catalog),
     Built(Arc<Check>, Result<Vec<Option<Built>>, NotBuilt>),
@@ -101,7 +101,7 @@ impl Server {
         }
     }
 
-    /// Tells the editor which device is in use, and judges every kernel for it.
+    /// Tells the editor which device is in use, and checks every kernel again for it.
     pub(super) fn on_device_changed(&mut self) {
         self.builds.is_warm = false;
         let Some(catalog) = self.catalog() else { return };
@@ -128,15 +128,15 @@ impl Server {
             let detail = "The workspace is not trusted, so the driver builds nothing.";
             self.send_status(&check, BuildState::Skipped, detail.to_owned());
         } else {
-            self.tell_of_withheld(&check.summaries()[0].context.withheld);
+            self.report_withheld(&check.summaries()[0].context.withheld);
             self.send_status(&check, BuildState::Building, "The driver is building.".to_owned());
             self.builds.queue.push((Instant::now() + delay, check));
         }
     }
 
-    fn tell_of_withheld(&mut self, options: &[String]) {
-        if options.iter().any(|it| !self.builds.told_withheld.contains(it)) {
-            self.builds.told_withheld.extend_from_slice(options);
+    fn report_withheld(&mut self, options: &[String]) {
+        if options.iter().any(|it| !self.builds.reported_withheld.contains(it)) {
+            self.builds.reported_withheld.extend_from_slice(options);
             let message = format!(
                 "These build options of the workspace's files are left out, as they could make the compiler run code: \
                  {}. If you trust the workspace, set the server's setting `trusted` to true.",
@@ -147,7 +147,7 @@ impl Server {
     }
 
     /// Starts the next job if the driver is free. Returns when to call again.
-    pub(super) fn drive_builds(&mut self) -> Option<Instant> {
+    pub(super) fn start_due_build(&mut self) -> Option<Instant> {
         if self.phase != Phase::Serving {
             return None;
         }
@@ -213,7 +213,9 @@ impl Server {
                     then(self);
                 }
             }
-            Output::Described(check, device, kernels) => self.on_figures(&check, device, kernels),
+            Output::Described(check, device, kernels) => {
+                self.on_kernels_described(&check, device, kernels)
+            }
             Output::Built(check, _) if !self.checks.is_current(&check) => {}
             Output::Built(check, Err(NotBuilt::Outdated)) => self.check(&check.uri, Duration::ZERO),
             Output::Built(check, Err(NotBuilt::Panicked)) => {
@@ -222,8 +224,9 @@ impl Server {
             }
             Output::Built(check, Err(NotBuilt::NoCompiler(reason))) => {
                 // Without a device the status bar says so, but nothing shows that C++ goes unchecked.
-                if reason == NoCompiler::NoCppCompiler && !self.builds.has_told_of_cpp {
-                    self.builds.has_told_of_cpp = true;
+                if reason == NoCompiler::NoCppCompiler && !self.builds.has_reported_no_cpp_compiler
+                {
+                    self.builds.has_reported_no_cpp_compiler = true;
                     self.client.show(lsp::MessageType::Info, reason.to_string());
                 }
                 self.send_status(&check, BuildState::Skipped, reason.to_string());
@@ -235,14 +238,14 @@ impl Server {
                 _ = check.built.set(built);
                 self.publish_check(&check);
                 self.send_status(&check, state, detail);
-                if state == BuildState::Passed && self.wants_figures() {
+                if state == BuildState::Passed && self.wants_kernel_resources() {
                     self.describe_kernels(check);
                 }
             }
         }
     }
 
-    /// Asks about the program that was just built, before the next build replaces it.
+    /// Queries the kernels of the program that was just built, before the next build replaces it.
     fn describe_kernels(&mut self, check: Arc<Check>) {
         let Some(device) = self.target().map(|it| it.device.id) else { return };
         let limits = runtime::limits(&self.settings);

@@ -1,4 +1,4 @@
-//! Asks the editor for what it would not send by itself.
+//! Dynamic registrations, for the documents and requests that the editor would not otherwise send.
 //!
 //! A `.h` file belongs to the C extension, and `opencl.json` to the JSON one. They stay theirs: we
 //! register for their unsaved text, and for a few queries in the headers that kernels include.
@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::{Server, checks::Check, handlers};
 
-/// The names of the files that were registered for.
+/// The file name patterns that are registered, for text synchronisation and for queries.
 #[derive(Default)]
 pub(super) struct Registered {
     synced: FxHashSet<String>,
@@ -25,8 +25,8 @@ impl Server {
 
     /// Registers for the other files that a check has read, and for queries if it is of a C header.
     pub(super) fn register_inputs(&mut self, check: &Check) {
-        let is_synced = |it: &SourceFile| {
-            project::is_opencl_path(it.path()) || project::has_extension(it.path(), "h")
+        let is_synced = |file: &SourceFile| {
+            project::is_opencl_path(file.path()) || project::has_extension(file.path(), "h")
         };
         let others = check.inputs().flat_map(Inputs::files).filter(|it| !is_synced(it));
         let new: Vec<String> = others

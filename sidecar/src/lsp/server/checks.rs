@@ -1,7 +1,7 @@
-//! Keeps each open kernel's problems fresh.
+//! Keeps each open kernel's diagnostics current.
 //!
 //! Whatever could change a kernel's meaning starts a new [`Check`]. Work on an older one may go on,
-//! but its result is dropped, so no problem outlives the text that it was about.
+//! but its result is dropped, so no diagnostic outlives the text that it was about.
 
 mod includers;
 
@@ -33,17 +33,17 @@ pub(super) struct Check {
     pub(super) workspace: Snapshot,
     /// False for a C header, which is ours only if a kernel includes it.
     pub(super) is_kernel: bool,
-    /// For a host file, which has units of its own in place of [`Check::unit`].
+    /// The kernel strings of a host file, whose units take the place of [`Check::unit`].
     pub(super) host: Option<HostFile>,
-    /// From when the driver may build it.
+    /// The earliest time at which the driver may build this version.
     build_due: Instant,
     cache: Arc<AnalysisCache>,
     pub(super) revision: Revision,
-    /// For a host file, one for each of its units.
+    /// The summaries of a host file's units.
     host_summaries: OnceLock<Vec<Summary>>,
-    /// What the driver's texts were made of, once they are made.
+    /// The files that were read to flatten the source for the driver.
     pub(super) build_inputs: OnceLock<Inputs>,
-    /// For each of [`Check::units`], unless it is a fragment.
+    /// The build result of each of [`Check::units`]; `None` for a fragment.
     pub(super) built: OnceLock<Vec<Option<Built>>>,
 }
 
@@ -52,11 +52,11 @@ pub(super) struct Checks {
     current: FxHashMap<Uri, Arc<Check>>,
     /// One analysis runs for a kernel at a time: edits that come meanwhile share the next.
     analyzing: FxHashSet<Uri>,
-    /// Those among them whose analysis starts once no message is waiting, each with the check that it replaces.
+    /// The kernels whose analysis is deferred until the event queue is empty, each with the check that it replaces.
     unstarted: Vec<(Uri, Option<Arc<Check>>)>,
-    /// What was last published for each kernel.
-    pub(super) shown: FxHashMap<Uri, Vec<Diagnostic>>,
-    /// What the editor was last told that each kernel is built with.
+    /// The diagnostics that were last published for each kernel.
+    pub(super) published: FxHashMap<Uri, Vec<Diagnostic>>,
+    /// The build context that was last sent to the editor for each kernel.
     contexts: FxHashMap<Uri, BuildContextParams>,
     caches: FxHashMap<Uri, Arc<AnalysisCache>>,
     includers: includers::Includers,
@@ -67,9 +67,9 @@ pub(super) struct Checks {
 
 pub(super) enum Event {
     Analyzed(Arc<Check>, Result<()>),
-    /// The kernel through which a file with errors is best seen, if any.
+    /// The including kernel in whose context a file with errors is best analysed, if any.
     ChoseIncluder(Arc<Check>, Option<PathBuf>),
-    /// The checks that have read a file which is different now.
+    /// The checks with an input file that has changed.
     Polled(Vec<Arc<Check>>),
 }
 
@@ -78,12 +78,12 @@ impl Check {
         self.revision.unit()
     }
 
-    /// Those of a host file's strings, or else the file's own.
+    /// The units of a host file's kernel strings, or else the file's one unit.
     pub(super) fn units(&self) -> Vec<Arc<Unit>> {
         self.host.as_ref().map_or_else(|| vec![self.unit()], |host| host.units().to_vec())
     }
 
-    /// One for each of [`Check::units`], made by the first thread that needs them.
+    /// The summary of each of [`Check::units`], computed by the first thread that needs them.
     pub(super) fn summaries(&self) -> &[Summary] {
         match &self.host {
             Some(host) => self
@@ -140,14 +140,14 @@ impl Checks {
         self.analyzing.contains(uri) && self.current.contains_key(uri)
     }
 
-    /// Looks at the disk now, not at the next interval.
+    /// Makes the next poll of the disk due at once.
     pub(super) fn poll_soon(&mut self) {
         self.last_poll = None;
     }
 }
 
 impl Server {
-    /// Judges a document anew, if it is a kernel: at once, and by the driver after `delay`.
+    /// Starts a new check of a document, if it is a kernel: the analysis at once, and the driver's build after `delay`.
     pub(super) fn check(&mut self, uri: &Uri, delay: Duration) {
         let Some(document) = self.documents.get(uri) else { return };
         let cache = self.checks.caches.entry(uri.clone()).or_default().clone();
@@ -188,7 +188,7 @@ impl Server {
         self.check_idle_hosts();
     }
 
-    /// Judges anew the kernels that have read another text of this file.
+    /// Checks again the kernels that have read another version of this file.
     pub(super) fn check_readers(&mut self, file: &SourceFile) {
         let is_reader = |check: &Check| check.inputs().any(|it| it.is_outdated_by(file));
         self.check_where(self.build_delay(), is_reader);
@@ -208,7 +208,7 @@ impl Server {
         Duration::from_millis(self.settings.build_delay.min(60_000))
     }
 
-    /// Shows all that is known of a current check.
+    /// Publishes the diagnostics that a current check has so far, and registers for changes to its inputs.
     pub(super) fn publish_check(&mut self, check: &Check) {
         self.publish(&check.uri, check.diagnostics());
         if check.host.is_none() {
@@ -230,7 +230,7 @@ impl Server {
         }
     }
 
-    /// Starts a look at the disk if one is due. Returns when to call again.
+    /// Starts polling the checks' input files for changes, if a poll is due. Returns when to call again.
     pub(super) fn poll_files(&mut self) -> Option<Instant> {
         if self.checks.is_polling || self.checks.current.is_empty() {
             return None;
@@ -244,8 +244,8 @@ impl Server {
         let workspace = self.workspace.clone();
         self.in_background(move || {
             workspace.trim();
-            checks.retain(|it| {
-                catch_panic("the look at the disk", || it.is_outdated(&workspace.files))
+            checks.retain(|check| {
+                catch_panic("the look at the disk", || check.is_outdated(&workspace.files))
                     .unwrap_or(false)
             });
             Event::Polled(checks)
@@ -303,7 +303,7 @@ impl Server {
             (Some(newer), result) if !Arc::ptr_eq(newer, check) => {
                 let newer = newer.clone();
                 // The devices are often listed during a file's first analysis. Its text is the same,
-                // so the user need not wait for a second one to see its problems.
+                // so the user need not wait for a second one to see its diagnostics.
                 let is_first = !self.checks.contexts.contains_key(&check.uri);
                 if is_first
                     && result.is_ok()
@@ -342,8 +342,8 @@ impl Server {
                 self.review_includers(check);
             }
             (Some(_), Err(error)) => {
-                let problem = Diagnostic::error(FileRange::top(&check.file), error.to_string());
-                self.publish(&check.uri, vec![problem]);
+                let diagnostic = Diagnostic::error(FileRange::top(&check.file), error.to_string());
+                self.publish(&check.uri, vec![diagnostic]);
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Finds a message's handler, and stands between it and the rest of the server.
+//! Routes a message to its handler: parses the parameters, picks the thread, and catches panics.
 
 use gen_lsp_types as lsp;
 use serde::{Serialize, de::DeserializeOwned};
@@ -66,8 +66,8 @@ impl<'a> Dispatcher<'a> {
         method: &str,
         handler: fn(&mut Server, P) -> Result<()>,
     ) -> &mut Self {
-        let is_it = |it: &mut Message| it.id.is_none() && it.method.as_deref() == Some(method);
-        if let Some(message) = self.message.take_if(is_it) {
+        let has_method = |it: &mut Message| it.id.is_none() && it.method.as_deref() == Some(method);
+        if let Some(message) = self.message.take_if(has_method) {
             let params = message.params().map_err(|it| Error::new(ErrorCode::InvalidParams, it));
             let result = params.and_then(|it| catch_panic(method, || handler(self.server, it))?);
             if let Err(error) = result {
@@ -92,7 +92,7 @@ impl<'a> Dispatcher<'a> {
     ) -> &mut Self {
         if let Some((id, params)) = self.take_request(method) {
             let (client, snapshot) =
-                (self.server.client.clone(), self.server.snapshot().answering(&id));
+                (self.server.client.clone(), self.server.snapshot().for_request(&id));
             rayon::spawn(move || {
                 if client.is_waiting(&id) {
                     client
@@ -104,8 +104,8 @@ impl<'a> Dispatcher<'a> {
     }
 
     fn take_request<P: DeserializeOwned>(&mut self, method: &str) -> Option<(Value, P)> {
-        let is_it = |it: &mut Message| it.id.is_some() && it.method.as_deref() == Some(method);
-        let message = self.message.take_if(is_it)?;
+        let has_method = |it: &mut Message| it.id.is_some() && it.method.as_deref() == Some(method);
+        let message = self.message.take_if(has_method)?;
         let (params, id) = (message.params(), message.id?);
         match params {
             Ok(params) => Some((id, params)),
@@ -119,7 +119,7 @@ impl<'a> Dispatcher<'a> {
 }
 
 impl Server {
-    /// For a handler on the loop, once it has taken what its work needs.
+    /// Runs `work` on the rayon pool and responds with its result, unless the request is cancelled first.
     pub(super) fn answer_off_loop<R: Serialize>(
         &self,
         id: Value,

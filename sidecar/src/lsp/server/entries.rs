@@ -1,6 +1,6 @@
 //! Marks the entries of `opencl.json` whose file, kernel or parameters are gone.
 //!
-//! An entry's kernel need not be open, so this goes by looking at the files now and then, and not by edits.
+//! An entry's kernel need not be open, so the files are polled instead of following edits.
 
 use std::{
     path::PathBuf,
@@ -17,28 +17,28 @@ use crate::lsp::panic_boundary::catch_panic;
 
 const INTERVAL: Duration = Duration::from_millis(500);
 
-/// By the manifest's path.
-type Answers = FxHashMap<PathBuf, (Vec<Diagnostic>, Inputs)>;
+/// Each manifest's diagnostics and the files that they depend on, by the manifest's path.
+type ByManifest = FxHashMap<PathBuf, (Vec<Diagnostic>, Inputs)>;
 
 #[derive(Default)]
 pub(super) struct Entries {
-    /// The device that the answers were found for.
+    /// The device that the cached diagnostics are valid for.
     device: Arc<workspace::Device>,
-    answers: Answers,
-    shown: Vec<Diagnostic>,
-    is_looking: bool,
-    last_look: Option<Instant>,
+    cache: ByManifest,
+    published: Vec<Diagnostic>,
+    is_checking: bool,
+    last_check: Option<Instant>,
 }
 
-pub(super) struct Done(Answers);
+pub(super) struct Done(ByManifest);
 
 impl Server {
-    /// Starts a look at the manifests that are open or govern an open file, if one is due. Returns when to call again.
-    pub(super) fn drive_entries(&mut self) -> Option<Instant> {
-        if self.entries.is_looking || self.phase != Phase::Serving {
+    /// Starts a check of the manifests that are open or govern an open file, if one is due. Returns when to call again.
+    pub(super) fn start_due_entry_check(&mut self) -> Option<Instant> {
+        if self.entries.is_checking || self.phase != Phase::Serving {
             return None;
         }
-        let due = self.entries.last_look.map(|it| it + INTERVAL);
+        let due = self.entries.last_check.map(|it| it + INTERVAL);
         if due.is_some_and(|it| it > Instant::now()) {
             return due;
         }
@@ -49,41 +49,42 @@ impl Server {
             .collect();
         folders.sort();
         folders.dedup();
-        if folders.is_empty() && self.entries.shown.is_empty() {
+        if folders.is_empty() && self.entries.published.is_empty() {
             return None;
         }
         let (workspace, events) = (self.workspace.clone(), self.events.clone());
         let old = std::mem::replace(&mut self.entries.device, workspace.device.clone());
-        let mut known = std::mem::take(&mut self.entries.answers);
+        let mut known = std::mem::take(&mut self.entries.cache);
         if !Arc::ptr_eq(&old, &workspace.device) {
             known.clear();
         }
-        self.entries.is_looking = true;
+        self.entries.is_checking = true;
         rayon::spawn(move || {
-            let answers =
-                catch_panic("the check of opencl.json", || look(&folders, &workspace, known));
-            _ = events.send(Event::Entries(Done(answers.unwrap_or_default())));
+            let cache = catch_panic("the check of opencl.json", || {
+                check_manifests(&folders, &workspace, known)
+            });
+            _ = events.send(Event::Entries(Done(cache.unwrap_or_default())));
         });
         None
     }
 
-    pub(super) fn on_entries_done(&mut self, Done(answers): Done) {
-        let mut problems: Vec<Diagnostic> = answers.values().flat_map(|it| it.0.clone()).collect();
-        problems.sort_by_cached_key(|it| (it.span.file.path().to_owned(), it.span.range.start));
-        self.entries.answers = answers;
-        (self.entries.is_looking, self.entries.last_look) = (false, Some(Instant::now()));
-        if problems != self.entries.shown {
-            self.entries.shown.clone_from(&problems);
+    pub(super) fn on_entries_done(&mut self, Done(cache): Done) {
+        let mut diagnostics: Vec<Diagnostic> = cache.values().flat_map(|it| it.0.clone()).collect();
+        diagnostics.sort_by_cached_key(|it| (it.span.file.path().to_owned(), it.span.range.start));
+        self.entries.cache = cache;
+        (self.entries.is_checking, self.entries.last_check) = (false, Some(Instant::now()));
+        if diagnostics != self.entries.published {
+            self.entries.published.clone_from(&diagnostics);
 
-            self.publish(&"opencl:entries".to_owned().into(), problems);
+            self.publish(&"opencl:entries".to_owned().into(), diagnostics);
         }
     }
 }
 
-fn look(folders: &[PathBuf], workspace: &Snapshot, mut known: Answers) -> Answers {
-    let mut answers = Answers::default();
+fn check_manifests(folders: &[PathBuf], workspace: &Snapshot, mut known: ByManifest) -> ByManifest {
+    let mut cache = ByManifest::default();
     for manifest in folders.iter().filter_map(|it| workspace.manifest(it).ok()?) {
-        answers.entry(manifest.file.path().to_owned()).or_insert_with_key(|key| {
+        cache.entry(manifest.file.path().to_owned()).or_insert_with_key(|key| {
             let fresh =
                 known.remove(key).filter(|(_, inputs)| !inputs.is_outdated(&workspace.files));
             fresh.unwrap_or_else(|| {
@@ -95,5 +96,5 @@ fn look(folders: &[PathBuf], workspace: &Snapshot, mut known: Answers) -> Answer
             })
         });
     }
-    answers
+    cache
 }

@@ -33,7 +33,7 @@ impl Server {
         HostFile::scan(&document.file, *language, &Choice::default(), &self.workspace, cache)
     }
 
-    /// Looks at the host files that have no check, as the setting may just have been turned on.
+    /// Scans the host files that have no check, as the setting may just have been turned on.
     pub(super) fn check_idle_hosts(&mut self) {
         let is_idle = |uri: &&Uri| self.checks.iter().all(|it| it.uri != **uri);
         for uri in Vec::from_iter(self.checks.hosts.0.keys().filter(is_idle).cloned()) {

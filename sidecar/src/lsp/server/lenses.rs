@@ -1,7 +1,7 @@
-//! The line above each kernel: Run, Tune, Sanitize, and what it takes of the device.
+//! The code lenses above each kernel: Run, Tune, Sanitize, and the kernel's resource usage.
 //!
-//! The figures come from the program that the driver has built anyway, after its verdict is out.
-//! While the text is being edited, those of the last build that passed stay.
+//! The resource usage is queried from the program that the driver has built anyway, after its diagnostics are
+//! published. While the text is being edited, that of the last successful build is shown.
 
 use std::sync::Arc;
 
@@ -16,21 +16,27 @@ use crate::lsp::to_proto;
 
 #[derive(Default)]
 pub(super) struct Lenses {
-    /// For each open kernel, with the ID of the device that they are for.
-    figures: FxHashMap<Uri, (u32, Arc<[Kernel]>)>,
-    /// Whether the editor has asked for any. One that shows none costs the driver nothing.
+    /// The driver's description of the kernels in each open file, with the ID of the device that it is for.
+    kernel_resources: FxHashMap<Uri, (u32, Arc<[Kernel]>)>,
+    /// Whether the editor has requested code lenses. The driver is not queried for an editor that shows none.
     is_wanted: bool,
 }
 
 impl Server {
-    pub(super) fn wants_figures(&self) -> bool {
+    pub(super) fn wants_kernel_resources(&self) -> bool {
         self.lenses.is_wanted || self.capabilities.pointer("/textDocument/codeLens").is_some()
     }
 
-    pub(super) fn on_figures(&mut self, check: &Check, device: u32, kernels: Vec<Kernel>) {
-        self.lenses.figures.retain(|uri, _| self.documents.get(uri).is_some());
+    pub(super) fn on_kernels_described(
+        &mut self,
+        check: &Check,
+        device: u32,
+        kernels: Vec<Kernel>,
+    ) {
+        self.lenses.kernel_resources.retain(|uri, _| self.documents.get(uri).is_some());
         let new = (device, kernels.into());
-        let has_changed = self.lenses.figures.insert(check.uri.clone(), new.clone()) != Some(new);
+        let has_changed =
+            self.lenses.kernel_resources.insert(check.uri.clone(), new.clone()) != Some(new);
         if has_changed && self.client_can("/workspace/codeLens/refreshSupport") {
             self.client.request::<lsp::CodeLensRefreshRequest>(&());
         }
@@ -42,14 +48,15 @@ pub(super) fn code_lens(server: &mut Server, id: Value, params: lsp::CodeLensPar
     let uri = params.text_document.uri;
     let check = server.checks.iter().find(|it| it.uri == uri && server.permit().is_some()).cloned();
     let device = server.target().map(|it| &it.device);
-    let figures = (device.zip(server.lenses.figures.get(&uri)))
-        .filter(|(device, figures)| device.id == figures.0)
-        .map(|(device, figures)| (device.name.clone(), figures.1.clone()));
-    server
-        .answer_off_loop(id, move || Ok(check.map(|it| lenses(&it, figures)).unwrap_or_default()));
+    let kernel_resources = (device.zip(server.lenses.kernel_resources.get(&uri)))
+        .filter(|(device, kernel_resources)| device.id == kernel_resources.0)
+        .map(|(device, kernel_resources)| (device.name.clone(), kernel_resources.1.clone()));
+    server.answer_off_loop(id, move || {
+        Ok(check.map(|it| lenses(&it, kernel_resources)).unwrap_or_default())
+    });
 }
 
-fn lenses(check: &Check, figures: Option<(String, Arc<[Kernel]>)>) -> Vec<Value> {
+fn lenses(check: &Check, kernel_resources: Option<(String, Arc<[Kernel]>)>) -> Vec<Value> {
     let runnable = check.units().into_iter().filter(|it| it.template_error().is_none());
     let kernels: Vec<_> =
         runnable.flat_map(|unit| workspace::signature::kernels_in_focus(&unit)).collect();
@@ -64,7 +71,7 @@ fn lenses(check: &Check, figures: Option<(String, Arc<[Kernel]>)>) -> Vec<Value>
                 let title = format!("{}{which}", mode.title());
                 json!({ "title": title, "command": mode.command(), "arguments": [selection] })
             });
-            let uses = figures.as_ref().and_then(|(device, kernels)| {
+            let uses = kernel_resources.as_ref().and_then(|(device, kernels)| {
                 let title = kernels.iter().find(|it| it.name == *name)?.resources.to_string();
                 Some(json!({ "title": title, "command": "", "tooltip": format!("On {device}") }))
             });

@@ -1,4 +1,4 @@
-//! Sends each file's problems to the editor.
+//! Sends each file's diagnostics to the editor.
 //!
 //! A header's list is the union of what every open kernel that includes it has found there.
 
@@ -12,10 +12,10 @@ use super::Server;
 use crate::lsp::{documents::Documents, to_proto};
 
 impl Server {
-    /// Replaces what a kernel has found, and publishes the kernel and each file that this touches.
+    /// Replaces the diagnostics of a kernel's check, and publishes those of the kernel and of each affected file.
     pub(super) fn publish(&mut self, kernel: &lsp::Uri, diagnostics: Vec<Diagnostic>) {
         let mut files: Vec<Arc<SourceFile>> = Vec::new();
-        let old = self.checks.shown.get(kernel).into_iter().flatten();
+        let old = self.checks.published.get(kernel).into_iter().flatten();
         for diagnostic in old.chain(&diagnostics) {
             let file = &diagnostic.span.file;
             if files.iter().all(|it| !it.is_same_file(file)) {
@@ -23,15 +23,16 @@ impl Server {
             }
         }
         if diagnostics.is_empty() {
-            self.checks.shown.remove(kernel);
+            self.checks.published.remove(kernel);
         } else {
-            self.checks.shown.insert(kernel.clone(), diagnostics);
+            self.checks.published.insert(kernel.clone(), diagnostics);
         }
 
         // The kernel comes last, so that a client which waits for it has the headers' lists too.
         let own = self.documents.get(kernel).map(|it| it.file.clone());
-        for file in
-            files.iter().filter(|it| own.as_ref().is_none_or(|own| own.identity() != it.identity()))
+        for file in files
+            .iter()
+            .filter(|file| own.as_ref().is_none_or(|own| own.identity() != file.identity()))
         {
             self.publish_file(self.documents.uri(file), file);
         }
@@ -41,17 +42,18 @@ impl Server {
     }
 
     pub(super) fn publish_file(&self, uri: lsp::Uri, file: &SourceFile) {
-        // Its own list is about to come, and an early one would claim a version that is not judged.
+        // The file's analysis is about to publish, and an earlier list would carry a version that is not analysed yet.
         if self.checks.is_analyzing(&uri) {
             return;
         }
         let document = self.documents.get(&uri);
         let file = document.map_or(file, |it| &it.file);
-        let is_current = |it: &&Diagnostic| {
-            let mut files = iter::once(&it.span).chain(&it.included_at).map(|span| &span.file);
+        let is_current = |diagnostic: &&Diagnostic| {
+            let mut files =
+                iter::once(&diagnostic.span).chain(&diagnostic.included_at).map(|span| &span.file);
             document.is_none() || files.any(|revision| **revision == *file)
         };
-        let diagnostics = self.checks.shown.values().flatten().filter(is_current);
+        let diagnostics = self.checks.published.values().flatten().filter(is_current);
         let diagnostics =
             list(&self.documents, file, diagnostics, self.settings.max_number_of_problems);
         let version = document.map(|it| it.version);
@@ -76,8 +78,9 @@ fn list<'a>(
     limit: u32,
 ) -> Vec<lsp::Diagnostic> {
     let mut here: Vec<Cow<'_, Diagnostic>> = diagnostics
-        .flat_map(|it| {
-            iter::once(Cow::Borrowed(it)).chain(workspace::at_include(it).map(Cow::Owned))
+        .flat_map(|diagnostic| {
+            iter::once(Cow::Borrowed(diagnostic))
+                .chain(workspace::at_include(diagnostic).map(Cow::Owned))
         })
         .filter(|it| it.span.file.is_same_file(file))
         .collect();

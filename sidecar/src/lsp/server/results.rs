@@ -1,4 +1,4 @@
-//! The problems that a run or a task found. They are shown for as long as the files that it read stay the same.
+//! The diagnostics of a run or a task. They are shown for as long as the files that it read stay the same.
 
 use std::time::{Duration, Instant};
 
@@ -8,7 +8,7 @@ use super::Server;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
-/// The lists that are published, by name.
+/// The name of each published list of diagnostics, with the files that it depends on.
 #[derive(Default)]
 pub(super) struct Results(Vec<(&'static str, Inputs)>);
 
@@ -18,14 +18,14 @@ impl Server {
         &mut self,
         list: &'static str,
         source: &str,
-        problems: Vec<Diagnostic>,
+        diagnostics: Vec<Diagnostic>,
         inputs: Inputs,
     ) {
         self.hide_results(list);
-        if !problems.is_empty() && !inputs.is_outdated(&self.workspace.files) {
-            let diagnostics = problems.into_iter().map(|it| Diagnostic {
+        if !diagnostics.is_empty() && !inputs.is_outdated(&self.workspace.files) {
+            let diagnostics = diagnostics.into_iter().map(|diagnostic| Diagnostic {
                 source: base::DiagnosticSource::Compiler(source.into()),
-                ..it
+                ..diagnostic
             });
             self.publish(&list.to_owned().into(), diagnostics.collect());
             self.results.0.push((list, inputs));

@@ -1,11 +1,11 @@
-//! One run at a time, on a thread of its own, and what it leaves: its buffers and its problems.
+//! One run at a time, on a thread of its own, and its results: buffers and diagnostics.
 
 use std::sync::Arc;
 
 use arrays::Array;
 use project::Inputs;
 use protocol::runs::{BufferId, Mode, Outcome, Report, RunParams, RunResult};
-use runs::{Entry, Order, Results};
+use runs::{Entry, Results, RunRequest};
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
@@ -22,18 +22,18 @@ const UNTRUSTED: &str = "Kernels are not run in a workspace that is not trusted.
 
 #[derive(Default)]
 pub(super) struct Runs {
-    /// With its request's ID. It starts once the devices are listed and the run before has ended.
-    waiting: Option<(Value, RunParams)>,
+    /// The next run, with its request's ID. It starts once the devices are listed and the run before has ended.
+    queued: Option<(Value, RunParams)>,
     running: Option<Running>,
     last_id: u32,
-    /// The buffers of the run with that ID.
+    /// The buffers of the run whose ID is `last_id`.
     arrays: Vec<Arc<Array>>,
 }
 
 struct Running {
     request: Value,
     /// Dropping it stops the run.
-    go_on: Option<oneshot::Sender<()>>,
+    stop_on_drop: Option<oneshot::Sender<()>>,
 }
 
 pub(super) struct Done(Result<(Results, Inputs)>);
@@ -56,13 +56,14 @@ impl Runs {
 impl Server {
     pub(super) fn queue_run(&mut self, request: Value, params: RunParams) {
         self.stop_runs(|_| true);
-        self.runs.waiting = Some((request, params));
+        self.runs.queued = Some((request, params));
     }
 
-    /// Whether there was such a run. It answers its request itself.
-    pub(super) fn stop_runs(&mut self, is_it: impl Fn(&Value) -> bool) -> bool {
-        let waiting = self.runs.waiting.take_if(|it| is_it(&it.0));
-        if let Some((request, RunParams { entry, mode, .. })) = &waiting {
+    /// Stops the queued or running run whose request ID matches, and returns whether there was one. A stopped run still
+    /// responds to its request.
+    pub(super) fn stop_runs(&mut self, matches_id: impl Fn(&Value) -> bool) -> bool {
+        let queued = self.runs.queued.take_if(|it| matches_id(&it.0));
+        if let Some((request, RunParams { entry, mode, .. })) = &queued {
             let (name, summary) = (entry.name.clone(), "Stopped.".to_owned());
             let report = Report {
                 name,
@@ -73,14 +74,14 @@ impl Server {
             };
             self.client.respond(request, Ok(RunResult { id: 0, report }));
         }
-        let running = self.runs.running.as_mut().filter(|it| is_it(&it.request));
-        running.map(|it| it.go_on = None).is_some() || waiting.is_some()
+        let running = self.runs.running.as_mut().filter(|it| matches_id(&it.request));
+        running.map(|it| it.stop_on_drop = None).is_some() || queued.is_some()
     }
 
-    pub(super) fn drive_runs(&mut self) {
+    pub(super) fn start_queued_run(&mut self) {
         let permit = self.permit();
         if permit.is_none()
-            && let Some((request, _)) = self.runs.waiting.take()
+            && let Some((request, _)) = self.runs.queued.take()
         {
             self.client.fail(&request, ErrorCode::RequestFailed, UNTRUSTED);
         }
@@ -90,7 +91,7 @@ impl Server {
         };
         if self.runs.running.is_none()
             && self.catalog().is_some()
-            && let Some((request, params)) = self.runs.waiting.take()
+            && let Some((request, params)) = self.runs.queued.take()
         {
             self.start_run(permit, request, params);
         }
@@ -98,10 +99,10 @@ impl Server {
 
     pub(super) fn on_run_done(&mut self, Done(result): Done) {
         let Some(Running { request, .. }) = self.runs.running.take() else { return };
-        let response = result.map(|(Results { report, problems, arrays, .. }, inputs)| {
+        let response = result.map(|(Results { report, diagnostics, arrays, .. }, inputs)| {
             self.runs.last_id += 1;
             self.runs.arrays = arrays;
-            self.show_results(list_name(report.mode), &report.device, problems, inputs);
+            self.show_results(list_name(report.mode), &report.device, diagnostics, inputs);
             RunResult { id: self.runs.last_id, report }
         });
         self.client.respond(&request, response);
@@ -117,15 +118,15 @@ impl Server {
         self.hide_results(list_name(mode));
         let problems = self.catalog().into_iter().flat_map(|it| &it.inventory().problems);
         let advice: Vec<_> = problems.map(|it| format!("{}. {}", it.summary, it.advice)).collect();
-        let order = Order {
+        let run_request = RunRequest {
             permit,
             snapshot: self.workspace.clone(),
             mode,
             target: self.target().cloned().ok_or_else(|| advice.join(" ")),
             build_limits: runtime::limits(&self.settings),
         };
-        let (go_on, stopped) = oneshot::channel();
-        self.runs.running = Some(Running { request, go_on: Some(go_on) });
+        let (stop_on_drop, stopped) = oneshot::channel();
+        self.runs.running = Some(Running { request, stop_on_drop: Some(stop_on_drop) });
         let progress = Progress { client: self.client.clone(), token: work_done_token };
         let (events, runtime) = (self.events.clone(), self.runtime.clone());
         // A run mostly waits for its worker, so it takes no thread of the pool.
@@ -134,10 +135,11 @@ impl Server {
                 json!({ "kind": "begin", "title": format!("{} {}", mode.title(), entry.name) }),
             );
             let result = catch_panic("the run", || {
-                let (manifest, index) = find_entry(&order.snapshot, &entry)?;
+                let (manifest, index) = find_entry(&run_request.snapshot, &entry)?;
                 let entry = Entry { manifest: &manifest, index };
                 let report = |words: &str, share| progress.report(words, share);
-                Ok(runtime.block_on(order.perform(entry, &report, async { _ = stopped.await })))
+                Ok(runtime
+                    .block_on(run_request.perform(entry, &report, async { _ = stopped.await })))
             });
             progress.send(json!({ "kind": "end" }));
             _ = events.send(Event::Run(Box::new(Done(result.flatten()))));
@@ -145,7 +147,7 @@ impl Server {
     }
 }
 
-/// What a list is published as found by. Sanitize's stays while the kernel is run or tuned.
+/// The key under which a run's diagnostics are published. Those of Sanitize stay while the kernel is run or tuned.
 fn list_name(mode: Mode) -> &'static str {
     if mode == Mode::Sanitize { "opencl:sanitize" } else { "opencl:run" }
 }

@@ -16,13 +16,13 @@ impl Server {
     /// `didChangeConfiguration` with empty settings unasked.
     pub(super) fn apply_settings(&mut self, options: &Value) {
         let Some(fields) = options.get("configuration").and_then(Value::as_object) else { return };
-        let (mut settings, mistakes) = read(fields);
+        let (mut settings, warnings) = read(fields);
         settings.trusted = match fields.get("trusted") {
             None | Some(Value::Null) => self.settings.trusted,
             Some(value) => Some(*value == true),
         };
-        if !mistakes.is_empty() {
-            self.client.show(lsp::MessageType::Warning, mistakes.join(" "));
+        if !warnings.is_empty() {
+            self.client.show(lsp::MessageType::Warning, warnings.join(" "));
         }
         let old = std::mem::replace(&mut self.settings, settings);
         if old == self.settings {
@@ -34,7 +34,7 @@ impl Server {
         }
     }
 
-    /// Gives each folder its options, and judges every kernel anew.
+    /// Gives each folder its options, and checks every kernel again.
     pub(super) fn set_folders(&mut self, mut folders: Vec<Folder>) {
         for folder in &mut folders {
             let mut own = self.settings.folders.iter();
@@ -62,7 +62,7 @@ impl Server {
 fn read(fields: &Map<String, Value>) -> (Settings, Vec<String>) {
     let mut settings = Settings::default();
     let mut accepted = Map::new();
-    let mut mistakes = Vec::new();
+    let mut warnings = Vec::new();
     for (name, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
         let value = match (name.as_str(), value) {
             ("buildOptions", Value::String(_)) => Value::Array(vec![value.clone()]),
@@ -75,18 +75,20 @@ fn read(fields: &Map<String, Value>) -> (Settings, Vec<String>) {
         match result.map_err(|it| it.to_string()).and_then(positive_limits) {
             Ok(better) => settings = better,
             Err(_) if name == "trusted" => {
-                mistakes.push("The OpenCL setting trusted must be true or false. Nothing is built until it is true.".to_owned());
+                let warning = "The OpenCL setting trusted must be true or false. \
+                               Nothing is built until it is true.";
+                warnings.push(warning.to_owned());
                 accepted.remove(name);
             }
             Err(error) => {
-                mistakes.push(format!(
+                warnings.push(format!(
                     "The OpenCL setting {name} is ignored until it is corrected: {error}."
                 ));
                 accepted.remove(name);
             }
         }
     }
-    (settings, mistakes)
+    (settings, warnings)
 }
 
 fn positive_limits(settings: Settings) -> Result<Settings, String> {

@@ -43,7 +43,7 @@ impl Server {
 }
 
 impl ServerSnapshot {
-    pub(super) fn answering(self, request: &Value) -> ServerSnapshot {
+    pub(super) fn for_request(self, request: &Value) -> ServerSnapshot {
         ServerSnapshot { request: Some(request.clone()), ..self }
     }
 
@@ -76,7 +76,7 @@ impl ServerSnapshot {
         Some(Cursor::new(check.revision.unit_for_completion(offset)?, offset, &self.workspace))
     }
 
-    /// Lets `search` look at the workspace's files. `origin` is the file that it starts from.
+    /// Calls `search` with an index of the workspace's files. `origin` is the file that it starts from.
     pub(super) fn search<T>(
         &self,
         origin: Option<&SourceFile>,

@@ -94,7 +94,7 @@ fn readable(cell: &str, decimal_mark: char) -> Option<Value> {
 }
 
 impl CellError {
-    /// Follows the cell's place.
+    /// The advice that follows the cell's location in the message.
     pub(super) fn advice(&self) -> &'static str {
         match self {
             CellError::Empty => ". Fill it in, with nan if it is unknown",

@@ -1,4 +1,4 @@
-//! Notices when an open file should be seen through another kernel than before, or through none.
+//! Notices when an open file should be analysed in the context of a different including kernel, or of none.
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
@@ -16,7 +16,7 @@ const SEARCH_DELAY: Duration = Duration::from_millis(150);
 
 #[derive(Default)]
 pub(super) struct Includers {
-    /// Each open header that stood alone, with the kernels that were then seen to read it.
+    /// Pairs of an open header that was analysed standalone and a kernel that was later found to include it.
     readers: FxHashSet<(Uri, Uri)>,
 }
 
@@ -38,8 +38,8 @@ impl Server {
         self.check(uri, Duration::ZERO);
     }
 
-    /// A file with errors may have fewer as another kernel includes it, and an open header that
-    /// stood alone may just have been included.
+    /// A file with errors may have fewer as another kernel includes it, and an open header that was analysed standalone
+    /// may just have been included.
     pub(super) fn review_includers(&mut self, check: &Arc<Check>) {
         let summary = check.revision.summary();
         if summary.has_error() {

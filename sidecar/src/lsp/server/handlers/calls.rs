@@ -16,21 +16,21 @@ pub(super) fn signature_help(
     else {
         return Ok(None);
     };
-    let takes_offsets = snapshot.client_can(
+    let supports_offsets = snapshot.client_can(
         "/textDocument/signatureHelp/signatureInformation/parameterInformation/labelOffsetSupport",
     );
-    let signature = |it: &Signature| {
-        let units = |offset: usize| it.label[..offset].encode_utf16().count();
-        let parameters = it.parameters.iter().map(|range| match takes_offsets {
+    let signature = |overload: &Signature| {
+        let units = |offset: usize| overload.label[..offset].encode_utf16().count();
+        let parameters = overload.parameters.iter().map(|range| match supports_offsets {
             true => json!({ "label": [units(range.start), units(range.end)] }),
-            false => json!({ "label": it.label[range.clone()] }),
+            false => json!({ "label": overload.label[range.clone()] }),
         });
         let mut signature = json!({
-            "label": it.label,
+            "label": overload.label,
             "parameters": parameters.collect::<Value>(),
-            "activeParameter": it.parameter_of(help.argument),
+            "activeParameter": overload.parameter_of(help.argument),
         });
-        if let Some(text) = &it.documentation {
+        if let Some(text) = &overload.documentation {
             signature["documentation"] = json!(to_proto::markdown(text.clone()));
         }
         signature
@@ -49,10 +49,10 @@ pub(super) fn inlay_hints(
     let Some(unit) = &snapshot.unit(&params.text_document.uri) else { return Ok(None) };
     let hints =
         ide::inlay_hints::hints(&unit.document(), from_proto::range(&unit.file, params.range));
-    let hints = hints.into_iter().filter_map(|it| {
+    let hints = hints.into_iter().filter_map(|hint| {
         Some(json!({
-            "position": to_proto::span(unit, it.argument)?.start,
-            "label": format!("{}:", it.parameter),
+            "position": to_proto::span(unit, hint.argument)?.start,
+            "label": format!("{}:", hint.parameter),
             "kind": lsp::InlayHintKind::Parameter,
             "paddingRight": true,
         }))

@@ -8,8 +8,8 @@ use workspace::{OptionFix, lint_fixes};
 
 use crate::lsp::{client::Result, from_proto, server::snapshot::ServerSnapshot, to_proto};
 
-/// A selection may hold any number of them.
-const MAX_FINDINGS: usize = 50;
+/// The most diagnostics that get fixes in one request. A selection may hold any number of them.
+const MAX_DIAGNOSTICS: usize = 50;
 /// What an editor asks for to fix a file on saving it.
 const FIX_ALL: &str = "source.fixAll.opencl";
 
@@ -21,8 +21,8 @@ pub(super) fn code_action(
         return Ok(Vec::new());
     };
     let range = from_proto::range(&check.file, params.range);
-    let is_here = |it: &Diagnostic| {
-        let place = &it.span;
+    let is_here = |diagnostic: &Diagnostic| {
+        let place = &diagnostic.span;
         place.file == check.file && place.range.start <= range.end && range.start <= place.range.end
     };
     let diagnostics = check.diagnostics();
@@ -34,7 +34,7 @@ pub(super) fn code_action(
     };
     let mut actions = Vec::new();
     if let Some(fix) = fix_all.as_ref().filter(|_| is_asked(FIX_ALL)) {
-        actions.push(plain(snapshot, fix, false));
+        actions.push(fix_action(snapshot, fix, false));
         actions[0]["kind"] = FIX_ALL.into();
     }
     if !only.is_null() && !is_asked("quickfix") {
@@ -43,16 +43,16 @@ pub(super) fn code_action(
     let diagnostics =
         diagnostics.into_iter().flat_map(|it| workspace::at_include(&it).into_iter().chain([it]));
     let mut offered = Vec::new();
-    for diagnostic in diagnostics.filter(is_here).take(MAX_FINDINGS) {
+    for diagnostic in diagnostics.filter(is_here).take(MAX_DIAGNOSTICS) {
         let mut more = lint_fixes::more_fixes(&diagnostic, fix_all.as_ref());
         // A comment on a line of its own would end up outside a host's string.
-        more.retain(|it| {
-            !offered.contains(it) && (check.host.is_none() || Some(it) == fix_all.as_ref())
+        more.retain(|fix| {
+            !offered.contains(fix) && (check.host.is_none() || Some(fix) == fix_all.as_ref())
         });
         offered.extend(more.iter().cloned());
-        let more = more.iter().map(|it| plain(snapshot, it, false));
+        let more = more.iter().map(|it| fix_action(snapshot, it, false));
         let own =
-            diagnostic.fixes.iter().map(|it| plain(snapshot, it, diagnostic.fixes.len() == 1));
+            diagnostic.fixes.iter().map(|it| fix_action(snapshot, it, diagnostic.fixes.len() == 1));
         let options = check
             .host
             .is_none()
@@ -67,7 +67,7 @@ pub(super) fn code_action(
     Ok(actions)
 }
 
-fn plain(snapshot: &ServerSnapshot, fix: &Fix, is_preferred: bool) -> Value {
+fn fix_action(snapshot: &ServerSnapshot, fix: &Fix, is_preferred: bool) -> Value {
     let mut changes = Map::new();
     for project::Edit { span: place, text } in &fix.edits {
         let edits = changes.entry(snapshot.documents.uri(&place.file).0).or_insert(json!([]));

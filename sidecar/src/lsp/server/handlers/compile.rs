@@ -75,7 +75,7 @@ fn start(server: &Server, id: Value, params: CompileParams) {
             })
         });
         let as_text = |bytes: Vec<u8>| job.destination.is_none().then(|| text(&bytes));
-        let output = output.map(|it| it.map(|bytes| bytes.map(as_text)));
+        let output = output.map(|result| result.map(|bytes| bytes.map(as_text)));
         let response = output.map(|it| result(it, &report));
         if job.destination.is_some() {
             _ = events.send(Event::Compiled(Box::new(report)));

@@ -39,7 +39,7 @@ pub(crate) struct Row {
     sort_text: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     text_edit: Option<lsp::TextEdit>,
-    /// Where one of the user's own names was offered.
+    /// For a user-defined name, the [`Origin`] of the completion, which `completionItem/resolve` needs.
     #[serde(skip_serializing_if = "Option::is_none")]
     data: Option<Box<RawValue>>,
 }
@@ -47,7 +47,8 @@ pub(crate) struct Row {
 #[derive(Clone, Serialize, Deserialize)]
 struct Origin(lsp::Uri, u32, u32);
 
-/// In the function that is being edited it answers at once, as handing over to another thread would take longer.
+/// Inside the function that is being edited, this responds on the main loop, as handing over to another thread would
+/// take longer.
 pub(super) fn completion(server: &mut Server, id: Value, params: lsp::CompletionParams) {
     let snapshot = server.snapshot();
     match snapshot.cursor_in_edit(&params.text_document_position_params) {

@@ -85,7 +85,8 @@ fn find_program(name: &str) -> Option<String> {
 }
 
 fn style_file(kernel: &Path) -> Option<String> {
-    let mut files = kernel.ancestors().skip(1).flat_map(|it| STYLE_FILES.map(|name| it.join(name)));
+    let mut files =
+        kernel.ancestors().skip(1).flat_map(|folder| STYLE_FILES.map(|name| folder.join(name)));
     Some(files.find(|it| it.is_file())?.to_string_lossy().into_owned())
 }
 

@@ -4,7 +4,7 @@ use gen_lsp_types as lsp;
 
 use crate::lsp::{client::Result, from_proto, server::snapshot::ServerSnapshot, to_proto};
 
-/// Nothing for a kernel, where these names mean nothing.
+/// `None` in a kernel, where these names mean nothing.
 pub(super) fn hover(
     snapshot: &ServerSnapshot,
     params: lsp::HoverParams,

@@ -12,7 +12,7 @@ use crate::lsp::{
     server::{Phase, Server},
 };
 
-/// The fields that we read. The full type would refuse a client for a mistake in any other.
+/// The fields that we read. The full type would refuse a client for a malformed value in any other.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct InitializeParams {
@@ -107,7 +107,7 @@ pub(super) fn did_change_folders(
 ) -> Result<()> {
     let removed: Vec<Folder> = params.event.removed.iter().filter_map(folder).collect();
     let mut folders = server.workspace.project.folders.clone();
-    folders.retain(|it| removed.iter().all(|gone| gone.path != it.path));
+    folders.retain(|kept| removed.iter().all(|gone| gone.path != kept.path));
     folders.extend(params.event.added.iter().filter_map(folder));
     server.set_folders(folders);
     Ok(())

@@ -31,16 +31,16 @@ fn navigate(
 ) -> Option<Value> {
     let cursor = snapshot.cursor(params)?;
     let (unit, found) = (cursor.unit(), feature(&cursor.document(), cursor.offset)?);
-    let takes_links = snapshot.client_can(&format!("/textDocument/{capability}/linkSupport"));
-    let destinations = found.destinations.iter().filter_map(|it| {
-        let location = to_proto::location(&snapshot.documents, &unit.place(it.name)?);
-        if !takes_links {
+    let supports_links = snapshot.client_can(&format!("/textDocument/{capability}/linkSupport"));
+    let destinations = found.destinations.iter().filter_map(|destination| {
+        let location = to_proto::location(&snapshot.documents, &unit.place(destination.name)?);
+        if !supports_links {
             return Some(json!(location));
         }
         Some(json!(lsp::LocationLink {
             origin_selection_range: to_proto::span(unit, found.origin),
             target_uri: location.uri,
-            target_range: to_proto::span(unit, it.whole)?,
+            target_range: to_proto::span(unit, destination.whole)?,
             target_selection_range: location.range,
         }))
     });

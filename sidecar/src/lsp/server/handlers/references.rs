@@ -28,8 +28,11 @@ pub(super) fn references(
         let message =
             format!("There are {} references. The first {MAX_REFERENCES} are shown.", found.len());
         snapshot.client.show(lsp::MessageType::Info, message);
-        found.sort_by_key(|it| {
-            (it.location.path.as_os_str() != origin.path().as_os_str(), !it.is_declaration)
+        found.sort_by_key(|reference| {
+            (
+                reference.location.path.as_os_str() != origin.path().as_os_str(),
+                !reference.is_declaration,
+            )
         });
         found.truncate(MAX_REFERENCES);
         found.sort();
@@ -53,9 +56,11 @@ pub(super) fn highlights(
     use lsp::DocumentHighlightKind::{Read, Write};
     let Some(cursor) = snapshot.cursor(&params) else { return Ok(None) };
     let found = ide::highlights::highlights(&cursor.document(), cursor.offset).into_iter();
-    let highlights = found.filter_map(|it| {
-        let (range, kind) =
-            (to_proto::span(cursor.unit(), it.span)?, if it.is_write { Write } else { Read });
+    let highlights = found.filter_map(|highlight| {
+        let (range, kind) = (
+            to_proto::span(cursor.unit(), highlight.span)?,
+            if highlight.is_write { Write } else { Read },
+        );
         Some(lsp::DocumentHighlight { range, kind: Some(kind) })
     });
     Ok(Some(highlights.collect()))

@@ -1,4 +1,4 @@
-//! Rename: in the kernels and in `opencl.json`, and not without a word where host code has the name too.
+//! Rename: in the kernels and in `opencl.json`, with a warning where host code uses the name too.
 
 use std::{
     collections::BTreeSet,
@@ -41,8 +41,8 @@ pub(super) fn rename(
     let (document, new) = (cursor.document(), params.new_name.trim());
     let old =
         &document.text()[ide::rename::prepare(&document, cursor.offset).map_err(refusal)?.range()];
-    // Its options and runs would be those of an earlier text.
-    if let Some(problem) = cursor
+    // A manifest with errors still has the options and runs of its last valid version.
+    if let Some(diagnostic) = cursor
         .unit()
         .context
         .manifest
@@ -50,7 +50,7 @@ pub(super) fn rename(
         .flat_map(|it| &it.problems)
         .find(|it| it.severity == project::Severity::Error)
     {
-        return Err(refusal(format!("Mend {} first: {}", problem.span, problem.message)));
+        return Err(refusal(format!("Mend {} first: {}", diagnostic.span, diagnostic.message)));
     }
     snapshot
         .search(Some(&cursor.unit().file), |index| {
@@ -119,9 +119,9 @@ fn check_editable(places: &[FileRange], old: &str) -> Result<()> {
 fn broken_hosts(hosts: &[Arc<SourceFile>], places: &[FileRange], old: &str) -> Option<String> {
     let edited: BTreeSet<&Path> = places.iter().map(|it| it.file.path()).collect();
     let mut including = project::including(hosts, &Vec::from_iter(edited.iter().copied()));
-    including.retain(|it| {
-        !edited.contains(it.path())
-            && syntax::lexer::lex(it.text()).any(|token| token.text(it.text()) == old)
+    including.retain(|host| {
+        !edited.contains(host.path())
+            && syntax::lexer::lex(host.text()).any(|token| token.text(host.text()) == old)
     });
     list(including.iter())
 }

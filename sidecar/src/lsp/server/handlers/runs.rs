@@ -50,7 +50,7 @@ pub(super) fn list(server: &mut Server, id: Value, selection: Selection) {
                 runs.push(Listed { kernel, name: None });
             }
         }
-        runs.retain(|it| selection.kernel.as_ref().is_none_or(|kernel| it.kernel == *kernel));
+        runs.retain(|run| selection.kernel.as_ref().is_none_or(|kernel| run.kernel == *kernel));
         Ok(RunList { manifest: file_uri::from_path(manifest_file.path()).0, runs })
     });
 }

@@ -25,14 +25,14 @@ pub(super) fn outline(
 }
 
 fn tree(unit: &Unit, items: &[Item]) -> Vec<Value> {
-    let symbol = |it: &Item| {
+    let symbol = |item: &Item| {
         Some(json!({
-            "name": it.name,
-            "detail": it.detail,
-            "kind": kind(it.kind),
-            "range": to_proto::span(unit, it.span)?,
-            "selectionRange": to_proto::span(unit, it.name_span)?,
-            "children": tree(unit, &it.children),
+            "name": item.name,
+            "detail": item.detail,
+            "kind": kind(item.kind),
+            "range": to_proto::span(unit, item.span)?,
+            "selectionRange": to_proto::span(unit, item.name_span)?,
+            "children": tree(unit, &item.children),
         }))
     };
     items.iter().filter_map(symbol).collect()
@@ -58,15 +58,15 @@ pub(super) fn workspace_symbols(
     params: lsp::WorkspaceSymbolParams,
 ) -> Result<Vec<Value>> {
     let found = snapshot.search(None, |index| index.symbols(&params.query, MAX_WORKSPACE_SYMBOLS));
-    let rows = found.into_iter().map(|it| {
-        let start = lsp::Position { line: it.position.line, character: it.position.column };
+    let rows = found.into_iter().map(|found| {
+        let start = lsp::Position { line: found.position.line, character: found.position.column };
         let end = lsp::Position {
-            character: start.character + it.symbol.name.encode_utf16().count() as u32,
+            character: start.character + found.symbol.name.encode_utf16().count() as u32,
             ..start
         };
         let location =
-            lsp::Location { uri: snapshot.uri(&it.path), range: lsp::Range { start, end } };
-        row(&it.symbol.name, it.symbol.kind, it.symbol.container.as_deref(), location)
+            lsp::Location { uri: snapshot.uri(&found.path), range: lsp::Range { start, end } };
+        row(&found.symbol.name, found.symbol.kind, found.symbol.container.as_deref(), location)
     });
     Ok(rows.collect())
 }
@@ -99,12 +99,12 @@ pub(super) fn folds(
     params: lsp::FoldingRangeParams,
 ) -> Result<Option<Vec<lsp::FoldingRange>>> {
     let Some(unit) = &snapshot.unit(&params.text_document.uri) else { return Ok(None) };
-    let folds = ide::folding::folds(unit.file.text()).into_iter().map(|it| lsp::FoldingRange {
-        start_line: it.first_line,
+    let folds = ide::folding::folds(unit.file.text()).into_iter().map(|fold| lsp::FoldingRange {
+        start_line: fold.first_line,
         start_character: None,
-        end_line: it.last_line,
+        end_line: fold.last_line,
         end_character: None,
-        kind: match it.kind {
+        kind: match fold.kind {
             FoldKind::Code => None,
             FoldKind::Comment => Some(lsp::FoldingRangeKind::Comment),
             FoldKind::Includes => Some(lsp::FoldingRangeKind::Imports),

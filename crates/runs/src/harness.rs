@@ -18,7 +18,7 @@ use protocol::runs::{Mode, Overhead, Resources, text};
 use crate::{
     Cause, Failure, Job, Signature, Source,
     clock::{self, Clock},
-    confirm::{Answer, confirm},
+    confirm::{Confirmation, confirm},
     limits::{self, DeviceLimits},
     plan::Plan,
 };
@@ -26,31 +26,31 @@ use crate::{
 const RUN_TIMEOUT_SECONDS: f64 = 30.0;
 const SANITIZE_TIMEOUT_SECONDS: f64 = 60.0;
 
-pub(crate) struct Bench<'a> {
+pub(crate) struct Harness<'a> {
     pub(crate) job: &'a Job<'a>,
     pub(crate) launcher: Launcher,
     pub(crate) plan: Rc<Plan>,
     pub(crate) limits: DeviceLimits,
-    /// The one that is launched.
+    /// The kernel that is launched.
     pub(crate) kernel: Kernel,
     pub(crate) overhead: Overhead,
-    /// With the time at which it was over.
+    /// The first launch's sample, and the time at which it finished.
     first_launch: Option<(Sample, Instant)>,
     /// False once a launch has gone wrong in a way that may have harmed the worker or its context.
-    pub(crate) is_sound: bool,
-    /// The memories that a launch may have changed.
-    stale: Vec<usize>,
+    pub(crate) is_healthy: bool,
+    /// The indices of the buffers and images that a launch may have changed.
+    dirty: Vec<usize>,
 }
 
-/// A built kernel in a bench's worker, which can hold several with the same parameters.
+/// A built kernel in a harness's worker, which can hold several with the same parameters.
 #[derive(Clone)]
 pub(crate) struct Kernel {
     id: KernelId,
     pub(crate) resources: Resources,
-    /// Of its name.
+    /// The location of the kernel's name.
     pub(crate) place: FileRange,
     build_time: Duration,
-    /// If the driver could not be asked about its parameters.
+    /// Set if the driver could not confirm the parameters' types.
     pub(crate) warning: Option<Diagnostic>,
 }
 
@@ -61,17 +61,17 @@ pub(crate) struct Outputs {
     pub(crate) overruns: Vec<Diagnostic>,
 }
 
-impl<'a> Bench<'a> {
+impl<'a> Harness<'a> {
     /// `earlier` is used again if the parameters are the same.
     pub(crate) async fn on_device(
         job: &'a Job<'a>,
         source: &Source,
         earlier: Option<Rc<Plan>>,
-    ) -> Result<Bench<'a>, Failure> {
+    ) -> Result<Harness<'a>, Failure> {
         let launcher = Launcher::start(job.program, job.target()?).await;
-        let launcher =
-            launcher.map_err(|it| unable(job, "The run cannot start", &Error::Fault(it)))?;
-        Bench::new(job, launcher, source, earlier).await
+        let launcher = launcher
+            .map_err(|it| driver_failure(job, "The run cannot start", &Error::Fault(it)))?;
+        Harness::new(job, launcher, source, earlier).await
     }
 
     pub(crate) async fn new(
@@ -79,7 +79,7 @@ impl<'a> Bench<'a> {
         mut launcher: Launcher,
         source: &Source,
         earlier: Option<Rc<Plan>>,
-    ) -> Result<Bench<'a>, Failure> {
+    ) -> Result<Harness<'a>, Failure> {
         let limits = DeviceLimits::new(launcher.target(), source.text.options());
         let plan = source.signature.as_ref().map(|signature| {
             let earlier = earlier.filter(|it| it.parameters == signature.parameters);
@@ -96,7 +96,7 @@ impl<'a> Bench<'a> {
         let kernel = Kernel::load(job, &mut launcher, source).await?;
         overhead.build_ms = milliseconds(kernel.build_time);
         let plan = plan.ok_or_else(|| unreadable_parameters(job))??;
-        Ok(Bench {
+        Ok(Harness {
             job,
             launcher,
             plan,
@@ -104,8 +104,8 @@ impl<'a> Bench<'a> {
             kernel,
             overhead,
             first_launch: None,
-            is_sound: true,
-            stale: Vec::new(),
+            is_healthy: true,
+            dirty: Vec::new(),
         })
     }
 
@@ -114,7 +114,7 @@ impl<'a> Bench<'a> {
         self.first_launch.as_ref().map_or(Clock::Device, |(first, _)| Clock::check(first, samples))
     }
 
-    /// Lets enough time pass after the first launch for [`Bench::clock`] to tell the rate of the device's clock.
+    /// Lets enough time pass after the first launch for [`Harness::clock`] to tell the rate of the device's clock.
     pub(crate) async fn wait_for_baseline(&self) {
         if let Some((_, over)) = self.first_launch {
             tokio::time::sleep(clock::BASELINE.saturating_sub(over.elapsed())).await;
@@ -127,16 +127,17 @@ impl<'a> Bench<'a> {
         wanted: Option<&[u64]>,
     ) -> Result<Option<Vec<u64>>, Diagnostic> {
         let global = &self.job.entry.run().global;
-        let wrong = |message: String| self.job.entry.mistake(&["local"], message);
+        let wrong = |message: String| self.job.entry.error_at(&["local"], message);
         let required = self.kernel.resources.required_work_group;
         // Left to itself, Oclgrind makes groups of one, in which no race or barrier can go wrong.
         let needs_one = self.plan.needs_local_size() || self.job.mode == Mode::Sanitize;
-        let local = (wanted
-            .or(required.as_ref().map(|it| &it[..global.len()]))
-            .map(<[u64]>::to_vec))
-        .or_else(|| {
-            needs_one.then(|| limits::modest_size(global, self.kernel.resources.largest_work_group))
-        });
+        let local =
+            (wanted.or(required.as_ref().map(|it| &it[..global.len()])).map(<[u64]>::to_vec))
+                .or_else(|| {
+                    needs_one.then(|| {
+                        limits::default_local_size(global, self.kernel.resources.largest_work_group)
+                    })
+                });
         if let Some(local) = &local {
             let sides = [0, 1, 2].map(|it| local.get(it).copied().unwrap_or(1));
             if let Some(required) = required.filter(|it| *it != sides) {
@@ -149,10 +150,14 @@ impl<'a> Bench<'a> {
         }
 
         let bindings = self.plan.bindings(local.as_deref().map_or(1, limits::product));
-        let size = bindings.iter().fold(self.kernel.resources.local_memory, |all, it| match it {
-            Binding::Local(size) => all.saturating_add(*size),
-            _ => all,
-        });
+        let size =
+            bindings.iter().fold(
+                self.kernel.resources.local_memory,
+                |all, binding| match binding {
+                    Binding::Local(size) => all.saturating_add(*size),
+                    _ => all,
+                },
+            );
         if size > self.limits.device.local_memory_bytes {
             let (size, limit) =
                 (text::bytes(size), text::bytes(self.limits.device.local_memory_bytes));
@@ -171,11 +176,11 @@ impl<'a> Bench<'a> {
         local: Option<&[u64]>,
         series: Series,
     ) -> Result<Vec<Sample>, Failure> {
-        let read = self.stale.iter().copied().filter(|it| self.plan.memories[*it].is_read);
-        self.launch_after(read.collect(), local, series).await
+        let read = self.dirty.iter().copied().filter(|it| self.plan.memories[*it].is_read);
+        self.restore_and_launch(read.collect(), local, series).await
     }
 
-    async fn launch_after(
+    async fn restore_and_launch(
         &mut self,
         restore: Vec<usize>,
         local: Option<&[u64]>,
@@ -197,35 +202,38 @@ impl<'a> Bench<'a> {
         if let (None, Ok([first, ..])) = (&self.first_launch, result.as_deref()) {
             self.first_launch = Some((first.clone(), Instant::now()));
         }
-        self.is_sound &= matches!(result, Ok(_) | Err(Error::Refused(Refusal::Range(_))));
+        self.is_healthy &= matches!(result, Ok(_) | Err(Error::Refused(Refusal::Range(_))));
         result.map_err(|error| self.explain(&error, local))
     }
 
     /// Launches once, on the initial data.
-    pub(crate) async fn launch_afresh(&mut self, local: Option<&[u64]>) -> Result<(), Failure> {
-        self.launch_after(self.stale.clone(), local, Series::ONCE).await.map(drop)
+    pub(crate) async fn launch_on_initial_data(
+        &mut self,
+        local: Option<&[u64]>,
+    ) -> Result<(), Failure> {
+        self.restore_and_launch(self.dirty.clone(), local, Series::ONCE).await.map(drop)
     }
 
     /// Reads back all that the kernel may have written.
     pub(crate) async fn outputs(&mut self, local: Option<&[u64]>) -> Result<Outputs, Failure> {
         let mut outputs = Outputs { arrays: Vec::new(), overruns: Vec::new() };
-        self.stale.clear();
+        self.dirty.clear();
         (self.overhead.download_ms, self.overhead.download_bytes) = (0.0, 0);
         let plan = self.plan.clone();
         for (index, memory) in plan.memories.iter().enumerate() {
             let mut array = memory.initial.clone();
             if memory.is_writable() {
                 let result = self.launcher.download(index).await;
-                self.is_sound &= result.is_ok();
+                self.is_healthy &= result.is_ok();
                 let (download, bytes) = result.map_err(|it| self.explain(&it, local))?;
                 self.overhead.download_ms += milliseconds(download.time);
                 self.overhead.download_bytes += bytes.len() as u64;
                 if bytes != array.bytes() {
                     array = Arc::new(array.with_bytes(bytes));
-                    self.stale.push(index);
+                    self.dirty.push(index);
                 }
                 if let Some(offset) = download.overrun {
-                    self.is_sound = false;
+                    self.is_healthy = false;
                     outputs.overruns.push(self.overrun(&memory.name, &array, offset));
                 }
             }
@@ -234,7 +242,7 @@ impl<'a> Bench<'a> {
         Ok(outputs)
     }
 
-    /// Names each output that is not as the entry expects.
+    /// The diagnostic for an output that differs from the entry's `expect`, if it does.
     pub(crate) fn wrong_output(
         &self,
         name: &str,
@@ -245,7 +253,7 @@ impl<'a> Bench<'a> {
             "In `{name}`, {comparison}. The first: {name}[{}]{} is {}, not {}.",
             first.index, first.component, first.actual, first.expected
         );
-        Some(self.job.entry.mistake(&["args", name, "expect"], message))
+        Some(self.job.entry.error_at(&["args", name, "expect"], message))
     }
 
     fn overrun(&self, name: &str, array: &Array, offset: usize) -> Diagnostic {
@@ -282,7 +290,7 @@ impl<'a> Bench<'a> {
             // A driver may compile at the first launch.
             (Error::Fault(Fault::Crashed { .. }) | Error::Refused(_), _) if scratch::is_full() => {
                 entry
-                    .mistake(
+                    .error_at(
                         &["name"],
                         format!("`{kernel}` could not be launched. {}", scratch::full_advice()),
                     )
@@ -298,7 +306,7 @@ impl<'a> Bench<'a> {
                 let parameter = &self.plan.parameters[*index];
                 let message =
                     format!("The argument for `{}` was refused: {error}.", parameter.declaration);
-                entry.mistake(&["args", &parameter.name], message).into()
+                entry.error_at(&["args", &parameter.name], message).into()
             }
             (Error::Refused(Refusal::Range(_)), Some(local))
                 if limits::product(local) > largest =>
@@ -309,11 +317,13 @@ impl<'a> Bench<'a> {
                     text::size(local),
                     self.limits.device.name
                 );
-                entry.mistake(&["local"], message).into()
+                entry.error_at(&["local"], message).into()
             }
-            _ => {
-                unable(self.job, &format!("{} refused the launch", self.limits.device.name), error)
-            }
+            _ => driver_failure(
+                self.job,
+                &format!("{} refused the launch", self.limits.device.name),
+                error,
+            ),
         }
     }
 }
@@ -336,7 +346,7 @@ impl Kernel {
         match verdict.outcome {
             Outcome::Passed => {}
             Outcome::Failed => {
-                return Err(Failure { cause: Cause::Build, problems: verdict.problems });
+                return Err(Failure { cause: Cause::Build, diagnostics: verdict.problems });
             }
             Outcome::Faulted => return Err(verdict.problems.into()),
         }
@@ -358,16 +368,16 @@ impl Kernel {
         )
         .await
         {
-            Answer::Confirmed => None,
-            Answer::Differs(parameter) => {
+            Confirmation::Confirmed => None,
+            Confirmation::Differs(parameter) => {
                 let message = format!(
                     "The driver's compiler gives `{}` another type or layout than the front end does, so its argument \
                      would be misread. {DRIVER_MACRO_ADVICE}",
                     parameter.declaration
                 );
-                return Err(job.entry.mistake(&["args", &parameter.name], message).into());
+                return Err(job.entry.error_at(&["args", &parameter.name], message).into());
             }
-            Answer::Unknown(parameter) => {
+            Confirmation::Unknown(parameter) => {
                 let message =
                     format!("This driver cannot confirm the type of `{}`.", parameter.declaration);
                 Some(Diagnostic::new(Severity::Warning, place.clone(), message))
@@ -376,7 +386,7 @@ impl Kernel {
         let id = launcher
             .load(&run.kernel)
             .await
-            .map_err(|it| unable(job, "The kernel cannot be loaded", &it))?;
+            .map_err(|it| driver_failure(job, "The kernel cannot be loaded", &it))?;
         Ok(Kernel {
             id,
             resources: built.resources.clone(),
@@ -395,7 +405,7 @@ fn unreadable_parameters(job: &Job<'_>) -> Diagnostic {
     let message = format!(
         "The signature of `{kernel}` cannot be read as the driver sees it. {DRIVER_MACRO_ADVICE}"
     );
-    job.entry.mistake(&["kernel"], message)
+    job.entry.error_at(&["kernel"], message)
 }
 
 async fn allocate(
@@ -415,14 +425,14 @@ async fn allocate(
         };
         time += launcher.allocate(storage, memory.initial.bytes()).await.map_err(|error| {
             let message = format!("The device cannot hold `{}`: {error}. {advice}.", memory.name);
-            job.entry.mistake(&["args", &memory.name], message)
+            job.entry.error_at(&["args", &memory.name], message)
         })?;
     }
     Ok(time)
 }
 
-pub(crate) fn unable(job: &Job<'_>, what: &str, error: &Error) -> Failure {
-    job.entry.mistake(&["name"], format!("{what}: {error}.")).into()
+pub(crate) fn driver_failure(job: &Job<'_>, what: &str, error: &Error) -> Failure {
+    job.entry.error_at(&["name"], format!("{what}: {error}.")).into()
 }
 
 pub(crate) fn milliseconds(time: Duration) -> f64 {

@@ -14,8 +14,8 @@ use workspace::Snapshot;
 
 use crate::{Entry, Job, Results, source};
 
-/// All that is needed to perform any entry.
-pub struct Order {
+/// The workspace, mode and device in which an entry is run.
+pub struct RunRequest {
     pub permit: Permit,
     pub snapshot: Snapshot,
     pub mode: Mode,
@@ -24,8 +24,8 @@ pub struct Order {
     pub build_limits: Limits,
 }
 
-impl Order {
-    /// Also gives the files that the results are about.
+impl RunRequest {
+    /// Runs the entry. Also returns the files that the results depend on.
     pub async fn perform(
         &self,
         entry: Entry<'_>,
@@ -61,7 +61,9 @@ impl Order {
                 let unit = source::unit(entry, options, &snapshot).map_err(|it| vec![it])?;
                 source::source(self.permit, entry, &unit, &snapshot, &mut inputs.borrow_mut())
             },
-            precious: &|path| precious(path, entry.manifest, &snapshot, &inputs.borrow()),
+            overwrite_hazard: &|path| {
+                overwrite_hazard(path, entry.manifest, &snapshot, &inputs.borrow())
+            },
             progress,
         };
         let stop = async {
@@ -93,7 +95,12 @@ pub fn find(
 }
 
 /// What an existing file is, if a run must not save over it. `inputs` are the run's own sources.
-fn precious(path: &Path, own: &Manifest, snapshot: &Snapshot, inputs: &Inputs) -> Option<String> {
+fn overwrite_hazard(
+    path: &Path,
+    own: &Manifest,
+    snapshot: &Snapshot,
+    inputs: &Inputs,
+) -> Option<String> {
     let file = snapshot.files.with_text(path.to_owned(), "");
     let is_it = |other: &Path| snapshot.files.identity(other) == file.identity();
     // The file may lie in another project.
