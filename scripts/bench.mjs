@@ -1,4 +1,4 @@
-// `npm run bench -- PARTS` measures the release sidecar beside clangd. docs/performance.md has the method.
+// `npm run bench -- PARTS` measures the release sidecar beside clangd. docs/reference/performance.md has the method.
 
 import { need } from "./lib/install.mjs";
 import { main, run } from "./lib/process.mjs";

@@ -1,5 +1,5 @@
 // `npm run release -- OPTIONS` runs `xtask release` with the tools that it needs, and
-// `npm run release -- server PLATFORM --out FOLDER` runs `xtask server`. See docs/releasing.md.
+// `npm run release -- server PLATFORM --out FOLDER` runs `xtask server`. See docs/contributing/releasing.md.
 
 import path from "node:path";
 import { addToPath, CACHE, need } from "./lib/install.mjs";

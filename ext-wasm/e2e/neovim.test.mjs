@@ -1,4 +1,4 @@
-// The lines that docs/other-editors.md gives for Neovim, in a real one.
+// The lines that docs/guide/other-editors.md gives for Neovim, in a real one.
 
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
@@ -25,7 +25,7 @@ io.stdout:write(vim.json.encode({ found.lnum, found.col, found.end_col, found.me
 test("Neovim shows the driver's error, and loses it after the edit that mends it", async (t) => {
   const home = mkdtempSync(path.join(tmpdir(), "opencl-nvim-"));
   t.after(() => rmSync(home, { recursive: true }));
-  const page = readFileSync(new URL("../../docs/other-editors.md", import.meta.url), "utf8");
+  const page = readFileSync(new URL("../../docs/guide/other-editors.md", import.meta.url), "utf8");
   mkdirSync(path.join(home, "project"));
   writeFileSync(path.join(home, "init.lua"), /```lua\n(.*?)```/s.exec(page)[1]);
   writeFileSync(path.join(home, "session.lua"), SESSION);

@@ -67,7 +67,8 @@ fn choices(context: &BuildContextParams, includer: Option<&str>) -> Vec<Choice> 
     configurations.chain(files).collect()
 }
 
-/// Earlier choices stay behind the new one, for the files that it does not match.
+/// The user's chosen configurations, latest first, after choosing `name`. Earlier choices stay, for the files that the
+/// new one does not match.
 fn prefer(name: &str, earlier: &[String]) -> Vec<String> {
     let others = earlier.iter().filter(|it| *it != name).cloned();
     [name.to_owned()].into_iter().chain(others).take(REMEMBERED).collect()

@@ -68,7 +68,8 @@ fn computed_includes(text: &str) -> Vec<Range<usize>> {
     ranges
 }
 
-/// The places of the atoms that the two texts share.
+/// Diffs the texts' [`atoms`], and gives each shared one's range in `old` and in `new`. `None` if they share too few
+/// for `new` to be a formatting of `old`.
 fn pairs(old: &str, new: &str) -> Option<Vec<(Range<usize>, Range<usize>)>> {
     let (old_atoms, new_atoms) = (atoms(old), atoms(new));
     let is_enough = |count: usize| count * 2 >= old_atoms.len();
@@ -88,7 +89,8 @@ fn pairs(old: &str, new: &str) -> Option<Vec<(Range<usize>, Range<usize>)>> {
     is_enough(pairs.len()).then_some(pairs)
 }
 
-/// A backslash is no atom, as those that continue a macro come and go with its line breaks.
+/// The words and punctuation marks of a text: what a formatter moves but does not change. A backslash is no atom, as
+/// those that continue a macro come and go with its line breaks.
 fn atoms(text: &str) -> Vec<Range<usize>> {
     let mut atoms: Vec<Range<usize>> = Vec::new();
     let mut was_in_word = false;

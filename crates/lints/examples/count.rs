@@ -1,4 +1,4 @@
-//! Counts each rule's findings in real kernels, for docs/lints.md.
+//! Counts each rule's findings in real kernels, for docs/reference/accuracy.md.
 //!
 //! `cargo run --release -p lints --example count [-- RULE]` also lists the findings of a rule.
 //! With `-- barriers` it counts the broken barriers that they find.

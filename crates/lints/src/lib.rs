@@ -7,7 +7,7 @@
 //! (`flow`).
 //!
 //! To add a rule, write its file in `rules/`, list it in `base`'s `rule.rs`, and call it from `linter.rs`. The file's
-//! doc comment becomes its part of docs/lints.md, and the examples in it are run as tests.
+//! doc comment becomes its part of docs/reference/lints.md, and the examples in it are run as tests.
 
 mod built_in;
 mod effects;

@@ -137,7 +137,8 @@ impl Survey {
         survey
     }
 
-    /// `region`, then those around it up to but without `outer`.
+    /// The indices of the branches and loops that enclose some code, innermost first: `region`, then its ancestors that
+    /// lie inside `outer`.
     pub(crate) fn regions_within(
         &self,
         region: usize,

@@ -160,6 +160,8 @@ impl BuildContext {
         }
     }
 
+    /// Adds a list of build options as the user wrote it. Relative paths start at `base`, and errors are shown at `place`.
+    ///
     /// Variables are expanded after splitting, so a folder's name can never turn into two options.
     fn add_items(
         &mut self,

@@ -1,5 +1,6 @@
 //! One revision of a file's text, and the positions in it.
 
+mod history;
 mod lines;
 
 use std::{
@@ -10,7 +11,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use self::lines::Lines;
+use self::{history::History, lines::Lines};
 
 pub struct SourceFile {
     path: PathBuf,
@@ -19,6 +20,7 @@ pub struct SourceFile {
     revision: OnceLock<u64>,
     is_exact: bool,
     lines: OnceLock<Lines>,
+    history: History,
 }
 
 /// A position as editors count it: from 0, and the column in UTF-16 units.
@@ -65,8 +67,15 @@ impl SourceFile {
             revision: OnceLock::new(),
             text: concat(pieces),
             is_exact: true,
+            history: self.history.edited(before.len(), after.len()),
             lines: self.lines().edited(range, new).into(),
         }
+    }
+
+    /// A range of `earlier` outside which this text is the same, if a few [edits](Self::edited) led from that to this.
+    pub fn changed_since(&self, earlier: &SourceFile) -> Option<Range<usize>> {
+        let (start, end) = self.history.shared_with(&earlier.history)?;
+        Some(start..earlier.text.len() - end)
     }
 
     pub(crate) fn with_identity(identity: PathBuf, path: PathBuf, text: &str) -> SourceFile {
@@ -80,6 +89,7 @@ impl SourceFile {
             revision: OnceLock::new(),
             is_exact: true,
             lines: OnceLock::new(),
+            history: History::new(),
         }
     }
 
@@ -186,6 +196,21 @@ mod tests {
     use super::*;
 
     proptest::proptest! {
+        #[test]
+        fn edits_change_nothing_outside_the_reported_range(edits in proptest::collection::vec((0..40usize, 0..5usize, "[xy]{0,4}"), 1..6)) {
+            let first = file("abcdefghijklmnopqrstuvw");
+            let mut last = first.edited(1..1, "");
+            for (start, length, new) in edits {
+                let start = 1 + start % last.text.len();
+                last = last.edited(start..last.text.len().min(start + length), &new);
+            }
+            let range = last.changed_since(&first).unwrap();
+            let rest = last.text.strip_prefix(&first.text[..range.start]).unwrap();
+            assert!(rest.ends_with(&first.text[range.end..]));
+            assert_eq!(first.edited(3..5, "x").changed_since(&first), Some(3..5));
+            assert_eq!(last.changed_since(&file(&first.text)), None);
+        }
+
         #[test]
         fn an_edit_gives_what_the_whole_text_does(old in "(a{90}|é{70}|😀{40}|\r\n|\n|x){0,30}", new in "(é|\r|\n|\u{feff}|b){0,4}", from: usize, to: usize) {
             let old = file(&old);

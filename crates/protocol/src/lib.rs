@@ -1,7 +1,7 @@
 //! What the extension and the sidecar say to each other beyond standard LSP.
 //!
 //! Clients are written against these shapes, so a field may be added but never renamed or given
-//! another meaning. `docs/lsp-extensions.md` describes them for the authors of other clients.
+//! another meaning. `docs/reference/lsp-extensions.md` describes them for the authors of other clients.
 
 pub mod commands;
 pub mod compile;

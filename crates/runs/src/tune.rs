@@ -1,4 +1,5 @@
-//! Tune: every combination of the defines and the local sizes, after the entry as it stands.
+//! Tune: runs an entry of `opencl.json` as it is written, then each variant, a combination of the defines and local
+//! sizes that its `tune` lists, to find the fastest that is still right.
 //!
 //! Each variant is first checked and timed by itself. An output that has an `expect` must meet it, and any other must
 //! equal that of the first variant that works. Each program gets a worker, and so does whatever follows a crash. Times
@@ -140,7 +141,8 @@ impl<'a> Tuner<'a> {
         Ok((*digest, harness.as_mut().map_err(|it| it.clone())?))
     }
 
-    /// Puts the local size that is used into the setup.
+    /// Builds and launches one variant, checks its outputs, and times it if they are right. Sets `setup.local` to the
+    /// local size that was used.
     async fn try_setup(&mut self, setup: &mut Setup) -> Result<Timing, Failure> {
         let (entry, reference) = (self.job.entry, self.reference.clone());
         let (digest, harness) = self.harness(&setup.defines).await?;

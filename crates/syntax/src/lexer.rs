@@ -179,8 +179,8 @@ static IS_WORD_BYTE: [bool; 256] = {
     table
 };
 
-/// The kind and end of the token that starts at `start`, and whether it is irregular. A comment is irregular when it is
-/// never closed.
+/// The kind and end of the token that starts at `start`, and whether it is irregular: not in its plain spelling, as
+/// the digraph `<%` is for `{`. A comment is irregular when it is never closed.
 #[inline(always)]
 pub(crate) fn scan(text: &str, start: usize) -> (TokenKind, usize, bool) {
     use TokenKind::*;

@@ -6,7 +6,7 @@ mod builds;
 
 use std::{
     path::{Path, PathBuf},
-    sync::{Arc, OnceLock},
+    sync::{Arc, OnceLock, atomic::Ordering},
 };
 
 use base::Stamp;
@@ -35,9 +35,15 @@ pub struct WorkspaceIndex<'a> {
     /// For a file outside the workspace, its own folder.
     extra_folder: Option<&'a Path>,
     workers: &'a dyn Workers,
-    /// Keeps [`Snapshot::trim`] from freeing what this search caches.
-    _searching: Arc<()>,
+
     files: OnceLock<FxHashMap<PathBuf, IndexedFile>>,
+}
+
+impl Drop for WorkspaceIndex<'_> {
+    /// Lets [`Snapshot::trim`] free what this search has cached.
+    fn drop(&mut self) {
+        self.snapshot.searches.fetch_sub(1, Ordering::Relaxed);
+    }
 }
 
 struct IndexedFile {
@@ -62,14 +68,8 @@ impl<'a> WorkspaceIndex<'a> {
         let extra_folder = outsider
             .filter(|it| snapshot.files.file_system().metadata(it.path()).is_ok())
             .map(SourceFile::directory);
-        WorkspaceIndex {
-            snapshot,
-            open,
-            extra_folder,
-            workers,
-            _searching: Arc::clone(&*snapshot.searches),
-            files: OnceLock::new(),
-        }
+        snapshot.searches.fetch_add(1, Ordering::Relaxed);
+        WorkspaceIndex { snapshot, open, extra_folder, workers, files: OnceLock::new() }
     }
 
     /// The `opencl.json` files that govern the kernels.

@@ -34,7 +34,8 @@ pub struct Parameter {
     pub pixels: Pixels,
 }
 
-/// A part of a type, as the front end lays it out. The driver is asked to confirm it.
+/// The layout of a parameter's type, or of a field or an array element in it, in bytes. The front end computes it, and
+/// the driver is asked to confirm it before a launch.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Member {
     /// Such as `.bodies[0].mass`; empty for the whole.

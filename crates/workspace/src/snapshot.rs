@@ -1,6 +1,15 @@
-//! The files, the settings and the device at one moment.
+//! All that an analysis depends on: the files, the project's settings and the target device.
+//!
+//! A snapshot fixes the editor's buffers, the settings and the device. Files on the disk are read when they are needed,
+//! unless it is [frozen](Snapshot::frozen).
 
-use std::{path::Path, sync::Arc};
+use std::{
+    path::Path,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
 
 use base::DeviceInfo;
 use ide::{Location, workspace_symbols::Symbol};
@@ -17,8 +26,8 @@ pub struct Snapshot {
     pub files: Files,
     pub project: Arc<Project>,
     pub device: Arc<Device>,
-    /// Counts the running searches: each [`WorkspaceIndex`](crate::WorkspaceIndex) holds a clone of the inner `Arc`.
-    pub(crate) searches: Arc<Arc<()>>,
+    /// How many [`WorkspaceIndex`](crate::WorkspaceIndex)es exist: each is a running search.
+    pub(crate) searches: Arc<AtomicUsize>,
     pub(crate) analyzer: sema::Analyzer,
     pub(crate) recent_files: RecentFiles,
     /// What each file declares, and where.
@@ -45,7 +54,7 @@ impl Snapshot {
 
     /// Frees the analyses of includes that no unit uses, unless a search may still need them.
     pub fn trim(&self) {
-        if Arc::strong_count(&*self.searches) == 1 {
+        if self.searches.load(Ordering::Relaxed) == 0 {
             self.analyzer.trim();
         }
     }

@@ -1,4 +1,4 @@
-//! The corpus command. docs/front-end.md has its figures.
+//! The corpus command. docs/reference/accuracy.md has its figures.
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -1,4 +1,4 @@
-//! All the files of a release. docs/releasing.md describes them.
+//! All the files of a release. docs/contributing/releasing.md describes them.
 
 use std::fs;
 use std::io::Write;

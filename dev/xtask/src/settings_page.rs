@@ -1,4 +1,4 @@
-//! docs/settings.md, generated from package.json. `UPDATE_EXPECT=1 cargo test -p xtask` renews it.
+//! docs/reference/settings.md, generated from package.json. `UPDATE_EXPECT=1 cargo test -p xtask` renews it.
 
 use serde_json::Value;
 
@@ -56,7 +56,7 @@ fn manifest() -> Value {
 
 #[test]
 fn the_page_is_fresh() {
-    expect_test::expect_file!["../../../docs/settings.md"].assert_eq(&page(&manifest()));
+    expect_test::expect_file!["../../../docs/reference/settings.md"].assert_eq(&page(&manifest()));
 }
 
 #[test]

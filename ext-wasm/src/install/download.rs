@@ -111,6 +111,8 @@ async fn verified(machine: &impl Machine, path: &str, expected: &Checksum) -> Op
     machine.inspect(path).await.ok().filter(|file| file.checksum == *expected)
 }
 
+/// Deletes older servers and abandoned downloads from the folder `servers`.
+///
 /// A newer version stays: it belongs to a window that was reloaded after an update, unlike this one.
 async fn clear_leftovers(machine: &impl Machine, servers: &str, version: &str) {
     for entry in machine.list(servers).await.unwrap_or_default() {

@@ -53,7 +53,7 @@ pub(crate) fn open_beside(kind: &str, html: &str) -> WebviewPanel {
 }
 
 impl WebviewPanel {
-    /// Brings it to the front of its own group.
+    /// Sets the tab's title, and brings the panel to the front of its editor group without taking the focus.
     pub(crate) fn show(&self, title: &str) {
         self.set_title(title);
         // One that was just made has no column yet, and would be moved to the active one.

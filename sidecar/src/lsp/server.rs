@@ -128,7 +128,10 @@ impl Server {
         loop {
             // A completion that came with an edit is answered before that edit's diagnostics are made.
             let waiting = events.try_recv().or_else(|_| {
-                self.catch_and_log("the edit", Server::analyze_edits);
+                if self.catch_and_log("the edit", Server::analyze_edits) == Some(true) {
+                    // With no idle core, the editor cannot send that request until this thread gives way.
+                    std::thread::yield_now();
+                }
                 events.try_recv()
             });
             let event = waiting.or_else(|_| {
@@ -177,6 +180,7 @@ impl Server {
         [
             self.hide_outdated_results(),
             self.poll_files(),
+            self.start_due_includer_searches(),
             self.start_due_build(),
             self.start_due_entry_check(),
         ]

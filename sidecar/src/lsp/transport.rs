@@ -3,11 +3,15 @@
 use std::io::{self, BufReader, Read, Write};
 
 use anyhow::Context;
+use gen_lsp_types as lsp;
 use interprocess::local_socket::{
     GenericFilePath,
     tokio::{Stream, prelude::*},
 };
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::{
+    Deserialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
 use serde_json::{Value, value::RawValue};
 use tokio::runtime::Handle;
 use tokio_util::io::SyncIoBridge;
@@ -16,7 +20,7 @@ pub(super) type Input = Box<dyn Read + Send>;
 pub(super) type Output = Box<dyn Write + Send>;
 
 /// A request, a notification or a response.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 pub(super) struct Message {
     pub(super) id: Option<Value>,
     pub(super) method: Option<String>,
@@ -24,9 +28,59 @@ pub(super) struct Message {
     #[serde(default)]
     pub(super) result: Value,
     params: Option<Box<RawValue>>,
+    /// The parameters of an edit, if they were parsed with the message.
+    #[serde(skip)]
+    edit: Option<DidChangeParams>,
+}
+
+pub(super) const DID_CHANGE: &str = "textDocument/didChange";
+
+/// The protocol's own type tries one kind of change after the other, which copies a whole text each time.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct DidChangeParams {
+    pub(super) text_document: Version,
+    pub(super) content_changes: Vec<Change>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(super) struct Version {
+    pub(super) uri: lsp::Uri,
+    pub(super) version: i32,
+}
+
+#[derive(Debug, Deserialize)]
+pub(super) struct Change {
+    /// Without it, the text is the whole document's.
+    pub(super) range: Option<lsp::Range>,
+    pub(super) text: String,
 }
 
 impl Message {
+    /// An edit may carry a file's whole text at each keystroke, so it is read in one pass. Other messages take two: one
+    /// for the method, and one for its parameters.
+    fn parse(json: &str) -> serde_json::Result<Message> {
+        #[derive(Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Edit<'a> {
+            #[serde(rename = "jsonrpc")]
+            _version: IgnoredAny,
+            method: &'a str,
+            params: DidChangeParams,
+        }
+        match serde_json::from_str(json) {
+            Ok(Edit { method: DID_CHANGE, params, .. }) => Ok(Message {
+                method: Some(DID_CHANGE.to_owned()),
+                edit: Some(params),
+                ..Message::default()
+            }),
+            _ => serde_json::from_str(json),
+        }
+    }
+
+    pub(super) fn into_edit(mut self) -> serde_json::Result<DidChangeParams> {
+        self.edit.take().map_or_else(|| self.params(), Ok)
+    }
     pub(super) fn params<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
         let Some(text) = self.params.as_deref().map(RawValue::get) else {
             return serde_json::from_str("{}");
@@ -55,7 +109,7 @@ pub(super) fn read_all(
 ) -> anyhow::Result<()> {
     let mut input = BufReader::with_capacity(64 << 10, input);
     while let Some(body) = protocol::framing::read(&mut input)? {
-        receive(serde_json::from_str(&encoding_rs::UTF_8.decode_without_bom_handling(&body).0));
+        receive(Message::parse(&encoding_rs::UTF_8.decode_without_bom_handling(&body).0));
     }
     Ok(())
 }

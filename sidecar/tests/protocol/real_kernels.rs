@@ -48,7 +48,8 @@ fn darktable_opens_with_no_setting() {
 #[test]
 fn hashcat_works_from_the_manuals_opencl_json() {
     let machine = workspace(Set::Hashcat);
-    let example = include_str!("../../../docs/opencl-json.md").rsplit("```").nth(1).unwrap();
+    let example =
+        include_str!("../../../docs/reference/opencl-json.md").rsplit("```").nth(1).unwrap();
     machine.write("opencl.json", example.strip_prefix("jsonc").unwrap());
     let mut editor = Editor::start(&machine, json!({}));
     editor.devices();

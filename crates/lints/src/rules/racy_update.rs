@@ -26,9 +26,8 @@ use sema::AddressSpace;
 
 use crate::Rule;
 use crate::flow::guard::{Guard, Holds, Test};
-use crate::flow::overlap;
 use crate::flow::term::{Dependence, Kind, Op, Term, Terms};
-use crate::flow::{Access, AccessKind, Trace};
+use crate::flow::{Access, AccessKind, Trace, overlap};
 use crate::report::Report;
 
 /// How many subterms of a stored value are searched for a load from the same address.
@@ -93,7 +92,8 @@ fn racing_items(access: &Access, value: Term, trace: &mut Trace) -> Option<&'sta
     }
 }
 
-/// The ids that the guard may restrict to a single value.
+/// Which work-item ids an enclosing condition may pin to one value, as `if (get_local_id(0) == 0)` does. Work-items
+/// cannot race along a pinned id. The answer errs towards pinned, which keeps the lint silent.
 fn restricted_ids(guard: &Guard, terms: &mut Terms) -> Dependence {
     let dependence = terms.dependence(guard.condition);
     if dependence.intersects(Dependence::UNKNOWN | Dependence::ATOMIC) {

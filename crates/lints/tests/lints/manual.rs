@@ -1,4 +1,4 @@
-//! docs/lints.md is made of the rules' doc comments, and their examples are true.
+//! docs/reference/lints.md is made of the rules' doc comments, and their examples are true.
 
 use std::fs;
 use std::process::Command;
@@ -34,7 +34,7 @@ fn the_manual_is_fresh() {
         .replace("\r\n", "\n")
         .replace("RULES\n\n", &Rule::ALL.map(section).concat());
     let notice = "<!-- Generated from crates/lints by `UPDATE_EXPECT=1 cargo test -p lints`. -->";
-    expect_file!["../../../../docs/lints.md"].assert_eq(&format!("{notice}\n\n{page}"));
+    expect_file!["../../../../docs/reference/lints.md"].assert_eq(&format!("{notice}\n\n{page}"));
 }
 
 #[test]

@@ -183,7 +183,8 @@ impl Manifest {
         normalize(&self.directory().join(path.replace('\\', "/")))
     }
 
-    /// Reads the value that stands at `path`. A message calls it `name`.
+    /// Deserializes `value`, the JSON object at `path` in this entry. An error calls it `name`, and points at the key
+    /// that is wrong.
     pub fn read_part<T: DeserializeOwned>(
         &self,
         path: &[&str],

@@ -146,7 +146,8 @@ fn is_same_defect(a: &Report, b: &Report) -> bool {
     (places(a).eq(places(b)) || places(a).eq(places(b).rev())) && kind(a).eq(kind(b))
 }
 
-/// A race is shown at its read, which is what a barrier would go before.
+/// The report's memory accesses, loads before stores. The diagnostic stands at the first, so a race is shown at its
+/// read, which is what a barrier would go before.
 fn sites(report: &Report) -> Vec<&Site> {
     let mut sites: Vec<&Site> = report.sites.iter().collect();
     sites.sort_by_key(|it| it.is_store);

@@ -36,9 +36,19 @@ impl Analysis {
     /// one that defines a macro, or whose braces do not pair up, is not. It keeps the options and the headers of this
     /// analysis, and reads no file.
     pub fn edit_body(&self, text: &Arc<str>) -> Option<BodyEdit> {
+        self.edit_body_within(text, 0..self.source().file(FileId::MAIN).text.len())
+    }
+
+    /// As [`edit_body`](Self::edit_body), for a caller who knows that only `range` of the main file was replaced. The
+    /// rest of the texts is not compared.
+    pub fn edit_body_within(&self, text: &Arc<str>, range: Range<usize>) -> Option<BodyEdit> {
         let (stage, source) = (&self.0.stage, self.source());
         let main = source.file(FileId::MAIN);
-        let definition = stage.definition_around(changed_range(&main.text, text))?;
+        let replacement =
+            text.get(range.start..(range.end + text.len()).checked_sub(main.text.len())?)?;
+        let changed = changed_range(main.text.get(range.clone())?, replacement);
+        let definition =
+            stage.definition_around(range.start + changed.start..range.start + changed.end)?;
         let old_tokens = stage.model.tree[definition.parsed.declaration].range;
 
         let is_amended = stage.checker.last_amendment >= Some(old_tokens.first);

@@ -19,7 +19,10 @@ impl Unit {
         {
             return None;
         }
-        let edit = self.analysis.edit_body(file.text())?;
+        let edit = match file.changed_since(&self.file) {
+            Some(range) => self.analysis.edit_body_within(file.text(), range),
+            None => self.analysis.edit_body(file.text()),
+        }?;
         Some(Unit {
             file: file.clone(),
             focus: FileId::MAIN,

@@ -25,6 +25,8 @@ pub struct AnalysisCache {
 struct Units {
     whole: Option<(u64, Arc<Unit>)>,
     edited: Option<(u64, Arc<Unit>)>,
+    /// The unit that `edited` replaced. Freeing it waits until the user has the new one's results.
+    outdated: Option<Arc<Unit>>,
 }
 
 /// The caches that hold analyses, the most recently used first. Clones share the list.
@@ -62,14 +64,25 @@ impl AnalysisCache {
     pub(crate) fn keep(&self, revision: u64, unit: &Arc<Unit>) {
         let mut units = lock(&self.units);
         // The old ones are freed after the lock is released.
-        let outdated = units.edited.take_if(|(kept, _)| *kept <= revision);
+        let older = units.edited.take_if(|(kept, _)| *kept <= revision);
+        let outdated = match &older {
+            Some((kept, _)) if unit.is_partial() && *kept == revision => None,
+            Some((_, older)) if unit.is_partial() => units.outdated.replace(older.clone()),
+            _ => units.outdated.take(),
+        };
         let slot = if unit.is_partial() { &mut units.edited } else { &mut units.whole };
         let replaced = slot
             .as_ref()
             .is_none_or(|(kept, _)| *kept <= revision)
             .then(|| slot.replace((revision, unit.clone())));
         drop(units);
-        drop((outdated, replaced));
+        drop((older, outdated, replaced));
+    }
+
+    /// Frees the analysis of the edit before the last.
+    pub fn free_outdated(&self) {
+        let outdated = lock(&self.units).outdated.take();
+        drop(outdated);
     }
 }
 

@@ -179,6 +179,7 @@ impl Server {
             self.refresh_colours();
         }
         self.unqueue_build(uri);
+        self.checks.includers.cancel_search(uri);
         self.analyze_soon(uri, old);
     }
 
@@ -268,10 +269,12 @@ impl Server {
     }
 
     /// An edit inside one function is analysed on the loop, as handing it to another thread would take longer.
-    pub(super) fn analyze_edits(&mut self) {
+    /// Returns whether any kernel was waiting.
+    pub(super) fn analyze_edits(&mut self) -> bool {
         let checks =
             self.checks.unstarted.iter().filter_map(|(uri, _)| self.checks.current.get(uri));
         checks.for_each(|check| check.revision.analyze_edit());
+        !self.checks.unstarted.is_empty()
     }
 
     /// Publishes the diagnostics of such edits, and gives any other analysis to the pool.
@@ -286,6 +289,7 @@ impl Server {
                     .unwrap_or(false)
             {
                 self.on_analyzed(&check, Ok(()));
+                check.cache.free_outdated();
             } else {
                 self.in_background(move || {
                     drop(old);

@@ -57,18 +57,19 @@ impl<'a> Dispatcher<'a> {
         &mut self,
         handler: fn(&mut Server, N::Params) -> Result<()>,
     ) -> &mut Self {
-        self.notification_as(N::METHOD.as_str(), handler)
+        self.notification_as(N::METHOD.as_str(), |message| message.params(), handler)
     }
 
-    /// A notification whose parameters are read into a type of our own.
-    pub(super) fn notification_as<P: DeserializeOwned>(
+    /// A notification whose parameters are read by `parse`.
+    pub(super) fn notification_as<P>(
         &mut self,
         method: &str,
+        parse: fn(Message) -> serde_json::Result<P>,
         handler: fn(&mut Server, P) -> Result<()>,
     ) -> &mut Self {
         let has_method = |it: &mut Message| it.id.is_none() && it.method.as_deref() == Some(method);
         if let Some(message) = self.message.take_if(has_method) {
-            let params = message.params().map_err(|it| Error::new(ErrorCode::InvalidParams, it));
+            let params = parse(message).map_err(|it| Error::new(ErrorCode::InvalidParams, it));
             let result = params.and_then(|it| catch_panic(method, || handler(self.server, it))?);
             if let Err(error) = result {
                 self.server.client.log_error(format!("{method} was ignored: {error}"));

@@ -30,11 +30,14 @@ pub(super) use runs::find_entry;
 use serde::de::IgnoredAny;
 
 use super::{Server, dispatch::Dispatcher, snapshot::ServerSnapshot};
-use crate::lsp::{client::Result, transport::Message};
+use crate::lsp::{
+    client::Result,
+    transport::{DID_CHANGE, Message},
+};
 
 pub(super) fn dispatch(server: &mut Server, message: Message) {
     Dispatcher::new(server, message)
-        .notification_as("textDocument/didChange", sync::did_change)
+        .notification_as(DID_CHANGE, Message::into_edit, sync::did_change)
         .notification::<lsp::DidOpenTextDocumentNotification>(sync::did_open)
         .notification::<lsp::DidCloseTextDocumentNotification>(sync::did_close)
         .notification::<lsp::DidSaveTextDocumentNotification>(sync::disk_changed)

@@ -22,11 +22,12 @@ impl Server {
                 files.push(file.clone());
             }
         }
-        if diagnostics.is_empty() {
-            self.checks.published.remove(kernel);
+        // The old list is freed after the new one is sent.
+        let _old = if diagnostics.is_empty() {
+            self.checks.published.remove(kernel)
         } else {
-            self.checks.published.insert(kernel.clone(), diagnostics);
-        }
+            self.checks.published.insert(kernel.clone(), diagnostics)
+        };
 
         // The kernel comes last, so that a client which waits for it has the headers' lists too.
         let own = self.documents.get(kernel).map(|it| it.file.clone());

@@ -1,16 +1,17 @@
 //! Notices when an open file should be analysed in the context of a different including kernel, or of none.
 
-use std::{path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    path::PathBuf,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use gen_lsp_types::Uri;
 use project::Choice;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Check, Event};
-use crate::lsp::{
-    panic_boundary::catch_panic,
-    server::{self, Server},
-};
+use crate::lsp::{panic_boundary::catch_panic, server::Server};
 
 const SEARCH_DELAY: Duration = Duration::from_millis(150);
 
@@ -18,10 +19,17 @@ const SEARCH_DELAY: Duration = Duration::from_millis(150);
 pub(super) struct Includers {
     /// Pairs of an open header that was analysed standalone and a kernel that was later found to include it.
     readers: FxHashSet<(Uri, Uri)>,
+    /// When to search for a better includer of each file that has errors. An edit puts the search off.
+    searches_due: FxHashMap<Uri, Instant>,
 }
 
 impl Includers {
+    pub(super) fn cancel_search(&mut self, uri: &Uri) {
+        self.searches_due.remove(uri);
+    }
+
     pub(super) fn close(&mut self, uri: &Uri) {
+        self.cancel_search(uri);
         self.readers.retain(|(header, kernel)| header != uri && kernel != uri);
     }
 }
@@ -33,6 +41,22 @@ impl Server {
             self.check(&check.uri, Duration::ZERO);
         }
     }
+    /// Starts the searches that are due. Returns when to call again.
+    pub(in crate::lsp::server) fn start_due_includer_searches(&mut self) -> Option<Instant> {
+        let now = Instant::now();
+        let due: Vec<_> =
+            self.checks.includers.searches_due.extract_if(|_, due| *due <= now).collect();
+        for check in due.iter().filter_map(|(uri, _)| self.checks.current.get(uri)).cloned() {
+            self.in_background(move || {
+                let search = || check.unit().best_includer(&Choice::default(), &check.workspace);
+                let includer = catch_panic("the search for an includer", search)
+                    .unwrap_or_else(|_| check.cache.includer().flatten());
+                Event::ChoseIncluder(check, includer)
+            });
+        }
+        self.checks.includers.searches_due.values().min().copied()
+    }
+
     pub(super) fn choose_includer_again(&mut self, uri: &Uri) {
         self.checks.caches.remove(uri);
         self.check(uri, Duration::ZERO);
@@ -43,20 +67,10 @@ impl Server {
     pub(super) fn review_includers(&mut self, check: &Arc<Check>) {
         let summary = check.revision.summary();
         if summary.has_error() {
-            let (check, events) = (Arc::downgrade(check), self.events.clone());
-            self.runtime.spawn(async move {
-                tokio::time::sleep(SEARCH_DELAY).await;
-                // A check that the next keystroke has replaced is gone by now.
-                let Some(check) = check.upgrade() else { return };
-                rayon::spawn(move || {
-                    let search =
-                        || check.unit().best_includer(&Choice::default(), &check.workspace);
-                    if let Ok(includer) = catch_panic("the search for an includer", search) {
-                        _ = events
-                            .send(server::Event::Check(Event::ChoseIncluder(check, includer)));
-                    }
-                });
-            });
+            self.checks
+                .includers
+                .searches_due
+                .insert(check.uri.clone(), Instant::now() + SEARCH_DELAY);
         }
         let is_read = |uri: &Uri| {
             let is_input = |open: &project::SourceFile| {

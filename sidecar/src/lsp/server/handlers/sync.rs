@@ -2,13 +2,14 @@
 
 use std::{sync::Arc, time::Duration};
 
-use gen_lsp_types::{self as lsp};
+use gen_lsp_types as lsp;
 
 use crate::lsp::{
     client::{Error, ErrorCode, Result},
     documents::Document,
     from_proto,
     server::Server,
+    transport::{DidChangeParams, Version},
 };
 
 pub(super) fn did_open(server: &mut Server, params: lsp::DidOpenTextDocumentParams) -> Result<()> {
@@ -20,27 +21,6 @@ pub(super) fn did_open(server: &mut Server, params: lsp::DidOpenTextDocumentPara
     let file = server.workspace.files.with_text(path, &text);
     set_document(server, &uri, Document { version, file, is_kernel }, Duration::ZERO);
     Ok(())
-}
-
-/// The protocol's own type tries one kind of change after the other, which copies a whole text each time.
-#[derive(serde::Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct DidChangeParams {
-    text_document: Version,
-    content_changes: Vec<Change>,
-}
-
-#[derive(serde::Deserialize)]
-struct Version {
-    uri: lsp::Uri,
-    version: i32,
-}
-
-#[derive(serde::Deserialize)]
-struct Change {
-    /// Without it, the text is the whole document's.
-    range: Option<lsp::Range>,
-    text: String,
 }
 
 pub(super) fn did_change(server: &mut Server, params: DidChangeParams) -> Result<()> {
