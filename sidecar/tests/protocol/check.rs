@@ -108,5 +108,5 @@ fn an_entry_without_sizes_is_told_of_its_missing_argument() {
     machine.write("opencl.json", r#"{ "runs": [{ "name": "a", "file": "k.cl", "kernel": "k" }] }"#);
     let (status, output, _) = machine.run(&["check", "--no-driver", "."]);
     assert_eq!(status, 1);
-    assert!(output.contains("`width`"), "{output}");
+    assert!(output.contains("The argument for `int width` is missing"), "{output}");
 }

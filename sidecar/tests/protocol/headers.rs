@@ -69,8 +69,8 @@ fn an_edit_inside_a_function_sees_a_header_that_just_changed_on_disk() {
         |body: &str| format!("#include \"a.h\"\nkernel void k(global int *o) {{\n*o = {body};\n}}");
     let mut editor = Editor::start(&machine, json!({}));
     editor.open("k.cl", &kernel("OLD"));
-    assert_no_error(&editor.verdict("k.cl"));
+    assert_no_error(&editor.next_problems("k.cl"));
     machine.write("a.h", "#define NEWER 1");
     editor.replace("k.cl", &kernel("NEWER"));
-    assert_no_error(&editor.verdict("k.cl"));
+    assert_no_error(&editor.next_problems("k.cl"));
 }
