@@ -136,6 +136,7 @@ impl Results {
             (self.report.printed, self.report.printed_omitted) = (printed.text, printed.omitted);
         }
     }
+
     fn add_failure(&mut self, failure: Failure) -> (Outcome, String) {
         let ending = match (failure.cause, self.report.mode) {
             (Cause::Unable, _) => (Outcome::Error, "It cannot be run like this."),

@@ -57,9 +57,9 @@ pub(super) fn button(class: &str, label: impl Display, does: &Action) -> String 
 }
 
 /// Values in a row, each under its label.
-pub(super) fn labelled_values(class: &str, labelled_values: &[(&str, String)]) -> String {
+pub(super) fn labelled_values(class: &str, pairs: &[(&str, String)]) -> String {
     let one = |(name, value): &(&str, String)| {
         format!("<div>{}{}</div>", tag("dt", "", name), tag("dd", "", value))
     };
-    format!(r#"<dl class="{class}">{}</dl>"#, labelled_values.iter().map(one).collect::<String>())
+    format!(r#"<dl class="{class}">{}</dl>"#, pairs.iter().map(one).collect::<String>())
 }

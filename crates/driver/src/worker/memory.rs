@@ -125,7 +125,7 @@ impl Memory {
             Some(device_copy)
         });
         let Some(device_copy) = device_copy else { return self.upload(queue).map(drop) };
-        // SAFETY: the spare is as large as the object.
+        // SAFETY: `device_copy` is as large as the object.
         let event = unsafe {
             match &mut self.object {
                 Object::Buffer(it) => queue.enqueue_copy_buffer(device_copy, it, 0, 0, size, &[]),

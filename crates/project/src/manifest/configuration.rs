@@ -51,6 +51,7 @@ impl Configuration {
     pub fn is_only_for(&self, relative: &str) -> bool {
         matches!(&self.files[..], [only] if tidy(only) == relative)
     }
+
     fn matches(&self, relative: &str) -> bool {
         let excluded = self.files.iter().filter_map(|it| it.strip_prefix('!'));
         let mut included = self.files.iter().filter(|it| !it.starts_with('!')).peekable();

@@ -23,6 +23,7 @@ impl Unit {
         });
         find(alone.as_ref().unwrap_or(self), choice, snapshot)
     }
+
     pub(super) fn defines_kernel(&self) -> bool {
         let model = self.analysis.model();
         let mut kernels = model.functions().filter(|it| it.is_kernel && it.body.is_some());
