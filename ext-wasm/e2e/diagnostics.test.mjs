@@ -36,7 +36,9 @@ test("an error that only the driver can find names the device", async (t) => {
   await editor.open("link.cl");
   const [error] = await expectErrors(editor, ["elsewhere"]);
   const device = (await statusItem(editor, "error").innerText()).trim().replace("…", "");
-  assert.ok(error.source.includes(device), `${error.source} is not ${device}`);
+  // Each cuts a long name short in its own way.
+  const [shorter, longer] = [device, error.source.replace("…", "")].sort((a, b) => a.length - b.length);
+  assert.ok(shorter.length >= 10 && longer.startsWith(shorter), `${error.source} is not ${device}`);
 });
 
 test("an unsaved edit of a C header reaches the kernel that includes it", async (t) => {

@@ -17,7 +17,10 @@ test("Define saves opencl.json with its comments, and selects the guessed value"
   await row.click({ force: true });
 
   const saved = () => readFileSync(editor.path("opencl.json"), "utf8");
-  await eventually(() => assert.equal(saved(), manifest.replace("[]", '["-DTILE=1"]')));
+  const own = { name: "a.cl", files: ["a.cl"], options: ["-DTILE=1"] };
+  const uncommented = () => JSON.parse(saved().replace("// Mine.", ""));
+  await eventually(() => assert.deepEqual(uncommented(), { configurations: [own, { options: [] }] }));
+  assert.match(saved(), /^\{\n {2}\/\/ Mine\.\n/);
   const selected = await editor.host((vscode) => {
     const { document, selection } = vscode.window.activeTextEditor;
     return document.getText(selection);

@@ -22,10 +22,10 @@ fn a_mistake_comes_and_goes_with_unsaved_edits() {
     editor.change("k.cl", json!({ "range": range(1), "text": "nope" }));
     let problems = editor.verdict("k.cl");
     assert_eq!(only_error(&problems).raw["range"], range(4));
-    assert_eq!(
-        only_error(&problems).raw["source"],
-        editor.devices()["platforms"][0]["devices"][0]["name"]
-    );
+    // PoCL's name holds the processor's, and is cut short where that is long.
+    let source = only_error(&problems).raw["source"].as_str().unwrap().trim_end_matches('…');
+    let device = editor.devices()["platforms"][0]["devices"][0]["name"].take();
+    assert!(source.len() >= 10 && device.as_str().unwrap().starts_with(source), "{source}");
     let log = editor.request("opencl/buildLog", json!({ "uri": editor.uri("k.cl") }));
     assert_says(&log["log"], &format!("my café/k.cl:1:{}: use of undeclared", one + 1));
 

@@ -82,7 +82,7 @@ fn rename_everywhere(
     let hosts =
         if is_shared || rename.named_by_host.is_some() { index.host_files() } else { Vec::new() };
     let question = broken_hosts(&hosts, &places, old).map(|files| {
-        format!("Host code uses `{old}` through a header that this changes. It is not renamed there: {files}.")
+        format!("Host code uses {old} through a header that this changes. It is not renamed there: {files}.")
     });
     // A change annotation would not do: VS Code's preview of an edit does not show the annotation's text.
     if let Some(question) = &question
