@@ -1,0 +1,174 @@
+//! Every command's time on the device.
+//!
+//! A command gets a slot when it is enqueued, in a file that is mapped into memory: that costs no system call, and
+//! survives a crash. Its event is kept, and read when the program has waited for the device anyway.
+
+use std::{
+    collections::VecDeque, ffi::c_int, fs::File, io::Write, mem, os::fd::AsRawFd, ptr, sync::Mutex,
+};
+
+use crate::{
+    api::{self, Driver, Handle, SUCCESS, Status},
+    journal::{self, Object},
+    layout::{FIRST_KERNEL, Slot, TIMELINE_EXTENSION, UNTIMED, UNUSED},
+    objects::lock,
+    session,
+};
+
+/// The file grows by this many slots, which make a whole number of pages.
+const SLOTS_PER_CHUNK: usize = 8192;
+const MAX_CHUNKS: usize = 512;
+/// A program that never waits has its events read after this many commands.
+const COLLECT_EVERY: usize = 256;
+/// Commands mostly end in order, so a search for finished ones gives up after this many that are not.
+const MAX_UNFINISHED: usize = 8;
+
+unsafe extern "C" {
+    fn mmap(
+        at: usize,
+        length: usize,
+        protection: c_int,
+        flags: c_int,
+        file: c_int,
+        offset: i64,
+    ) -> isize;
+}
+
+struct Timeline {
+    file: Option<File>,
+    chunks: usize,
+    free: &'static mut [Slot],
+    /// Set once no more slots can be had.
+    is_full: bool,
+    pending: VecDeque<Pending>,
+}
+
+/// A command whose time is not known yet. It holds a reference to its event.
+struct Pending {
+    event: usize,
+    slot: &'static mut Slot,
+}
+
+static TIMELINE: Mutex<Timeline> = Mutex::new(Timeline {
+    file: None,
+    chunks: 0,
+    free: &mut [],
+    is_full: false,
+    pending: VecDeque::new(),
+});
+
+/// Enqueues a command and adds it to the timeline. `event` is where the program wants the event, if it does.
+pub(crate) unsafe fn track(
+    driver: &Driver,
+    [what, bytes]: [u64; 2],
+    event: *mut Handle,
+    enqueue: impl FnOnce(*mut Handle) -> Status,
+) -> Status {
+    if session::is_forked() {
+        return enqueue(event);
+    }
+    let (mut own, enqueued) = (ptr::null_mut(), session::now());
+    let status = enqueue(if event.is_null() { &raw mut own } else { event });
+    if status != SUCCESS {
+        return status;
+    }
+    if !event.is_null() {
+        own = *event;
+        driver.clRetainEvent(own);
+    }
+    let mut timeline = lock(&TIMELINE);
+    let Some(slot) = timeline.next_slot().filter(|_| !own.is_null()) else {
+        drop(timeline);
+        driver.clReleaseEvent(own);
+        return status;
+    };
+    *slot = [what, bytes, enqueued, UNTIMED];
+    timeline.pending.push_back(Pending { event: own as usize, slot });
+    let is_due = timeline.free.len().is_multiple_of(COLLECT_EVERY);
+    drop(timeline);
+    if is_due {
+        collect();
+    }
+    status
+}
+
+/// Reads the times of the commands that have ended.
+pub(crate) unsafe fn collect() {
+    if session::is_forked() {
+        return;
+    }
+    let mut pending = mem::take(&mut lock(&TIMELINE).pending);
+    let mut unfinished = 0;
+    while unfinished < MAX_UNFINISHED
+        && let Some(command) = pending.get_mut(unfinished)
+    {
+        if command.finish() {
+            pending.remove(unfinished);
+        } else {
+            unfinished += 1;
+        }
+    }
+    let mut timeline = lock(&TIMELINE);
+    pending.append(&mut timeline.pending);
+    timeline.pending = pending;
+}
+
+impl Pending {
+    /// Fills in the slot and releases the event, if the command has ended.
+    unsafe fn finish(&mut self) -> bool {
+        let event = self.event as Handle;
+        let driver = Driver::of(event);
+        let stamp = |name| driver.get::<u64>(Driver::clGetEventProfilingInfo, event, name);
+        let state: i32 =
+            driver.get(Driver::clGetEventInfo, event, api::EVENT_COMMAND_EXECUTION_STATUS);
+        if state > api::COMPLETE {
+            return false;
+        }
+        let [what, _, began, duration] = self.slot;
+        let [queued, start, end] = [
+            api::PROFILING_COMMAND_QUEUED,
+            api::PROFILING_COMMAND_START,
+            api::PROFILING_COMMAND_END,
+        ]
+        .map(stamp);
+        if state == api::COMPLETE && 0 < start && start <= end {
+            // The device's clock has another epoch, so only its differences are used.
+            *began += if queued == 0 { 0 } else { start.saturating_sub(queued) };
+            *duration = end - start;
+        }
+        journal::check_with("execution", state, |failure| match what.checked_sub(FIRST_KERNEL) {
+            Some(kernel) => failure.value("kernel", kernel),
+            None => failure,
+        });
+        driver.clReleaseEvent(event);
+        true
+    }
+}
+
+impl Timeline {
+    unsafe fn next_slot(&mut self) -> Option<&'static mut Slot> {
+        if self.free.is_empty() && !self.is_full && self.grow().is_none() {
+            self.is_full = true;
+            Object::new("timelineFull").write();
+        }
+        self.free.split_off_first_mut()
+    }
+
+    unsafe fn grow(&mut self) -> Option<()> {
+        const PROT_READ_WRITE: c_int = 3;
+        const MAP_SHARED: c_int = 1;
+        const BYTES: usize = SLOTS_PER_CHUNK * size_of::<Slot>();
+        self.file = self.file.take().or_else(|| session::create_file(TIMELINE_EXTENSION));
+        let mut file = self.file.as_ref().filter(|_| self.chunks < MAX_CHUNKS)?;
+        // Written, not left sparse: a store to a page that a full disk cannot hold would kill the program.
+        file.write_all(&vec![UNUSED as u8; BYTES]).ok()?;
+        let offset = (self.chunks * BYTES) as i64;
+        let start = mmap(0, BYTES, PROT_READ_WRITE, MAP_SHARED, file.as_raw_fd(), offset);
+        if start == -1 {
+            return None;
+        }
+        self.chunks += 1;
+        self.free = std::slice::from_raw_parts_mut(start as *mut Slot, SLOTS_PER_CHUNK);
+        Some(())
+    }
+}
