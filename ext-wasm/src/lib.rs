@@ -13,6 +13,8 @@ mod formatting;
 mod host_source;
 mod install;
 mod outputs;
+mod panel;
+mod recordings;
 mod reference;
 mod runs;
 mod server_state;
@@ -52,5 +54,6 @@ fn activate_features(extension: &'static extension::Extension) {
     outputs::editor::activate(extension);
     inactive::activate(extension);
     runs::editor::activate(extension);
+    recordings::editor::activate(extension);
     extension::server::activate(extension);
 }

@@ -1,12 +1,8 @@
-//! Run, Tune and Sanitize, and the panel with their results.
-//!
-//! The panel is HTML that is written here. Its script only puts that in place, and sends back the
-//! [`Action`] that a control carries.
+//! Run, Tune, Sanitize and Compare, and the panel with their results.
 
 mod buffer;
 #[cfg(target_arch = "wasm32")]
 pub(crate) mod editor;
-mod html;
 mod report;
 #[cfg(test)]
 mod tests;

@@ -7,6 +7,7 @@ mod compile;
 mod diagnostics;
 mod logging;
 mod query;
+mod record;
 mod run;
 
 use std::{io, process::ExitCode};
@@ -58,6 +59,10 @@ enum Command {
     Typedef(query::Arguments),
     /// Run, time and check a kernel, as an entry of opencl.json says
     Run(run::Arguments),
+    /// Run a program, and record its builds and launches as configurations and runs
+    Record(record::Arguments),
+    /// Print where a recorded program's time went
+    Recording(record::ShowArguments),
     /// Print the versions of the server and of its protocol as JSON
     Handshake,
     #[command(name = driver::worker::SUBCOMMAND, hide = true)]
@@ -66,7 +71,7 @@ enum Command {
 
 pub(crate) fn main() -> ExitCode {
     match run(Arguments::parse()) {
-        Ok(exit) => ExitCode::from(exit as u8),
+        Ok(exit) => exit.into(),
         Err(error) => {
             // A reader such as `head` that has seen enough needs no message.
             let kind = error.downcast_ref::<io::Error>().map(io::Error::kind);
@@ -95,6 +100,8 @@ fn run(arguments: Arguments) -> anyhow::Result<Exit> {
             query::navigate(&arguments, navigation::type_definition)
         }
         Some(Command::Run(arguments)) => run::run(&arguments),
+        Some(Command::Record(arguments)) => record::record(arguments),
+        Some(Command::Recording(arguments)) => record::show(&arguments),
         Some(Command::Handshake) => handshake(),
         Some(Command::Worker) => Err(driver::worker::serve().into()),
     }

@@ -3,7 +3,19 @@
 /// The exit status of a command that ran to its end. A command that could not run returns an error, which is status 2.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Exit {
-    Success = 0,
+    Success,
     /// The kernel has errors or its output is wrong; the editor left without a shutdown.
-    Failed = 1,
+    Failed,
+    /// That of a program which was recorded.
+    Status(u8),
+}
+
+impl From<Exit> for std::process::ExitCode {
+    fn from(exit: Exit) -> Self {
+        Self::from(match exit {
+            Exit::Success => 0,
+            Exit::Failed => 1,
+            Exit::Status(status) => status,
+        })
+    }
 }

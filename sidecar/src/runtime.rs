@@ -23,6 +23,15 @@ pub(crate) fn start(threads: usize) -> anyhow::Result<Runtime> {
         .build()?)
 }
 
+/// Awaits the result of `work` on one of the runtime's threads, which have the large stack that the front end needs.
+pub(crate) fn block_on_large_stack<F: Future<Output: Send + 'static>>(
+    runtime: &Runtime,
+    work: impl FnOnce() -> F + Send + 'static,
+) -> anyhow::Result<F::Output> {
+    let handle = runtime.handle().clone();
+    Ok(runtime.block_on(runtime.spawn_blocking(move || handle.block_on(work())))?)
+}
+
 pub(crate) fn cores() -> usize {
     thread::available_parallelism().map_or(1, NonZero::get)
 }

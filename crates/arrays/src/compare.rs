@@ -1,5 +1,7 @@
 //! Checks an output against what it should be.
 
+use std::{borrow::Borrow, cell::LazyCell};
+
 use protocol::runs::{Comparison, Mismatch};
 
 use crate::{Array, Lane, Number, number::Encoding};
@@ -19,36 +21,47 @@ pub struct Tolerance {
 impl Array {
     /// Compares the elements that both have. NaN matches NaN.
     pub fn compare(&self, wanted: &Array, tolerance: Tolerance) -> Comparison {
-        let count = self.count().min(wanted.count());
-        let compared = (count * self.lanes.len()) as u64;
-        let mut result = Comparison {
-            compared,
-            tolerance: tolerance.relative,
-            mismatches: 0,
-            first: Vec::new(),
-        };
-        if self.element == wanted.element && self.bytes == wanted.bytes {
-            return result;
-        }
-        let scales = wanted.scales();
-        for index in 0..count {
-            for ((lane, wanted_lane), &scale) in self.lanes.iter().zip(&wanted.lanes).zip(&scales) {
-                let (got, exact) = (self.get(index, lane), wanted.get(index, wanted_lane));
-                // A reference in doubles is met by the nearest float.
-                let want = if lane.scalar.is_float() { lane.scalar.convert(exact) } else { exact };
-                if is_close(got, want, scale, tolerance) {
-                    continue;
-                }
-                result.mismatches += 1;
-                if result.first.len() < MISMATCHES_NAMED {
-                    result.first.push(Mismatch {
-                        index: index as u64,
-                        component: lane.path.clone(),
-                        actual: lane.scalar.format(got),
-                        expected: wanted_lane.scalar.format(exact),
-                    });
+        Array::compare_parts([self], wanted, tolerance)
+    }
+
+    /// Like [`Array::compare`], for an array that comes in consecutive parts.
+    pub fn compare_parts(
+        parts: impl IntoIterator<Item: Borrow<Array>>,
+        wanted: &Array,
+        tolerance: Tolerance,
+    ) -> Comparison {
+        let mut result = Comparison { tolerance: tolerance.relative, ..Comparison::default() };
+        let (mut start, scales) = (0, LazyCell::new(|| wanted.scales()));
+        for part in parts {
+            let part: &Array = part.borrow();
+            let count = part.count().min(wanted.count() - start);
+            result.compared += (count * part.lanes.len()) as u64;
+            let is_identical = part.element == wanted.element
+                && wanted.bytes[start * wanted.stride..].starts_with(&part.bytes);
+            for index in 0..if is_identical { 0 } else { count } {
+                for ((lane, wanted_lane), &scale) in
+                    part.lanes.iter().zip(&wanted.lanes).zip(&*scales)
+                {
+                    let (got, exact) =
+                        (part.get(index, lane), wanted.get(start + index, wanted_lane));
+                    // A reference in doubles is met by the nearest float.
+                    let want =
+                        if lane.scalar.is_float() { lane.scalar.convert(exact) } else { exact };
+                    if is_close(got, want, scale, tolerance) {
+                        continue;
+                    }
+                    result.mismatches += 1;
+                    if result.first.len() < MISMATCHES_NAMED {
+                        result.first.push(Mismatch {
+                            index: (start + index) as u64,
+                            component: lane.path.clone(),
+                            actual: lane.scalar.format(got),
+                            expected: wanted_lane.scalar.format(exact),
+                        });
+                    }
                 }
             }
+            start += count;
         }
         result
     }

@@ -45,6 +45,29 @@ impl Type {
         if components == 1 { Type::Scalar(scalar) } else { Type::Vector(scalar, components) }
     }
 
+    /// A scalar or a vector type by its name in OpenCL C, such as `float4`.
+    pub fn from_name(name: &str) -> Option<Type> {
+        let (scalar, digits) =
+            name.split_at(name.find(|it: char| it.is_ascii_digit()).unwrap_or(name.len()));
+        let scalar = Scalar::from_name(scalar).filter(|it| *it != Scalar::Bool)?;
+        match digits {
+            "" => Some(Type::Scalar(scalar)),
+            "2" | "3" | "4" | "8" | "16" => Some(Type::Vector(scalar, digits.parse().ok()?)),
+            _ => None,
+        }
+    }
+
+    /// Whether [`Type::lanes`] leaves out bytes that hold data, as a union's longer members do.
+    pub fn has_union(&self) -> bool {
+        match self {
+            Type::Scalar(_) | Type::Vector(..) => false,
+            Type::Array(element, _) => element.has_union(),
+            Type::Record(record) => {
+                record.is_union || record.fields.iter().any(|it| it.ty.has_union())
+            }
+        }
+    }
+
     pub fn size(&self) -> usize {
         match self {
             Type::Scalar(scalar) => scalar.size(),

@@ -1,8 +1,11 @@
 //! Elements that are written out in JSON.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::{Array, Number, Record, Scalar, Type, number::Encoding};
+use crate::{Array, Lane, Number, Record, Scalar, Type, number::Encoding};
+
+/// The key under which a value is given as its bytes. No field can have this name.
+const RAW_KEY: &str = "raw bytes";
 
 /// A value that does not suit its type.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -66,8 +69,48 @@ impl Type {
     /// The bytes of one element. A single number stands for every number in it.
     pub fn encode(&self, value: &Value) -> Result<Vec<u8>, ValueError> {
         let mut bytes = Array::zeroed(self, 1).map_err(ValueError::new)?.bytes;
-        self.write(value, &mut bytes)?;
+        match value[RAW_KEY].as_array() {
+            Some(raw) if raw.len() == bytes.len() => {
+                Type::Scalar(Scalar::UChar).write_each(raw, &mut bytes)?
+            }
+            _ => self.write(value, &mut bytes)?,
+        }
         Ok(bytes)
+    }
+
+    /// A value that [`Type::encode`] turns into these bytes, padding aside. It is written in numbers where they say
+    /// all, and else as the bytes.
+    pub fn decode(&self, bytes: &[u8]) -> Value {
+        let value = self.read(bytes);
+        let is_kept = |again: Vec<u8>| {
+            let range = |lane: &Lane| lane.offset..lane.offset + lane.scalar.size();
+            self.lanes().iter().all(|lane| again[range(lane)] == bytes[range(lane)])
+        };
+        // Programs hide data in the fourth component of a vector of three.
+        let hides_data = matches!(self, Type::Vector(scalar, 3) if bytes[3 * scalar.size()..].iter().any(|it| *it != 0));
+        match !self.has_union() && !hides_data && self.encode(&value).is_ok_and(is_kept) {
+            true => value,
+            false => json!({ RAW_KEY: bytes }),
+        }
+    }
+
+    fn read(&self, bytes: &[u8]) -> Value {
+        let each = |element: &Type, length: usize| {
+            (0..length).map(|index| element.read(&bytes[index * element.size()..])).collect()
+        };
+        match self {
+            Type::Scalar(scalar) => {
+                let text = scalar.format(scalar.read(bytes));
+                serde_json::from_str(&text).unwrap_or(Value::String(text))
+            }
+            Type::Vector(scalar, length) => each(&Type::Scalar(*scalar), *length),
+            Type::Array(element, length) => each(element, *length),
+            Type::Record(record) => record
+                .fields
+                .iter()
+                .map(|it| (it.name.clone(), it.ty.read(&bytes[it.offset..])))
+                .collect(),
+        }
     }
 
     fn write(&self, value: &Value, bytes: &mut [u8]) -> Result<(), ValueError> {

@@ -1,6 +1,7 @@
 //! Runs kernels in a worker of their own, so that a crash or an endless loop takes down only that worker.
 
 use std::{
+    ops::Range,
     path::Path,
     time::{Duration, Instant},
 };
@@ -10,8 +11,8 @@ use serde::de::DeserializeOwned;
 pub use crate::worker::{
     Printed, Transcript,
     payload::{
-        Binding, Download, Encoding, GUARD_SIZE, ImageFormat, KernelId, Launch, Refusal, Sample,
-        Series, Storage,
+        Binding, Dispatch, GUARD_SIZE, KernelId, Launch, PIECE_SIZE, Refusal, Sample, Series,
+        Storage, StorageKind,
     },
 };
 use crate::{
@@ -47,9 +48,23 @@ impl Launcher {
         &self.target
     }
 
-    /// Creates a buffer or an image with these contents, and returns the upload's time.
-    pub async fn allocate(&mut self, storage: Storage, bytes: &[u8]) -> Result<Duration, Error> {
-        let request = Request::Allocate { device: self.target.address.clone(), storage };
+    /// Creates a buffer or an image. They are numbered in the order of these calls.
+    pub async fn allocate(&mut self, storage: Storage) -> Result<(), Error> {
+        let (device, is_unified) =
+            (self.target.address.clone(), self.target.info.has_host_unified_memory);
+        self.call(Request::Allocate { device, storage, is_unified }, &[], TRANSFER_LIMITS)
+            .await
+            .map(|it| it.0)
+    }
+
+    /// Gives a memory the next of its [`Storage::pieces`], and returns the upload's time.
+    pub async fn upload(
+        &mut self,
+        memory: usize,
+        start: usize,
+        bytes: &[u8],
+    ) -> Result<Duration, Error> {
+        let request = Request::Upload { device: self.target.address.clone(), memory, start };
         Ok(self.call(request, bytes, TRANSFER_LIMITS).await?.0)
     }
 
@@ -114,9 +129,20 @@ impl Launcher {
         result.map(|it| it.0)
     }
 
-    pub async fn download(&mut self, memory: usize) -> Result<(Download, Vec<u8>), Error> {
-        let request = Request::Download { device: self.target.address.clone(), memory };
+    /// Returns the download's time, and one of [`Storage::pieces`].
+    pub async fn download(
+        &mut self,
+        memory: usize,
+        piece: Range<usize>,
+    ) -> Result<(Duration, Vec<u8>), Error> {
+        let request = Request::Download { device: self.target.address.clone(), memory, piece };
         self.call(request, &[], TRANSFER_LIMITS).await
+    }
+
+    /// The offset of the first byte that was written after the end of a guarded buffer.
+    pub async fn overrun(&mut self, memory: usize) -> Result<Option<usize>, Error> {
+        let request = Request::FindOverrun { device: self.target.address.clone(), memory };
+        Ok(self.call(request, &[], TRANSFER_LIMITS).await?.0)
     }
 
     async fn call<T: DeserializeOwned>(
@@ -138,7 +164,7 @@ impl std::fmt::Display for Error {
             Error::Fault(fault) => return write!(f, "the driver {fault}"),
             Error::Refused(Refusal::Unusable(reason)) => return f.write_str(reason),
             Error::Refused(Refusal::Argument { status, .. }) => ("clSetKernelArg", status),
-            Error::Refused(Refusal::Range(status)) => ("clEnqueueNDRangeKernel", status),
+            Error::Refused(Refusal::Range { status, .. }) => ("clEnqueueNDRangeKernel", status),
             Error::Refused(Refusal::Execution(status)) => ("the driver", status),
             Error::Refused(Refusal::Call { call, status }) => (call.as_str(), status),
         };

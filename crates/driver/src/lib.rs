@@ -8,6 +8,7 @@
 
 pub mod devices;
 mod flatten;
+mod image_format;
 pub mod launch;
 mod log;
 pub mod oclgrind;
@@ -22,6 +23,7 @@ pub mod worker;
 pub use base::AddressSpace;
 pub use devices::Catalog;
 pub use flatten::{ComputedIncludes, FlatSource, flatten};
+pub use image_format::ImageFormat;
 pub use resources::{Kernel, Parameter};
 pub use scratch::Scratch;
 pub use session::Session;

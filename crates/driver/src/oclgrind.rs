@@ -39,6 +39,8 @@ pub struct Checks {
 pub struct Report {
     /// The message's first line.
     pub headline: String,
+    /// The name of the kernel that was running.
+    pub kernel: String,
     /// The source locations. A race has two, and so do work-items that wait at different barriers.
     pub sites: Vec<Site>,
     /// The work-group, if the report is about one as a whole.
@@ -100,19 +102,30 @@ pub async fn start(
     Ok(Launcher { worker, target })
 }
 
-/// All that a launcher from [`start`] has reported so far, even if it has crashed or hangs.
-pub fn reports(launcher: &Launcher, source: &FlatSource) -> Vec<Report> {
+/// All that a launcher from [`start`] has reported so far, even if it has crashed or hangs. `sources` has
+/// each kernel's name and program.
+pub fn reports(launcher: &Launcher, sources: &[(&str, &FlatSource)]) -> Vec<Report> {
     let log = fs::read(launcher.worker.scratch().join(LOG_FILE)).unwrap_or_default();
-    let locator = source.locator();
+    let locators: Vec<_> = sources.iter().map(|it| it.1.locator()).collect();
     let mut reports: Vec<Report> = Vec::new();
-    for line in String::from_utf8_lossy(&log).lines().filter(|it| !it.trim().is_empty()) {
+    let log = String::from_utf8_lossy(&log);
+    let mut lines = log.lines().filter(|it| !it.trim().is_empty()).peekable();
+    while let Some(line) = lines.next() {
         let Some((report, line)) = reports.last_mut().zip(line.strip_prefix('\t')) else {
-            let (sites, details) = Default::default();
-            reports.push(Report { headline: line.trim().to_owned(), sites, group: None, details });
+            let (kernel, sites, details) = Default::default();
+            reports.push(Report {
+                headline: line.trim().to_owned(),
+                kernel,
+                sites,
+                group: None,
+                details,
+            });
             continue;
         };
         if let Some((_, id)) = line.split_once(" Global") {
             report.sites.push(Site { work_item: parse_id(id), ..Site::default() });
+        } else if let Some(kernel) = line.strip_prefix("Kernel:") {
+            kernel.trim().clone_into(&mut report.kernel);
         } else if let Some(id) = line.strip_prefix("Work-group:") {
             report.group = parse_id(id);
         } else if let Some(position) = line.strip_prefix("At line ") {
@@ -123,11 +136,20 @@ pub fn reports(launcher: &Launcher, source: &FlatSource) -> Vec<Report> {
                 report.sites.push(Site::default());
             }
             if let Some(site) = report.sites.last_mut().filter(|_| is_ours) {
+                // Kernels of two programs may have one name. The log quotes the line next.
+                let quotes = |index: &usize| {
+                    sources[*index].1.text().lines().nth(line as usize - 1).map(str::trim)
+                        == lines.peek().map(|it| it.trim())
+                };
+                let mut named = (0..sources.len()).filter(|it| sources[*it].0 == report.kernel);
+                let (first, is_ambiguous) = (named.clone().next(), named.clone().count() > 1);
+                let locator = &locators
+                    [is_ambiguous.then(|| named.find(quotes)).flatten().or(first).unwrap_or(0)];
                 site.place = Some(locator.origin(line, column).place);
             }
         } else if line.starts_with("  store ") && line.contains("!dbg") {
             report.sites.last_mut().into_iter().for_each(|it| it.is_store = true);
-        } else if !line.starts_with([' ', '\t']) && !line.starts_with("Kernel:") {
+        } else if !line.starts_with([' ', '\t']) {
             report.details.push(line.to_owned());
         }
     }

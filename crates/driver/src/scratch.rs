@@ -33,6 +33,12 @@ impl Scratch {
         Scratch::new_in(&env::temp_dir())
     }
 
+    /// One in another folder than that for temporary files.
+    pub fn inside(parent: &Path) -> io::Result<Scratch> {
+        remove_abandoned(parent);
+        Scratch::new_in(parent)
+    }
+
     fn new_in(parent: &Path) -> io::Result<Scratch> {
         let mut builder = tempfile::Builder::new();
         // The user's source is written here.

@@ -14,7 +14,7 @@ mod process;
 mod queue;
 mod serve;
 
-use std::{fmt, path::PathBuf, time::Duration};
+use std::{fmt, ops::Range, path::PathBuf, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
@@ -106,12 +106,16 @@ pub(crate) enum Request {
     Load { device: Address, kernel: String },
     /// Replies the last build's kernels as a `Vec<Kernel>`.
     DescribeKernels,
-    /// The bytes are the contents. Replies `Result<Duration, Refusal>` with the upload's time.
-    Allocate { device: Address, storage: Storage },
+    /// Replies `Result<(), Refusal>`. `is_unified` says that the device's memory is the host's.
+    Allocate { device: Address, storage: Storage, is_unified: bool },
+    /// The bytes are the next piece of the initial contents. Replies `Result<Duration, Refusal>`.
+    Upload { device: Address, memory: usize, start: usize },
     /// Replies `Result<Vec<Sample>, Refusal>` after printing [`END_OF_LAUNCH`].
     Launch { device: Address, launch: Launch },
-    /// Replies `Result<Download, Refusal>` and the contents.
-    Download { device: Address, memory: usize },
+    /// Replies `Result<Duration, Refusal>` and that piece of the contents.
+    Download { device: Address, memory: usize, piece: Range<usize> },
+    /// Replies `Result<Option<usize>, Refusal>`: the offset of the first byte that was written in the guard.
+    FindOverrun { device: Address, memory: usize },
 }
 
 #[derive(Debug, Serialize, Deserialize)]

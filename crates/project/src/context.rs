@@ -13,7 +13,6 @@ use base::Trust;
 use crate::{
     BuildOptions, Diagnostic, FileRange, Folder, IncludeIndex, Reader, SourceFile, compile_flags,
     manifest::{Found, Manifest, Manifests},
-    normalize,
     options::{variables::Variables, words},
 };
 
@@ -37,6 +36,9 @@ pub struct Choice {
     pub configuration: Option<String>,
     /// More build options, as the user wrote them; paths are relative to `opencl.json`.
     pub options: Vec<String>,
+    /// Whether to build as a recorded program did: with no option from `compile_flags.txt` or the settings, and none
+    /// from the file's first written configuration, which otherwise precedes a recorded one.
+    pub is_replay: bool,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -70,7 +72,10 @@ impl Project {
         };
         let mut context = BuildContext::default();
 
-        match reader.find_upward(file.directory(), compile_flags::FILE_NAME) {
+        match reader
+            .find_upward(file.directory(), compile_flags::FILE_NAME)
+            .filter(|_| !choice.is_replay)
+        {
             Some(Ok(flags)) => {
                 context.problems.extend(compile_flags::add(&mut context.options, &flags))
             }
@@ -81,7 +86,9 @@ impl Project {
             context.withheld = context.options.remove_harmful(&BuildOptions::default());
         }
         let settings = folder.and_then(|it| it.options.as_ref()).unwrap_or(&self.options);
-        context.add_items(settings, &variables, root, || FileRange::top(file));
+        if !choice.is_replay {
+            context.add_items(settings, &variables, root, || FileRange::top(file));
+        }
         let users_own = context.options.clone();
 
         let found = self.manifests.find(file.directory(), reader);
@@ -94,8 +101,14 @@ impl Project {
             let mut wanted = choice.configuration.iter().chain(&self.preferred_configurations);
             let position =
                 wanted.find_map(|name| context.configurations.iter().position(|it| it == name));
-            if let Some(index) = matching.get(position.unwrap_or(0)) {
-                context.add_configuration(manifest, *index, &variables, reader);
+            if let Some(&index) = matching.get(position.unwrap_or(0)) {
+                context.configuration = Some((index, manifest.configuration_name(index)));
+                let is_layered = manifest.is_recorded(index) && !choice.is_replay;
+                let written = matching.iter().find(|it| is_layered && !manifest.is_recorded(**it));
+                for base in written.into_iter().flat_map(|it| manifest.lineage(*it)) {
+                    context.add_options(manifest, base, &variables);
+                }
+                context.add_configuration(manifest, index, &variables, reader);
             }
         }
         let base = manifest.map_or(root, Manifest::directory);
@@ -141,23 +154,35 @@ impl BuildContext {
         variables: &Variables<'_>,
         reader: &Reader<'_>,
     ) {
-        let configuration = &manifest.contents.configurations[index];
-        let place = |rest: &[&str]| {
-            manifest.place(&[&["configurations", &index.to_string()], rest].concat())
-        };
-        self.configuration = Some((index, manifest.configuration_name(index)));
-        self.add_items(&configuration.options, variables, manifest.directory(), || {
-            place(&["options"])
-        });
-        for (number, name) in configuration.prelude.iter().enumerate() {
-            let path = normalize(&manifest.directory().join(name.replace('\\', "/")));
-            if let Err(error) = reader.read(&path) {
-                let message = format!("The prelude {} cannot be read: {error}.", path.display());
-                self.problems
-                    .push(Diagnostic::error(place(&["prelude", &number.to_string()]), message));
-            }
-            self.options.add_prelude(path);
+        let lineage = manifest.lineage(index);
+        if let Some(name) = &manifest.contents.configurations[lineage[0]].extends {
+            let message = format!(
+                "{name:?} cannot be extended: no configuration has that name, or it extends this one. Name another."
+            );
+            self.problems
+                .push(Diagnostic::error(place(manifest, lineage[0], &["extends"]), message));
         }
+        for index in lineage {
+            self.add_options(manifest, index, variables);
+            for (number, name) in manifest.contents.configurations[index].prelude.iter().enumerate()
+            {
+                let path = manifest.resolve(name);
+                if let Err(error) = reader.read(&path) {
+                    let message =
+                        format!("The prelude {} cannot be read: {error}.", path.display());
+                    let place = place(manifest, index, &["prelude", &number.to_string()]);
+                    self.problems.push(Diagnostic::error(place, message));
+                }
+                self.options.add_prelude(path);
+            }
+        }
+    }
+
+    fn add_options(&mut self, manifest: &Manifest, index: usize, variables: &Variables<'_>) {
+        let options = &manifest.contents.configurations[index].options;
+        self.add_items(options, variables, manifest.directory(), || {
+            place(manifest, index, &["options"])
+        });
     }
 
     /// Adds a list of build options as the user wrote it. Relative paths start at `base`, and errors are shown at `place`.
@@ -180,4 +205,8 @@ impl BuildContext {
         errors.extend(self.options.add(words, base));
         self.problems.extend(errors.into_iter().map(|it| Diagnostic::error(place(), it)));
     }
+}
+
+fn place(manifest: &Manifest, configuration: usize, rest: &[&str]) -> FileRange {
+    manifest.place(&[&["configurations", &configuration.to_string()], rest].concat())
 }

@@ -8,6 +8,7 @@ mod configuration;
 pub mod edit;
 mod json;
 pub mod lints;
+pub mod recorded;
 pub mod run;
 
 use std::{
@@ -24,11 +25,25 @@ use crate::{Diagnostic, FileRange, Reader, Severity, SourceFile};
 
 pub const FILE_NAME: &str = "opencl.json";
 
+/// An `opencl.json`, with the recorded configurations and runs after its own.
 #[derive(Debug)]
 pub struct Manifest {
+    /// Empty unless it `exists`.
     pub file: Arc<SourceFile>,
+    /// False for a project that has only recordings.
+    pub exists: bool,
     pub contents: Contents,
+    /// How many of the contents stand in `file`.
+    written: Counts,
     root: OnceLock<Option<json::Node>>,
+    /// The file that the rest stand in.
+    recorded: Option<(Arc<SourceFile>, OnceLock<Option<json::Node>>)>,
+}
+
+#[derive(Debug)]
+struct Counts {
+    configurations: usize,
+    runs: usize,
 }
 
 /// What the OpenCL kernels in this folder and below it are built and run with.
@@ -39,7 +54,7 @@ pub struct Contents {
     /// The schema of this file, for editors that do not know it by name.
     #[serde(rename = "$schema")]
     _schema: String,
-    /// The ways in which kernels are built. The first that matches a file is its default.
+    /// The ways in which kernels are built. The first that matches a file is its default, or one that extends it.
     pub configurations: Vec<Configuration>,
     /// Launches of kernels, for Run, Tune and Sanitize in the editor and for the `run` command.
     pub runs: Vec<run::Run>,
@@ -60,27 +75,45 @@ pub struct Found {
 /// Caches the last valid revision of each `opencl.json`, so that one which is being edited leaves its kernels as they
 /// were. Clones share the cache.
 #[derive(Debug, Clone, Default)]
-pub struct Manifests(Arc<Mutex<FxHashMap<PathBuf, (u64, Found)>>>);
+pub struct Manifests(Arc<Mutex<FxHashMap<PathBuf, (Revisions, Found)>>>);
+
+/// Those of an `opencl.json` and of the recorded entries.
+type Revisions = [Option<u64>; 2];
+
+/// `wanted`, or that with the lowest number that makes it a name which is not taken.
+pub fn free_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let mut names = [wanted.to_owned()].into_iter().chain((2..).map(|it| format!("{wanted}-{it}")));
+    names.find(|name| !is_taken(name)).unwrap_or_default()
+}
 
 impl Manifests {
     /// Looks in the folder, then upward.
     pub fn find(&self, folder: &Path, reader: &Reader<'_>) -> Option<Found> {
-        let file = match reader.find_upward(folder, FILE_NAME)? {
+        let written = match reader.find_upward(folder, FILE_NAME).transpose() {
             Ok(file) => file,
             Err(diagnostic) => {
                 let path = diagnostic.span.file.path().to_owned();
                 return Some(Found { path, manifest: None, problems: vec![diagnostic] });
             }
         };
+        let recorded = reader.find_upward(folder, recorded::FILE_PATH).and_then(Result::ok);
+        let path = match &written {
+            Some(file) => file.path().to_owned(),
+            None => recorded::project_folder(recorded.as_ref()?).join(FILE_NAME),
+        };
+        let revisions = [&written, &recorded].map(|it| it.as_ref().map(|file| file.revision()));
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let last = known.get(file.path());
-        if let Some((_, found)) = last.filter(|(revision, _)| *revision == file.revision()) {
+        let last = known.get(&path);
+        if let Some((_, found)) = last.filter(|it| it.0 == revisions) {
             return Some(found.clone());
         }
-        let (manifest, problems) = Manifest::parse(&file);
-        let manifest = manifest.map(Arc::new).or_else(|| last?.1.manifest.clone());
-        let found = Found { path: file.path().to_owned(), manifest, problems };
-        known.insert(found.path.clone(), (file.revision(), found.clone()));
+        let exists = written.is_some();
+        let file = written.unwrap_or_else(|| reader.files().with_text(path.clone(), ""));
+        let (manifest, problems) = Manifest::with_recorded(&file, recorded);
+        let manifest = manifest.map(|it| Arc::new(Manifest { exists, ..it }));
+        let found =
+            Found { path, manifest: manifest.or_else(|| last?.1.manifest.clone()), problems };
+        known.insert(found.path.clone(), (revisions, found.clone()));
         Some(found)
     }
 }
@@ -88,16 +121,33 @@ impl Manifests {
 impl Manifest {
     /// Gives no manifest if any diagnostic is an error.
     pub fn parse(file: &Arc<SourceFile>) -> (Option<Manifest>, Vec<Diagnostic>) {
-        let (contents, mut problems) = json::read(file);
-        let manifest = contents.map(|contents| Manifest {
+        Manifest::with_recorded(file, None)
+    }
+
+    fn with_recorded(
+        file: &Arc<SourceFile>,
+        recorded: Option<Arc<SourceFile>>,
+    ) -> (Option<Manifest>, Vec<Diagnostic>) {
+        let (contents, mut problems) = json::read::<Contents>(file);
+        let Some(mut contents) = contents else { return (None, problems) };
+        let written =
+            Counts { configurations: contents.configurations.len(), runs: contents.runs.len() };
+        if let Some(recorded) = &recorded {
+            problems.extend(recorded::append(&mut contents, file.directory(), recorded).err());
+        }
+        let mut manifest = Manifest {
             file: file.clone(),
+            exists: true,
             contents,
+            written,
             root: OnceLock::new(),
-        });
-        problems.extend(manifest.iter().flat_map(configuration::check));
-        problems.extend(manifest.iter().flat_map(run::check));
+            recorded: recorded.map(|it| (it, OnceLock::new())),
+        };
+        run::apply_extends(&mut manifest);
+        problems.extend(configuration::check(&manifest));
+        problems.extend(run::check(&manifest));
         let is_good = problems.iter().all(|it| it.severity != Severity::Error);
-        (manifest.filter(|_| is_good), problems)
+        (is_good.then_some(manifest), problems)
     }
 
     /// The folder that its paths are relative to.
@@ -105,18 +155,40 @@ impl Manifest {
         self.file.directory()
     }
 
-    /// The keys and strings at a path and below it, in order.
-    pub fn texts(&self, path: &[&str]) -> impl Iterator<Item = Text> + use<> {
-        self.root().map(|root| root.texts(path)).unwrap_or_default().into_iter()
+    /// The files that it was read from.
+    pub fn files(&self) -> impl Iterator<Item = &Arc<SourceFile>> {
+        self.exists.then_some(&self.file).into_iter().chain(self.recorded.as_ref().map(|it| &it.0))
+    }
+
+    /// The file that holds the value at a path, and the keys and strings in that value, in order.
+    pub fn texts(&self, path: &[&str]) -> (&Arc<SourceFile>, Vec<Text>) {
+        let (file, root, path) = self.locate(path);
+        (file, root.map(|root| root.texts(&path)).unwrap_or_default())
     }
 
     /// The range of the value at a path such as `["runs", "0", "name"]`, or the nearest one around it.
     pub fn place(&self, path: &[&str]) -> FileRange {
-        self.root().map_or_else(|| FileRange::top(&self.file), |root| root.place(&self.file, path))
+        let (file, root, path) = self.locate(path);
+        root.map_or_else(|| FileRange::top(file), |root| root.place(file, &path))
     }
 
-    fn root(&self) -> Option<&json::Node> {
-        self.root.get_or_init(|| json::Node::root(&self.file)).as_ref()
+    /// The file that holds the value at a path of the contents, its tree, and the path in that tree.
+    fn locate(&self, path: &[&str]) -> (&Arc<SourceFile>, Option<&json::Node>, Vec<String>) {
+        let written = match path.first() {
+            Some(&"configurations") => self.written.configurations,
+            Some(&"runs") => self.written.runs,
+            _ => usize::MAX,
+        };
+        let index = path.get(1).and_then(|it| it.parse::<usize>().ok()?.checked_sub(written));
+        let mut path: Vec<String> = path.iter().map(|it| (*it).to_owned()).collect();
+        let (file, root) = match self.recorded.as_ref().zip(index) {
+            Some(((file, root), index)) => {
+                path[1] = index.to_string();
+                (file, root)
+            }
+            None => (&self.file, &self.root),
+        };
+        (file, root.get_or_init(|| json::Node::root(file)).as_ref(), path)
     }
 }
 

@@ -8,6 +8,7 @@ pub mod compile;
 pub mod devices;
 pub mod framing;
 pub mod inactive;
+pub mod recording;
 pub mod runs;
 pub mod settings;
 pub mod status;

@@ -91,16 +91,21 @@ pub enum Mode {
     Run,
     Tune,
     Sanitize,
+    /// On every device, with and without optimisation.
+    Compare,
 }
 
 impl Mode {
-    pub const ALL: [Mode; 3] = [Mode::Run, Mode::Tune, Mode::Sanitize];
+    pub const ALL: [Mode; 4] = [Mode::Run, Mode::Tune, Mode::Sanitize, Mode::Compare];
+    /// Those that stand above each kernel.
+    pub const LENSES: [Mode; 3] = [Mode::Run, Mode::Tune, Mode::Sanitize];
 
     pub fn title(self) -> &'static str {
         match self {
             Mode::Run => "Run",
             Mode::Tune => "Tune",
             Mode::Sanitize => "Sanitize",
+            Mode::Compare => "Compare",
         }
     }
 
@@ -110,6 +115,7 @@ impl Mode {
             Mode::Run => "opencl.run",
             Mode::Tune => "opencl.tune",
             Mode::Sanitize => "opencl.sanitize",
+            Mode::Compare => "opencl.compare",
         }
     }
 }

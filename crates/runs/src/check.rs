@@ -7,52 +7,52 @@ use workspace::{
     signature::{kernel_names, signature},
 };
 
-use crate::{Entry, plan::check_names, source};
+use crate::{
+    Entry, Step,
+    plan::{extra_arguments, missing_arguments},
+    source,
+};
 
 /// Checks the entries with these indices. Also gives the files that the answer depends on.
 pub fn check_entries(
     manifest: &Manifest,
-    mut indices: Vec<usize>,
+    indices: Vec<usize>,
     snapshot: &Snapshot,
 ) -> (Vec<Diagnostic>, Inputs) {
-    let runs = &manifest.contents.runs;
+    // A recording only falls behind the source, which its replay says.
+    let entries = indices.into_iter().map(|index| Entry { manifest, index });
+    let mut steps: Vec<Step<'_>> =
+        entries.filter(|it| it.as_recorded().is_none()).flat_map(|it| it.steps()).collect();
     // One that is still being written is left to the JSON schema's diagnostics.
-    indices.retain(|index| !runs[*index].file.is_empty() && !runs[*index].kernel.is_empty());
-    // Entries that differ only in their data share one analysis.
-    let program = |index: &usize| {
-        (
-            &runs[*index].file,
-            &runs[*index].kernel,
-            &runs[*index].configuration,
-            &runs[*index].options,
-        )
-    };
-    indices.sort_by_key(program);
+    steps.retain(|it| !it.file.is_empty() && !it.kernel.is_empty());
+    // Steps that differ only in their data share one analysis.
+    fn program<'a>(step: &'a Step<'_>) -> impl Ord + 'a {
+        (step.file, step.kernel, &step.entry.run().configuration, &step.options)
+    }
+    steps.sort_by(|a, b| program(a).cmp(&program(b)));
 
     let (reader, mut inputs, mut diagnostics) =
         (snapshot.files.reader(), Inputs::default(), Vec::new());
-    for group in indices.chunk_by(|a, b| program(a) == program(b)) {
-        let entries = group.iter().map(|&index| Entry { manifest, index });
-        _ = reader.read(&manifest.resolve(&runs[group[0]].file));
-        let Ok(unit) = source::unit(Entry { manifest, index: group[0] }, &[], snapshot) else {
+    for group in steps.chunk_by(|a, b| program(a) == program(b)) {
+        _ = reader.read(&manifest.resolve(group[0].file));
+        let Ok(unit) = source::unit(&group[0], &[], snapshot) else {
             // Each gets the error at its own place.
             diagnostics
-                .extend(entries.filter_map(|entry| source::unit(entry, &[], snapshot).err()));
+                .extend(group.iter().filter_map(|step| source::unit(step, &[], snapshot).err()));
             continue;
         };
         inputs.extend(&unit.inputs);
-        match signature(&unit, &runs[group[0]].kernel) {
-            _ if !is_fully_parsed(&unit) => {}
-            Some(signature) => {
-                diagnostics.extend(entries.flat_map(|entry| check_names(entry, &signature)))
-            }
-            None => {
-                diagnostics.extend(entries.map(|entry| entry.missing_kernel(kernel_names(&unit))))
-            }
+        let signature = signature(&unit, group[0].kernel);
+        for step in group.iter().filter(|_| is_fully_parsed(&unit)) {
+            diagnostics.extend(match &signature {
+                Some(it) => [extra_arguments(step, it), missing_arguments(step, it)].concat(),
+                None => vec![step.missing_kernel(kernel_names(&unit))],
+            });
         }
     }
+    diagnostics.dedup();
     inputs.extend(&reader.into_inputs());
-    inputs.add(manifest.file.clone());
+    manifest.files().for_each(|it| inputs.add(it.clone()));
     (diagnostics, inputs)
 }
 

@@ -31,7 +31,9 @@ impl Clock {
     /// The clock to believe for later launches of one kernel, on the worker whose first launch was `first`.
     pub(crate) fn check(first: &Sample, samples: &[Sample]) -> Clock {
         let clock = samples.last().map_or(Clock::Device, |last| Clock::by_rate(first, last));
-        let shortest_wait = samples.iter().map(|it| length(&it.host)).min().unwrap_or_default();
+        // Each kernel of a pass has its own overhead.
+        let shortest_wait =
+            samples.iter().map(|it| length(&it.host) / it.commands).min().unwrap_or_default();
         let is_long = shortest_wait >= LONG_WAIT
             && samples.len() > 1
             && shortest_wait * samples.len() as u32 >= LONG_WAITS;
@@ -105,6 +107,8 @@ mod tests {
             Sample {
                 device: stamp..stamp + time.mul_f64(lengths),
                 host: start..start + time + Duration::from_micros(30),
+                dispatches: Vec::new(),
+                commands: 1,
             }
         };
         let samples: Vec<Sample> = (1..50).map(sample).collect();

@@ -5,13 +5,16 @@
 //! that loops over all elements.
 
 use arrays::Type;
-use project::manifest::run::Run;
+use project::manifest::{free_name, run::Run};
 use serde_json::{Map, Value, json};
 
 use crate::{Kind, Parameter, Pixels, Signature, limits::product};
 
 const GLOBAL_SIZES: [&[u64]; 3] = [&[16384], &[256, 256], &[32, 32, 32]];
 const LOCAL_SIZES: [&[u64]; 3] = [&[64], &[16, 16], &[4, 4, 4]];
+
+/// Every device with images takes this.
+const MAX_1D_WIDTH: u64 = 2048;
 
 const TOTALS: [&str; 9] =
     ["count", "size", "length", "len", "num", "total", "elements", "items", "pixels"];
@@ -28,15 +31,16 @@ pub fn draft(signature: &Signature, file: &str, existing: &[Run]) -> Map<String,
     let has = |is_it: fn(&Kind) -> bool| signature.parameters.iter().any(|it| is_it(&it.kind));
     let required = signature.required_work_group.unwrap_or([1; 3]);
     let dimensions = (signature.dimensions)
-        .max(if has(|it| matches!(it, Kind::Image { .. })) { 2 } else { 1 })
+        .max(signature.parameters.iter().map(|it| image_dimensions(&it.kind)).max().unwrap_or(1))
         .max(required.iter().rposition(|it| *it > 1).map_or(1, |it| it + 1))
         .min(3);
-    let global: Vec<u64> = (GLOBAL_SIZES[dimensions - 1].iter().zip(required))
+    let has_1d_image = dimensions == 1 && has(|it| matches!(it, Kind::Image { .. }));
+    let sizes = if has_1d_image { &[MAX_1D_WIDTH][..] } else { GLOBAL_SIZES[dimensions - 1] };
+    let global: Vec<u64> = (sizes.iter().zip(required))
         .map(|(size, group)| size.next_multiple_of(group.max(1)))
         .collect();
     let kernel = &signature.name;
-    let mut names = [kernel.clone()].into_iter().chain((2..).map(|it| format!("{kernel}-{it}")));
-    let name = names.find(|name| existing.iter().all(|it| it.name != *name));
+    let name = free_name(kernel, |name| existing.iter().any(|it| it.name == name));
 
     let fields = [("name", json!(name)), ("file", json!(file)), ("kernel", json!(kernel))];
     let mut run: Map<String, Value> =
@@ -55,7 +59,7 @@ pub fn draft(signature: &Signature, file: &str, existing: &[Run]) -> Map<String,
 pub(crate) fn argument(signature: &Signature, parameter: &Parameter, global: &[u64]) -> Value {
     let count = product(global);
     let is_input = |kind: &Kind| {
-        matches!(kind, Kind::Global { writable: false, .. } | Kind::Image { writable: false })
+        matches!(kind, Kind::Global { writable: false, .. } | Kind::Image { writable: false, .. })
     };
     let has_input = signature.parameters.iter().any(|it| is_input(&it.kind));
     // An entry that is still being written may have no sizes yet.
@@ -81,17 +85,30 @@ pub(crate) fn argument(signature: &Signature, parameter: &Parameter, global: &[u
             json!({ "count": count.min(most).max(1), "fill": "random" })
         }
         Kind::Local(_) => json!({ "perItem": 1 }),
-        Kind::Image { writable: true } => {
-            json!({ "width": side, "height": side, "format": format })
-        }
-        Kind::Image { .. } => {
-            json!({ "width": side, "height": side, "format": format, "fill": "random" })
+        Kind::Image { shape, writable } => {
+            let sides = if shape.dimensions() == 1 && is_flat {
+                vec![count.min(MAX_1D_WIDTH)]
+            } else {
+                vec![side; shape.dimensions()]
+            };
+            let sides = ["width", "height", "depth"]
+                .into_iter()
+                .zip(sides)
+                .map(|(key, it)| (key, json!(it)));
+            sides
+                .chain([("format", json!(format))])
+                .chain((!writable).then(|| ("fill", json!("random"))))
+                .collect()
         }
         Kind::Sampler => {
             json!({ "normalized": false, "addressing": "clampToEdge", "filter": "nearest" })
         }
         Kind::Unsupported => Value::Null,
     }
+}
+
+fn image_dimensions(kind: &Kind) -> usize {
+    if let Kind::Image { shape, .. } = kind { shape.dimensions() } else { 1 }
 }
 
 /// `side` is there if the data seems to be a grid.

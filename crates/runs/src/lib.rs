@@ -1,68 +1,51 @@
-//! Runs, tunes and sanitizes an entry of `opencl.json`: all that a host program would do.
+//! Runs, tunes, sanitizes and compares an entry of `opencl.json`: all that a host program would do.
 //!
-//! The entry and the kernel's [`Signature`] give a plan, with every argument checked and its data
-//! made. A harness is a worker that holds the plan's memory and the built kernel. Outputs always come
+//! The entry and its kernels' [`Signature`]s give a plan, with every argument checked and its data
+//! made. A harness is a worker that holds the plan's memory and the built kernels. Outputs always come
 //! from one launch on the initial data, and each timed launch gets that data back first, so a
-//! kernel that works in place is checked and timed on the same input.
+//! kernel that works in place is checked and timed on the same input. For an entry with several
+//! steps, a launch is one pass through them.
 
 mod check;
 mod clock;
+mod compare;
 mod confirm;
+mod difference;
 mod draft;
 mod entry;
 mod harness;
+mod job;
 mod limits;
 mod mentions;
+mod outputs;
 mod plan;
+mod race;
+mod reference;
+mod replay;
 mod request;
 mod run;
 mod sanitize;
 mod source;
+mod stored;
 mod timing;
 mod tune;
 
-use std::{path::Path, sync::Arc};
+use std::sync::Arc;
 
 use arrays::Array;
 pub use check::check_entries;
 pub use draft::draft;
-use driver::{FlatSource, Limits, devices::Target, launch::Transcript};
-pub use entry::Entry;
+use driver::launch::Transcript;
+pub use entry::{Entry, Step};
+use job::Job;
 pub use mentions::mentions;
-use project::{Diagnostic, FileRange, Severity};
+use project::{Diagnostic, Severity};
 use protocol::runs::{self as proto, Mode, Outcome, Report};
-pub use request::{RunRequest, find};
-use workspace::signature::{Kind, Member, Parameter, Pixels, Signature};
-
-pub struct Job<'a> {
-    pub entry: Entry<'a>,
-    pub mode: Mode,
-    /// The device, or why there is none. Sanitize needs none.
-    pub target: Result<&'a Target, String>,
-    /// The executable that workers are started from, as for [`driver::Session::program`].
-    pub program: &'a Path,
-    pub build_limits: Limits,
-    /// Reads the kernel with these options after the entry's own.
-    pub source: &'a ReadSource<'a>,
-    /// Says what would be lost by saving to an existing file, such as "a source file".
-    pub overwrite_hazard: &'a dyn Fn(&Path) -> Option<String>,
-    /// Reports progress: a short message, and the fraction that is done if that is known.
-    pub progress: &'a dyn Fn(&str, Option<f64>),
-}
-
-pub type ReadSource<'a> = dyn Fn(&[String]) -> Result<Source, Vec<Diagnostic>> + 'a;
-
-pub struct Source {
-    pub text: FlatSource,
-    /// `None` if the front end finds no kernel of the entry's name.
-    pub signature: Option<Signature>,
-    /// A hash of the preprocessed text. Sources with the same one are the same program.
-    pub digest: u64,
-    /// The macros of the options that the source expands.
-    pub expanded_options: Vec<String>,
-    /// Where the source defines or undefines a macro of the options anew, with the macro's name.
-    pub overridden_options: Vec<(String, FileRange)>,
-}
+pub use request::{RunRequest, find, manifest};
+use workspace::{
+    location,
+    signature::{Kind, Member, Parameter, Pixels, Signature},
+};
 
 #[derive(Default)]
 pub struct Results {
@@ -81,6 +64,8 @@ struct Failure {
     cause: Cause,
     /// At least one of them is an error.
     diagnostics: Vec<Diagnostic>,
+    /// The report's summary, if it can say more than the cause does.
+    summary: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -93,25 +78,34 @@ enum Cause {
     TimedOut,
 }
 
-/// Does the job. If `stop` comes first, the worker is killed and the results so far are given.
-pub async fn perform(job: &Job<'_>, stop: impl Future<Output = ()>) -> Results {
+async fn perform(job: &Job<'_>, stop: impl Future<Output = ()>) -> Results {
     let run = job.entry.run();
     let report = Report {
         name: run.name.clone(),
-        mode: job.mode,
+        mode: job.mode(),
         kernel: run.kernel.clone(),
         entry: Some(location(&job.entry.place(&["name"]))),
         global: run.global.clone(),
         local: run.local.clone(),
+        steps: if run.steps.is_empty() {
+            Vec::new()
+        } else {
+            job.steps.iter().map(describe_step).collect()
+        },
         ..Report::default()
     };
     let mut results = Results { report, ..Results::default() };
     let work = async {
         job.entry.check()?;
-        match job.mode {
-            Mode::Run => run::run(job, &mut results).await,
-            Mode::Tune => tune::tune(job, &mut results).await,
-            Mode::Sanitize => sanitize::sanitize(job, &mut results).await,
+        match job.mode() {
+            Mode::Run => {
+                run::run(&reference::add_to(job.on(job.target).await).await?, &mut results).await
+            }
+            Mode::Tune => {
+                tune::tune(&reference::add_to(job.on(job.target).await).await?, &mut results).await
+            }
+            Mode::Sanitize => sanitize::sanitize(&job.on(None).await, &mut results).await,
+            Mode::Compare => compare::compare(job, &mut results).await,
         }
     };
     let (outcome, summary) = tokio::select! {
@@ -142,28 +136,24 @@ impl Results {
             (Cause::Unable, _) => (Outcome::Error, "It cannot be run like this."),
             (Cause::Build, _) => (Outcome::Failed, "The kernel does not build."),
             (Cause::TimedOut, _) => (Outcome::Failed, "The kernel did not finish."),
-            (Cause::Kernel, Mode::Run) => (Outcome::Failed, "The kernel went wrong."),
+            (Cause::Kernel, Mode::Run | Mode::Compare) => {
+                (Outcome::Failed, "The kernel went wrong.")
+            }
             (Cause::Kernel, Mode::Tune) => (Outcome::Failed, "No variant works."),
             (Cause::Kernel, Mode::Sanitize) => (Outcome::Failed, "Oclgrind found mistakes."),
         };
         self.diagnostics.splice(0..0, failure.diagnostics);
-        (ending.0, ending.1.to_owned())
-    }
-}
-
-impl Job<'_> {
-    fn target(&self) -> Result<&Target, Diagnostic> {
-        self.target.clone().map_err(|reason| self.entry.error_at(&["name"], reason))
-    }
-
-    fn read(&self, options: &[String]) -> Result<Source, Failure> {
-        Ok((self.source)(options)?)
+        (ending.0, failure.summary.unwrap_or_else(|| ending.1.to_owned()))
     }
 }
 
 impl Failure {
     fn new(cause: Cause, diagnostic: Diagnostic) -> Failure {
-        Failure { cause, diagnostics: vec![diagnostic] }
+        Failure::of_all(cause, vec![diagnostic])
+    }
+
+    fn of_all(cause: Cause, diagnostics: Vec<Diagnostic>) -> Failure {
+        Failure { cause, diagnostics, summary: None }
     }
 
     fn message(&self) -> &str {
@@ -179,7 +169,17 @@ impl From<Diagnostic> for Failure {
 
 impl From<Vec<Diagnostic>> for Failure {
     fn from(diagnostics: Vec<Diagnostic>) -> Failure {
-        Failure { cause: Cause::Unable, diagnostics }
+        Failure::of_all(Cause::Unable, diagnostics)
+    }
+}
+
+fn describe_step(step: &Step<'_>) -> proto::Step {
+    proto::Step {
+        kernel: step.kernel.to_owned(),
+        global: step.global.to_vec(),
+        local: step.local.map(<[u64]>::to_vec),
+        times: step.times,
+        median_ms: None,
     }
 }
 
@@ -197,9 +197,4 @@ fn to_protocol(diagnostic: &Diagnostic) -> proto::Problem {
         location: location(&diagnostic.span),
         notes: diagnostic.notes.iter().map(note).collect(),
     }
-}
-
-fn location(place: &FileRange) -> proto::Location {
-    let (file, start) = (place.file.path().display().to_string(), place.start());
-    proto::Location { file, line: start.line + 1, column: start.column + 1 }
 }

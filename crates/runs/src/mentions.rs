@@ -1,9 +1,6 @@
 //! Where the runs of `opencl.json` name a kernel, a parameter or a field, for a rename.
 
-use project::{
-    FileRange,
-    manifest::{Manifest, Text},
-};
+use project::{FileRange, manifest::Manifest};
 use sema::{Model, SymbolId, Type, TypeKind};
 use workspace::{Snapshot, signature::kernels};
 
@@ -17,23 +14,25 @@ pub fn mentions(
     snapshot: &Snapshot,
 ) -> Vec<FileRange> {
     let mut found = Vec::new();
-    for (index, run) in manifest.contents.runs.iter().enumerate() {
-        let number = index.to_string();
-        let path = ["runs", &number];
-        let texts: Vec<Text> = manifest
-            .texts(&path)
-            .filter(|it| manifest.file.text()[it.range.clone()] == *name)
-            .collect();
-        let unit = (!texts.is_empty())
-            .then(|| source::unit(Entry { manifest, index }, &[], snapshot).ok());
+    for step in
+        (0..manifest.contents.runs.len()).flat_map(|index| Entry { manifest, index }.steps())
+    {
+        let number = step.entry.index.to_string();
+        let path = Vec::from_iter(
+            ["runs", &number].into_iter().chain(step.path.iter().map(String::as_str)),
+        );
+        let (file, mut texts) = manifest.texts(&path);
+        texts.retain(|it| file.text()[it.range.clone()] == *name);
+        let unit = (!texts.is_empty()).then(|| source::unit(&step, &[], snapshot).ok());
         let Some(unit) = unit.flatten() else { continue };
         let model = unit.analysis.model();
-        let Some(kernel) = kernels(model).find(|it| model.name(it.symbol) == run.kernel) else {
-            continue;
-        };
+        let kernel_named = |name: &str| kernels(model).find(|it| model.name(it.symbol) == name);
+        let Some(kernel) = kernel_named(step.kernel) else { continue };
         for text in texts {
-            let symbol = match (&text.path[2..], text.is_key) {
-                ([key], false) if key == "kernel" => Some(kernel.symbol),
+            let keys = &text.path[path.len()..];
+            let symbol = match (keys, text.is_key) {
+                // The step's own kernel, or one whose output is expected.
+                ([.., key], false) if key == "kernel" => kernel_named(name).map(|it| it.symbol),
                 ([key, parameter, steps @ ..], true) if key == "args" => {
                     let parameter =
                         kernel.parameters.iter().find(|it| model.name(**it) == parameter);
@@ -46,7 +45,7 @@ pub fn mentions(
             found.extend(
                 declaration
                     .filter(|it| renamed.contains(it))
-                    .map(|_| FileRange { file: manifest.file.clone(), range: text.range.clone() }),
+                    .map(|_| FileRange { file: file.clone(), range: text.range.clone() }),
             );
         }
     }

@@ -1,34 +1,39 @@
 //! An entry's arguments, checked against the kernel's parameters and the device.
 
-mod format;
+mod image;
 mod memory;
+mod names;
+mod overwrite;
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::path::PathBuf;
 
-use arrays::{Array, Tolerance, Type, ValueError};
-use driver::launch::{Binding, Storage};
+use arrays::{Tolerance, Type, ValueError};
+use driver::launch::{Binding, Storage, StorageKind};
 use project::{
-    Diagnostic, Note,
-    manifest::run::{self, Addressing, Sampler},
+    Diagnostic,
+    manifest::run::{self, Addressing, Sampler, Shared},
 };
 use protocol::runs::text;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{Entry, Job, Kind, Parameter, Signature, draft, limits::DeviceLimits};
+pub(crate) use self::names::{extra_arguments, missing_arguments};
+use crate::{Job, Kind, Parameter, Signature, Step, limits::DeviceLimits, stored::Stored};
 
 pub(crate) struct Plan {
-    pub(crate) parameters: Vec<Parameter>,
-    /// One for each parameter.
-    pub(crate) arguments: Vec<Argument>,
+    /// One for each step.
+    pub(crate) calls: Vec<Call>,
     /// The buffers and images, which [`Binding::Memory`] indexes.
     pub(crate) memories: Vec<Memory>,
 }
 
-pub(crate) enum Argument {
+pub(crate) struct Call {
+    pub(crate) parameters: Vec<Parameter>,
+    /// One for each parameter.
+    arguments: Vec<Argument>,
+}
+
+enum Argument {
     Fixed(Binding),
     /// Local memory of this many bytes for each work-item of a group.
     PerItem(u64),
@@ -37,55 +42,96 @@ pub(crate) enum Argument {
 /// A buffer or an image.
 pub(crate) struct Memory {
     pub(crate) name: String,
+    /// The keys and indices that lead to it from the entry.
+    pub(crate) path: Vec<String>,
     pub(crate) storage: Storage,
     pub(crate) is_read: bool,
-    pub(crate) initial: Arc<Array>,
-    pub(crate) expected: Option<(Array, Tolerance)>,
+    pub(crate) initial: Stored,
+    pub(crate) expected: Option<(Stored, Tolerance)>,
     pub(crate) save: Option<PathBuf>,
     /// Black and white, if it is saved as a picture.
     pub(crate) range: Option<[f64; 2]>,
 }
 
 /// One parameter and what the entry gives for it.
+#[derive(Clone)]
 struct ArgumentSpec<'a> {
-    entry: Entry<'a>,
-    overwrite_hazard: &'a dyn Fn(&Path) -> Option<String>,
+    job: &'a Job<'a>,
+    step: &'a Step<'a>,
     limits: &'a DeviceLimits,
-    position: usize,
     parameter: &'a Parameter,
+    /// What messages and the report call it.
+    name: String,
+    /// The keys and indices that lead to `value` from the entry.
+    path: Vec<String>,
     value: &'a Value,
+    /// The seed of its random numbers, unless it states one.
+    seed: usize,
 }
 
 impl Plan {
-    /// Fails with a diagnostic for each invalid argument.
+    /// `signatures` has one for each step. Fails with a diagnostic for each invalid argument.
     pub(crate) fn new(
-        &Job { entry, overwrite_hazard, .. }: &Job<'_>,
-        signature: &Signature,
+        job: &Job<'_>,
+        signatures: &[&Signature],
         limits: &DeviceLimits,
     ) -> Result<Plan, Vec<Diagnostic>> {
-        let parameters = signature.parameters.clone();
-        let mut plan = Plan { parameters, arguments: Vec::new(), memories: Vec::new() };
-        let mut diagnostics = check_names(entry, signature);
-        for (position, parameter) in signature.parameters.iter().enumerate() {
-            let Some(value) = entry.run().args.get(&parameter.name) else { continue };
-            match plan.argument(&ArgumentSpec {
-                entry,
-                overwrite_hazard,
-                limits,
-                position,
-                parameter,
-                value,
-            }) {
-                Ok(argument) => plan.arguments.push(argument),
-                Err(diagnostic) => diagnostics.push(diagnostic),
+        let (mut plan, mut diagnostics) =
+            (Plan { calls: Vec::new(), memories: Vec::new() }, Vec::new());
+        for (step, signature) in job.steps.iter().zip(signatures) {
+            if job.replaced_parameters.is_none() {
+                names::check_recorded_types(step, signature).map_err(|it| vec![it])?;
+                diagnostics.extend(extra_arguments(step, signature));
             }
+            diagnostics.extend(missing_arguments(step, signature));
+            let mut arguments = Vec::new();
+            for (position, parameter) in signature.parameters.iter().enumerate() {
+                let Parameter { name, .. } = parameter;
+                let Some(value) = step.args.get(name) else { continue };
+                let replaced = job.replaced_parameters.iter().flatten().position(|it| it == name);
+                let given = ArgumentSpec {
+                    job,
+                    step,
+                    limits,
+                    parameter,
+                    name: if step.path.is_empty() {
+                        name.clone()
+                    } else {
+                        format!("{}.{name}", step.kernel)
+                    },
+                    path: step.path_to(&["args", name]),
+                    value,
+                    seed: replaced.unwrap_or(position),
+                };
+                match plan.argument(&given) {
+                    Ok(argument) => arguments.push(argument),
+                    Err(diagnostic) if diagnostics.contains(&diagnostic) => {}
+                    Err(diagnostic) => diagnostics.push(diagnostic),
+                }
+            }
+            plan.calls.push(Call { parameters: signature.parameters.clone(), arguments });
         }
+        if diagnostics.is_empty() && job.replaced_parameters.is_none() {
+            let unused =
+                job.entry.run().buffers.keys().filter(|it| plan.shared_memory(it).is_none());
+            diagnostics.extend(unused.map(|name| {
+                let message = format!(
+                    "No argument uses `{name}`. Give its name as an argument, or remove it."
+                );
+                job.entry.error_at(&["buffers", name], message)
+            }));
+        }
+        plan.memories.iter_mut().for_each(|it| it.storage.guarded &= it.storage.writable);
         if diagnostics.is_empty() { Ok(plan) } else { Err(diagnostics) }
     }
 
+    /// Whether it was made for kernels with these parameters.
+    pub(crate) fn fits(&self, signatures: &[&Signature]) -> bool {
+        self.calls.iter().map(|it| &it.parameters).eq(signatures.iter().map(|it| &it.parameters))
+    }
+
     fn argument(&mut self, given: &ArgumentSpec<'_>) -> Result<Argument, Diagnostic> {
-        let room = given.limits.device.global_memory_bytes.saturating_sub(self.size());
-        let memory = match &given.parameter.kind {
+        let writable = match &given.parameter.kind {
             Kind::Value(ty) => {
                 let bytes = ty.encode(given.value).map_err(|it| given.wrong_value(&[], it))?;
                 return Ok(Argument::Fixed(Binding::Value(bytes)));
@@ -96,19 +142,98 @@ impl Plan {
             Kind::Global { .. } | Kind::Constant(_) if given.value.is_null() => {
                 return Ok(Argument::Fixed(Binding::Null));
             }
-            Kind::Global { element, writable } => given.buffer(element, *writable, room)?,
-            Kind::Constant(element) => given.buffer(element, false, room)?,
-            Kind::Image { writable } => given.image(*writable, room)?,
+            Kind::Global { writable, .. } | Kind::Image { writable, .. } => *writable,
+            Kind::Constant(_) => false,
         };
-        self.memories.push(memory);
-        Ok(Argument::Fixed(Binding::Memory(self.memories.len() - 1)))
+        let binding = match given.value {
+            Value::String(name) => {
+                self.share(given, &Shared { buffer: name.clone(), ..Shared::default() })?
+            }
+            Value::Object(keys) if keys.contains_key("buffer") => {
+                self.share(given, &given.read()?)?
+            }
+            _ => Binding::Memory(self.add_memory(given)?),
+        };
+        if let Binding::Memory(index) | Binding::Part(index, _) = binding {
+            self.memories[index].storage.writable |= writable;
+            self.memories[index].is_read |= given.parameter.is_read;
+        }
+        Ok(Argument::Fixed(binding))
+    }
+
+    fn add_memory(&mut self, given: &ArgumentSpec<'_>) -> Result<usize, Diagnostic> {
+        let room = given.limits.device.global_memory_bytes.saturating_sub(self.size());
+        self.memories.push(match &given.parameter.kind {
+            Kind::Global { element, .. } | Kind::Constant(element) => {
+                given.buffer(element, room)?
+            }
+            Kind::Image { shape, .. } => given.image(*shape, room)?,
+            _ => unreachable!("only these take memory"),
+        });
+        Ok(self.memories.len() - 1)
+    }
+
+    fn shared_memory(&self, name: &str) -> Option<usize> {
+        self.memories.iter().position(|it| it.path == ["buffers", name])
+    }
+
+    /// Binds one of the entry's `buffers`. The first parameter that it is given to decides what it is.
+    fn share(&mut self, given: &ArgumentSpec<'_>, shared: &Shared) -> Result<Binding, Diagnostic> {
+        let (name, buffers) = (&shared.buffer, &given.step.entry.run().buffers);
+        let Some((seed, (_, value))) = buffers.iter().enumerate().find(|it| it.1.0 == name) else {
+            return Err(given.error_at(
+                &[],
+                &format!("is given {name:?}, which is not among \"buffers\". Add it there"),
+            ));
+        };
+        let path = vec!["buffers".to_owned(), name.clone()];
+        let index = match self.shared_memory(name) {
+            Some(index) => index,
+            None => self.add_memory(&ArgumentSpec {
+                name: name.clone(),
+                path,
+                value,
+                seed,
+                ..given.clone()
+            })?,
+        };
+        let Memory { storage, initial, .. } = &self.memories[index];
+        let is_whole =
+            shared.offset == 0 && shared.count.is_none_or(|it| it == initial.count() as u64);
+        match (&given.parameter.kind, storage.kind) {
+            (Kind::Image { shape, .. }, StorageKind::Image { shape: made, .. })
+                if *shape == made && is_whole =>
+            {
+                return Ok(Binding::Memory(index));
+            }
+            (Kind::Image { .. }, _) | (_, StorageKind::Image { .. }) => {
+                let message = format!(
+                    "cannot share `{name}`: an image is shared whole, with images of its shape"
+                );
+                return Err(given.error_at(&[], &message));
+            }
+            _ if is_whole => return Ok(Binding::Memory(index)),
+            _ => {}
+        }
+        let all = initial.count() as u64;
+        let end = shared.count.map_or(all, |it| shared.offset.saturating_add(it));
+        if shared.offset >= end || end > all {
+            let elements = text::counted(all, "element");
+            return Err(
+                given.error_at(&[], &format!("must be a part of `{name}`, which has {elements}"))
+            );
+        }
+        let [start, end] = [shared.offset, end].map(|it| it as usize * initial.element.size());
+        Ok(Binding::Part(index, start..end))
     }
 
     /// The bytes of all buffers and images.
     pub(crate) fn size(&self) -> u64 {
-        self.memories.iter().map(|it| it.initial.bytes().len() as u64).sum()
+        self.memories.iter().map(|it| it.storage.size as u64).sum()
     }
+}
 
+impl Call {
     pub(crate) fn needs_local_size(&self) -> bool {
         self.arguments.iter().any(|it| matches!(it, Argument::PerItem(_)))
     }
@@ -123,38 +248,14 @@ impl Plan {
 }
 
 impl Memory {
-    pub(crate) fn is_writable(&self) -> bool {
-        let (Storage::Buffer { writable, .. } | Storage::Image { writable, .. }) = self.storage;
-        writable
+    /// The path from the entry to one of its keys.
+    pub(crate) fn path_to(&self, key: &str) -> Vec<String> {
+        [&self.path[..], &[key.to_owned()]].concat()
     }
 }
 
 const UNSUPPORTED: &str = "cannot be passed. A run takes numbers, vectors, structs of a known \
-                           layout, buffers, local memory, 2D images and samplers";
-
-/// A diagnostic for each argument that names no parameter, and for each parameter that has no argument.
-pub(crate) fn check_names(entry: Entry<'_>, signature: &Signature) -> Vec<Diagnostic> {
-    let Signature { name: kernel, parameters, .. } = signature;
-    let args = &entry.run().args;
-    let declared =
-        parameters.iter().map(|it| it.declaration.as_str()).collect::<Vec<_>>().join(", ");
-    let extra =
-        args.keys().filter(|name| parameters.iter().all(|it| it.name != **name)).map(|name| {
-            let message = format!("There is no parameter `{name}` in `{kernel}({declared})`.");
-            entry.error_at(&["args", name], message)
-        });
-    let missing = parameters.iter().filter(|it| !args.contains_key(&it.name)).map(|parameter| {
-        let Parameter { name, declaration, kind, .. } = parameter;
-        let example = draft::argument(signature, parameter, &entry.run().global);
-        let message = match kind {
-            Kind::Unsupported => format!("`{declaration}` {UNSUPPORTED}."),
-            _ => format!("The argument for `{declaration}` is missing. Add {name:?}: {example}."),
-        };
-        entry.error_at(&["args"], message)
-    });
-    let note = Note { span: signature.place.clone(), message: "the kernel".to_owned() };
-    extra.chain(missing).map(|it| Diagnostic { notes: vec![note.clone()], ..it }).collect()
-}
+                           layout, buffers, local memory, images and samplers";
 
 impl ArgumentSpec<'_> {
     /// The message continues a sentence that names the parameter.
@@ -163,11 +264,12 @@ impl ArgumentSpec<'_> {
     }
 
     fn error_with_message(&self, path: &[&str], message: String) -> Diagnostic {
-        self.entry.error_at(&[&["args", &self.parameter.name], path].concat(), message)
+        let own = self.path.iter().map(String::as_str);
+        self.job.entry.error_at(&Vec::from_iter(own.chain(path.iter().copied())), message)
     }
 
     fn wrong_value(&self, keys: &[&str], ValueError { path, message }: ValueError) -> Diagnostic {
-        let mut name = self.parameter.name.clone();
+        let mut name = self.name.clone();
         for step in &path {
             let is_index = step.parse::<usize>().is_ok();
             name += &if is_index { format!("[{step}]") } else { format!(".{step}") };
@@ -177,23 +279,44 @@ impl ArgumentSpec<'_> {
     }
 
     fn read<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
-        let index = self.entry.index.to_string();
+        let index = self.job.entry.index.to_string();
         let name = format!("The argument for `{}`", self.parameter.declaration);
-        let path = ["runs", &index, "args", &self.parameter.name];
-        self.entry.manifest.read_part(&path, &name, self.value)
+        let path = Vec::from_iter(
+            ["runs", &index].into_iter().chain(self.path.iter().map(String::as_str)),
+        );
+        self.job.entry.manifest.read_part(&path, &name, self.value)
     }
 
     fn local(&self, element: &Type) -> Result<Argument, Diagnostic> {
-        let run::Memory { count, per_item, .. } = self.read()?;
+        let spec: run::Memory = self.read()?;
+        let (run::Memory { count, per_item, .. }, element) =
+            (spec.clone(), self.element(&spec, element)?);
         let size = |count: u64| count.saturating_mul(element.size() as u64);
         match (count, per_item) {
-            _ if self.value.as_object().is_some_and(|it| it.len() > 1) => None,
+            _ if self
+                .value
+                .as_object()
+                .is_some_and(|it| it.len() > 1 + usize::from(spec.element.is_some())) =>
+            {
+                None
+            }
             (Some(count @ 1..), _) => Some(Argument::Fixed(Binding::Local(size(count)))),
             (_, Some(count @ 1..)) => Some(Argument::PerItem(size(count))),
             _ => None,
         }
         .ok_or_else(|| {
             self.error_at(&[], "has no contents, only a size: a \"count\" or a \"perItem\" above 0")
+        })
+    }
+
+    /// The type that the entry states, or else the parameter's.
+    fn element(&self, spec: &run::Memory, declared: &Type) -> Result<Type, Diagnostic> {
+        let Some(name) = &spec.element else { return Ok(declared.clone()) };
+        Type::from_name(name).ok_or_else(|| {
+            let message = format!(
+                "{name:?} is no scalar or vector type. Write one such as \"float\" or \"uint4\"."
+            );
+            self.error_with_message(&["type"], message)
         })
     }
 

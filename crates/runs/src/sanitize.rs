@@ -3,14 +3,17 @@
 mod explain;
 
 use driver::{
+    Session,
     launch::{Error, Series},
     oclgrind::{self, Checks},
 };
 use project::{Diagnostic, Severity};
 
 use crate::{
-    Cause, Failure, Job, Results, Source,
+    Cause, Failure, Job, Results,
     harness::{self, Harness},
+    run,
+    source::Source,
 };
 
 /// What one launch found, and how it ended.
@@ -21,16 +24,16 @@ struct Pass {
 
 pub(crate) async fn sanitize(job: &Job<'_>, results: &mut Results) -> Result<String, Failure> {
     results.report.device = "Oclgrind".to_owned();
-    let source = job.read(&[])?;
+    let sources = job.read(&[])?;
     let caveat = |text: &str| Diagnostic::new(Severity::Warning, job.entry.place(&["name"]), text);
     let mut checks = Checks { uninitialized: true, every_group: true };
     (job.progress)("Simulating", None);
-    let mut pass = simulate(job, &source, checks, results).await?;
+    let mut pass = simulate(job, &sources, checks, results).await?;
 
     // That check gives up on, or crashes at, what the simulator itself can run.
     if pass.ending.as_ref().is_err_and(|it| it.cause != Cause::TimedOut) {
         checks.uninitialized = false;
-        pass = simulate(job, &source, checks, results).await?;
+        pass = simulate(job, &sources, checks, results).await?;
         if pass.ending.is_ok() {
             results
                 .diagnostics
@@ -41,7 +44,7 @@ pub(crate) async fn sanitize(job: &Job<'_>, results: &mut Results) -> Result<Str
     if pass.ending.as_ref().is_err_and(|it| it.cause == Cause::TimedOut) {
         (job.progress)("Simulating the first and the last work-group", None);
         checks.every_group = false;
-        let edges = simulate(job, &source, checks, results).await?;
+        let edges = simulate(job, &sources, checks, results).await?;
         let known: Vec<_> = pass.diagnostics.iter().map(|it| it.span.clone()).collect();
         pass.diagnostics
             .extend(edges.diagnostics.into_iter().filter(|it| !known.contains(&it.span)));
@@ -57,14 +60,14 @@ pub(crate) async fn sanitize(job: &Job<'_>, results: &mut Results) -> Result<Str
         Err(failure) if pass.diagnostics.is_empty() => Err(failure),
         ending => {
             pass.diagnostics.extend(ending.err().into_iter().flat_map(|it| it.diagnostics));
-            Err(Failure { cause: Cause::Kernel, diagnostics: pass.diagnostics })
+            Err(Failure::of_all(Cause::Kernel, pass.diagnostics))
         }
     }
 }
 
 async fn simulate(
     job: &Job<'_>,
-    source: &Source,
+    sources: &[Source],
     checks: Checks,
     results: &mut Results,
 ) -> Result<Pass, Failure> {
@@ -73,17 +76,25 @@ async fn simulate(
                        `oclgrind` of your system or of conda-forge.";
         job.entry.error_at(&["name"], message)
     })?;
-    let launcher = oclgrind::start(job.program, &library, checks, job.build_limits).await;
+    let launcher = oclgrind::start(
+        Session::of_this_program().program(),
+        &library,
+        checks,
+        job.request.build_limits,
+    )
+    .await;
     let launcher = launcher
         .map_err(|it| harness::driver_failure(job, "Oclgrind cannot start", &Error::Fault(it)))?;
-    let mut harness = Harness::new(job, launcher, source, None).await?;
-    let local = harness.local_size(job.entry.run().local.as_deref())?;
+    let mut harness = Harness::new(job, launcher, sources, None).await?;
+    let locals = harness.local_sizes(job.steps[0].local)?;
     results.transcript = Some(harness.launcher.transcript());
-    let ending = harness.launch(local.as_deref(), Series::ONCE).await;
+    let ending = harness.launch(&locals, Series::ONCE).await;
     results.take_printed();
-    results.report.local = local;
+    run::show_locals(&mut results.report, &locals);
 
-    let (fatal, reports): (Vec<_>, Vec<_>) = (oclgrind::reports(&harness.launcher, &source.text)
+    let programs =
+        Vec::from_iter(job.steps.iter().zip(sources).map(|(step, it)| (step.kernel, &it.text)));
+    let (fatal, reports): (Vec<_>, Vec<_>) = (oclgrind::reports(&harness.launcher, &programs)
         .into_iter())
     .partition(|it| it.headline.starts_with("OCLGRIND FATAL ERROR"));
     let ending = match fatal.first() {

@@ -2,36 +2,63 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use driver::FlatSource;
 use project::{Choice, Diagnostic, FileRange, Inputs, Severity};
 use sema::FileId;
-use syntax::TokenId;
 use workspace::{
     Snapshot, Unit,
-    signature::{kernel_names, signature},
+    signature::{Signature, kernel_names, signature},
 };
 
-use crate::{Entry, Source};
+use crate::Step;
 
-/// The entry's file, with these options after its own. For host source it is the string that has the kernel.
+/// A step's program.
+#[derive(Clone)]
+pub(crate) struct Source {
+    pub(crate) text: FlatSource,
+    /// `None` if the front end finds no kernel of the step's name.
+    pub(crate) signature: Option<Signature>,
+    /// A hash of the preprocessed text. Sources with the same one are the same program.
+    pub(crate) digest: u64,
+    /// The macros of the options that the source expands.
+    pub(crate) expanded_options: Vec<String>,
+    /// Where the source defines or undefines a macro of the options anew, with the macro's name.
+    pub(crate) overridden_options: Vec<(String, FileRange)>,
+}
+
+/// Equal for the sources of two variants if all their steps have the same programs.
+pub(crate) fn joint_digest(sources: &[Source]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    sources.iter().for_each(|it| it.digest.hash(&mut hasher));
+    hasher.finish()
+}
+
+/// The step's file, with these options after its own. For host source it is the string that has the kernel.
 pub(super) fn unit(
-    entry: Entry<'_>,
+    step: &Step<'_>,
     more_options: &[String],
     snapshot: &Snapshot,
 ) -> Result<Unit, Diagnostic> {
-    let run = entry.run();
-    let file = snapshot.files.read(&entry.manifest.resolve(&run.file));
+    let run = step.entry.run();
+    let file = snapshot.files.read(&step.entry.manifest.resolve(step.file));
     let file = file.map_err(|error| {
-        entry.error_at(&["file"], format!("{} cannot be read: {error}.", run.file))
+        let message = format!("{} cannot be read: {error}.", step.file);
+        if step.file == run.file {
+            step.entry.error_at(&["file"], message)
+        } else {
+            step.error_at(&["file"], message)
+        }
     })?;
     let choice = Choice {
         configuration: run.configuration.clone(),
-        options: [&run.options, more_options].concat(),
+        options: [&step.options, more_options].concat(),
+        is_replay: run.recorded.is_some(),
     };
     let mut programs = Unit::programs(&file, &choice, snapshot);
-    let has_kernel = |unit: &Unit| kernel_names(unit).any(|it| it == run.kernel);
+    let has_kernel = |unit: &Unit| kernel_names(unit).any(|it| it == step.kernel);
     match programs.iter().position(has_kernel) {
         None if programs.len() > 1 => {
-            Err(entry.missing_kernel(programs.iter().flat_map(kernel_names)))
+            Err(step.missing_kernel(programs.iter().flat_map(kernel_names)))
         }
         position => Ok(programs.swap_remove(position.unwrap_or(0))),
     }
@@ -40,7 +67,7 @@ pub(super) fn unit(
 /// Adds the files that it is made of to `inputs`.
 pub(super) fn source(
     permit: base::Permit,
-    entry: Entry<'_>,
+    step: &Step<'_>,
     unit: &Unit,
     snapshot: &Snapshot,
     inputs: &mut Inputs,
@@ -50,13 +77,13 @@ pub(super) fn source(
     inputs.extend(&read);
     inputs.extend(&unit.inputs);
 
-    let (run, context) = (entry.run(), &unit.context);
+    let (run, context) = (step.entry.run(), &unit.context);
     let mut diagnostics = context.problems.clone();
     diagnostics.retain(|it| it.severity == Severity::Error);
     if let Some(name) = run.configuration.as_ref().filter(|it| !context.configurations.contains(it))
     {
-        let message = format!("No configuration {name:?} is for {}.", run.file);
-        diagnostics.push(entry.error_at(&["configuration"], message));
+        let message = format!("No configuration {name:?} is for {}.", step.file);
+        diagnostics.push(step.entry.error_at(&["configuration"], message));
     }
     diagnostics.extend(unit.template_error());
     if !diagnostics.is_empty() {
@@ -64,7 +91,7 @@ pub(super) fn source(
     }
     Ok(Source {
         digest: digest(unit, text.text()),
-        signature: signature(unit, &run.kernel),
+        signature: signature(unit, step.kernel),
         expanded_options: expanded_options(unit),
         overridden_options: overridden_options(unit),
         text,
@@ -72,18 +99,10 @@ pub(super) fn source(
 }
 
 fn digest(unit: &Unit, flat_text: &str) -> u64 {
-    let source = unit.analysis.source();
     let mut hasher = DefaultHasher::new();
-    source.tokens_from(TokenId::new(0)).for_each(|(_, token)| source.text(token).hash(&mut hasher));
-    source.pragmas().for_each(|it| (&it.text, it.position).hash(&mut hasher));
-    // An `#error` leaves no token.
-    source
-        .diagnostics()
-        .iter()
-        .filter(|it| it.severity == sema::Severity::Error)
-        .for_each(|it| it.message.hash(&mut hasher));
+    unit.token_hash().hash(&mut hasher);
     // What the front end could not read may use any of the options.
-    if source.incomplete_from().is_some() {
+    if unit.analysis.source().incomplete_from().is_some() {
         flat_text.hash(&mut hasher);
     }
     hasher.finish()

@@ -8,7 +8,7 @@ use protocol::runs::Timing;
 use crate::{
     Failure,
     clock::Clock,
-    harness::{Harness, milliseconds},
+    harness::{Harness, Locals, milliseconds},
 };
 
 const WARM_UP_LAUNCHES: usize = 10;
@@ -17,16 +17,16 @@ const MAX_LAUNCHES: usize = 100;
 /// A slow kernel gets fewer than [`MIN_LAUNCHES`] once this many budgets have passed.
 const MAX_BUDGETS: u32 = 10;
 
-/// `budget` is how long it should take by the clock, with the restoring of the data.
+/// `budget` is how long it should take by the clock, with the restoring of the data. Also gives each step's median.
 pub(crate) async fn measure(
     harness: &mut Harness<'_>,
-    local: Option<&[u64]>,
+    locals: &Locals,
     budget: Duration,
-) -> Result<Timing, Failure> {
+) -> Result<(Timing, Vec<Option<f64>>), Failure> {
     harness.wait_for_baseline().await;
     let start = Instant::now();
     let mut times =
-        harness.launch(local, Series { most: WARM_UP_LAUNCHES, within: budget / 5 }).await?;
+        harness.launch(locals, Series { most: WARM_UP_LAUNCHES, within: budget / 5 }).await?;
     // So long a launch has no more to gain from a warm-up than the first one gave it.
     times.retain(|it| Clock::Wall.time(it) > budget);
     times.truncate(1);
@@ -38,9 +38,16 @@ pub(crate) async fn measure(
     };
     while !is_enough(times.len()) {
         let most = repeat.map_or(MAX_LAUNCHES, |it| it as usize) - times.len();
-        times.extend(harness.launch(local, Series { most, within: budget / 2 }).await?);
+        times.extend(harness.launch(locals, Series { most, within: budget / 2 }).await?);
     }
-    Ok(summarize(&times, harness.clock(&times)))
+    let clock = harness.clock(&times);
+    let median = |step: usize| {
+        let own =
+            |it: &Sample| Sample { device: Duration::ZERO..it.dispatches[step], ..it.clone() };
+        (clock != Clock::Wall)
+            .then(|| summarize(&Vec::from_iter(times.iter().map(own)), clock).median_ms)
+    };
+    Ok((summarize(&times, clock), (0..locals.len()).map(median).collect()))
 }
 
 pub(crate) fn summarize(samples: &[Sample], clock: Clock) -> Timing {
@@ -69,8 +76,14 @@ mod tests {
     fn an_outlier_moves_neither_the_median_nor_the_spread() {
         let figures = |times: &[u64]| {
             let spans = times.iter().map(|it| Duration::ZERO..Duration::from_millis(*it));
-            let samples: Vec<Sample> =
-                spans.map(|it| Sample { device: it.clone(), host: it }).collect();
+            let samples: Vec<Sample> = spans
+                .map(|it| Sample {
+                    device: it.clone(),
+                    host: it,
+                    dispatches: Vec::new(),
+                    commands: 1,
+                })
+                .collect();
             let it = summarize(&samples, Clock::Device);
             [it.minimum_ms, it.median_ms, it.spread_ms, it.maximum_ms]
         };

@@ -4,31 +4,27 @@
 //! Each variant is first checked and timed by itself. An output that has an `expect` must meet it, and any other must
 //! equal that of the first variant that works. Each program gets a worker, and so does whatever follows a crash. Times
 //! that were taken one after another differ with the machine's load, so they only choose which variants are compared
-//! with the entry in the [`race`], which alone decides.
+//! with the entry in the race of the [`finalists`], which alone decides.
 
 mod defines;
-mod race;
+mod finalists;
 
 use std::{
     fs,
     rc::Rc,
-    sync::Arc,
     time::{Duration, SystemTime},
 };
 
-use arrays::{Array, Tolerance};
 use project::Diagnostic;
 use protocol::runs::{Define, Report, Setup, Timing, Variant, VariantState, text};
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Cause, Entry, Failure, Job, Results, clock, harness::Harness, limits, plan::Plan, timing,
+    Cause, Entry, Failure, Job, Results, clock, difference::difference, harness::Harness, limits,
+    plan::Plan, source::joint_digest, stored::Stored, timing,
 };
 
 const TIMING_BUDGET: Duration = Duration::from_millis(250);
-
-/// Another order of additions changes the last digits of a sum.
-const REAL_TOLERANCE: f64 = 1e-5;
 
 struct Tuner<'a> {
     job: &'a Job<'a>,
@@ -36,7 +32,7 @@ struct Tuner<'a> {
     harness: Option<(u64, Result<Harness<'a>, Failure>)>,
     plan: Option<Rc<Plan>>,
     /// The first variant that worked, and its outputs.
-    reference: Option<(Setup, Vec<Arc<Array>>)>,
+    reference: Option<(Setup, Vec<Stored>)>,
     /// The name of the first variant with each digest and local size.
     tried: FxHashMap<(u64, Option<Vec<u64>>), String>,
     /// The modification times of the entry's data files when the tune began.
@@ -48,6 +44,17 @@ pub(crate) async fn tune(job: &Job<'_>, results: &mut Results) -> Result<String,
     report.device.clone_from(&job.target()?.device.name);
     (job.progress)("Building", Some(0.0));
     let define_sets = defines::sets(job.entry)?;
+    let has_only_defines = job
+        .entry
+        .run()
+        .tune
+        .as_ref()
+        .is_some_and(|it| it.local.is_empty() && !it.defines.is_empty());
+    if !report.steps.is_empty() && !has_only_defines {
+        let message =
+            "With \"steps\", only defines can be tuned. List them in \"tune\", with no \"local\".";
+        return Err(job.entry.error_at(&["tune"], message).into());
+    }
     defines::check_effect(job, &define_sets).await?;
     let data_stamps = data_stamps(job.entry);
     let mut tuner = Tuner {
@@ -84,9 +91,10 @@ pub(crate) async fn tune(job: &Job<'_>, results: &mut Results) -> Result<String,
         "Timing the fastest again",
         Some(setups.len() as f64 / (setups.len() + 1) as f64),
     );
-    let warning = tuner.harness.take().and_then(|it| it.1.ok()?.kernel.warning);
-    results.diagnostics.extend(warning);
-    while let Err((index, failure)) = race::decide(job, tuner.plan.clone(), report).await {
+    if let Some((_, Ok(harness))) = tuner.harness.take() {
+        results.diagnostics.extend(harness.warnings());
+    }
+    while let Err((index, failure)) = finalists::decide(job, tuner.plan.clone(), report).await {
         report.variants[index] =
             untimed(report.variants[index].setup.clone(), failure, &mut failures);
     }
@@ -114,7 +122,7 @@ impl<'a> Tuner<'a> {
         let harness = self.harness(&[]).await.ok().map(|it| it.1);
         let sizes = match harness {
             _ if !tune.local.is_empty() => tune.local,
-            Some(harness) if harness.kernel.resources.required_work_group.is_some() => {
+            Some(harness) if harness.kernels[0].resources.required_work_group.is_some() => {
                 return vec![None];
             }
             Some(harness) if tune.defines.is_empty() => limits::candidate_local_sizes(
@@ -128,16 +136,17 @@ impl<'a> Tuner<'a> {
 
     /// Also gives the source's digest.
     async fn harness(&mut self, defines: &[Define]) -> Result<(u64, &mut Harness<'a>), Failure> {
-        let source = self.job.read(&defines::options(defines))?;
+        let sources = self.job.read(&defines::options(defines))?;
+        let wanted = joint_digest(&sources);
         let is_reusable = |(digest, harness): &(u64, Result<Harness<'_>, Failure>)| {
-            *digest == source.digest && !harness.as_ref().is_ok_and(|it| !it.is_healthy)
+            *digest == wanted && !harness.as_ref().is_ok_and(|it| !it.is_healthy)
         };
         let harness = match self.harness.take().filter(is_reusable) {
             Some((_, harness)) => harness,
-            None => Harness::on_device(self.job, &source, self.plan.clone()).await,
+            None => Harness::on_device(self.job, &sources, self.plan.clone()).await,
         };
         self.plan = harness.as_ref().ok().map(|it| it.plan.clone()).or(self.plan.take());
-        let (digest, harness) = self.harness.insert((source.digest, harness));
+        let (digest, harness) = self.harness.insert((wanted, harness));
         Ok((*digest, harness.as_mut().map_err(|it| it.clone())?))
     }
 
@@ -146,10 +155,17 @@ impl<'a> Tuner<'a> {
     async fn try_setup(&mut self, setup: &mut Setup) -> Result<Timing, Failure> {
         let (entry, reference) = (self.job.entry, self.reference.clone());
         let (digest, harness) = self.harness(&setup.defines).await?;
-        let required = harness.kernel.resources.required_work_group;
-        let required = required.map(|it| it[..entry.run().global.len()].to_vec());
-        setup.local = setup.local.take().or(required);
-        setup.local = harness.local_size(setup.local.as_deref())?;
+        let first = &harness.job.steps[0];
+        let required = harness.kernels[0]
+            .resources
+            .required_work_group
+            .map(|it| it[..first.global.len()].to_vec());
+        // Steps keep the sizes that they state.
+        let is_tuned = entry.run().steps.is_empty();
+        setup.local = setup.local.take().or(required).filter(|_| is_tuned);
+        let locals =
+            harness.local_sizes(setup.local.as_deref().or(first.local.filter(|_| !is_tuned)))?;
+        setup.local = locals[0].clone().filter(|_| is_tuned);
         if let Some(first) = self.tried.get(&(digest, setup.local.clone())) {
             return Err(entry.error_at(&["tune"], format!("It is the same as {first}.")).into());
         }
@@ -161,26 +177,24 @@ impl<'a> Tuner<'a> {
         self.tried.insert((digest, setup.local.clone()), name);
 
         let (_, harness) = self.harness(&setup.defines).await?;
-        harness.launch_on_initial_data(setup.local.as_deref()).await?;
-        let outputs = harness.outputs(setup.local.as_deref()).await?;
-        let mut diagnostics = outputs.overruns;
-        for (index, (memory, array)) in
-            harness.plan.memories.iter().zip(&outputs.arrays).enumerate()
-        {
-            diagnostics.extend(match (&memory.expected, &reference) {
-                (Some((expected, tolerance)), _) => {
-                    harness.wrong_output(&memory.name, &array.compare(expected, *tolerance))
-                }
-                (None, Some((first, arrays))) if memory.is_writable() => arrays
-                    .get(index)
-                    .and_then(|it| difference(entry, &memory.name, array, it, first)),
-                _ => None,
-            });
+        harness.launch_on_initial_data(&locals).await?;
+        let outputs = harness.outputs().await?;
+        let mut diagnostics = [outputs.overruns, harness.wrong_outputs(&outputs.arrays)?].concat();
+        if let Some((first, arrays)) = &reference {
+            let all = harness.plan.memories.iter().zip(outputs.arrays.iter().zip(arrays));
+            for (memory, (array, theirs)) in
+                all.filter(|it| it.0.expected.is_none() && it.0.storage.writable)
+            {
+                let found = difference(entry, memory, array, theirs)?;
+                diagnostics.extend(
+                    found.map(|it| entry.error_at(&["tune"], format!("{it} with {first}."))),
+                );
+            }
         }
         if !diagnostics.is_empty() {
-            return Err(Failure { cause: Cause::Kernel, diagnostics });
+            return Err(Failure::of_all(Cause::Kernel, diagnostics));
         }
-        let timing = timing::measure(harness, setup.local.as_deref(), TIMING_BUDGET).await?;
+        let (timing, _) = timing::measure(harness, &locals, TIMING_BUDGET).await?;
         self.reference.get_or_insert((setup.clone(), outputs.arrays));
         Ok(timing)
     }
@@ -189,10 +203,7 @@ impl<'a> Tuner<'a> {
     fn check_data(&self) -> Result<(), Diagnostic> {
         let (entry, plan) = (self.job.entry, self.plan.as_ref());
         let is_read_again = self.reference.as_ref().zip(plan).is_some_and(|((_, arrays), plan)| {
-            arrays
-                .iter()
-                .zip(&plan.memories)
-                .any(|(first, it)| first.element() != it.initial.element())
+            arrays.iter().zip(&plan.memories).any(|(first, it)| first.element != it.initial.element)
         });
         match is_read_again && data_stamps(entry) != self.data_stamps {
             true => {
@@ -204,42 +215,10 @@ impl<'a> Tuner<'a> {
 }
 
 fn data_stamps(entry: Entry<'_>) -> Vec<Option<SystemTime>> {
-    let files = entry.run().args.values().flat_map(|it| [&it["file"], &it["expect"]["file"]]);
+    let files =
+        entry.run().all_arguments().into_iter().flat_map(|it| [&it["file"], &it["expect"]["file"]]);
     let stamp = |name: &str| fs::metadata(entry.manifest.resolve(name)).ok()?.modified().ok();
     files.map(|it| stamp(it.as_str()?)).collect()
-}
-
-fn difference(
-    entry: Entry<'_>,
-    name: &str,
-    array: &Array,
-    reference: &Array,
-    setup: &Setup,
-) -> Option<Diagnostic> {
-    let is_flat = [array, reference].iter().all(|it| it.element().components().is_some());
-    if array.element().lanes().len() != reference.element().lanes().len() && !is_flat {
-        let (ours, theirs) = (array.element(), reference.element());
-        let message = format!(
-            "The output cannot be compared: `{name}` holds {ours}, but {theirs} with {setup}."
-        );
-        return Some(entry.error_at(&["tune"], message));
-    }
-    let tune = entry.run().tune.clone().unwrap_or_default();
-    // Zeros have no scale by which a difference could be small.
-    let has_scale =
-        array.element().lanes().iter().any(|it| it.scalar.is_float()) && !reference.is_zero();
-    let relative = tune.tolerance.unwrap_or(if has_scale { REAL_TOLERANCE } else { 0.0 });
-    let tolerance = Tolerance { relative, absolute: tune.absolute_tolerance };
-    // A define may choose the width of a vector, and the numbers must be the same in any case.
-    let flat = (array.element() != reference.element() && is_flat)
-        .then(|| (array.as_scalars(), reference.as_scalars()));
-    let (array, reference) = flat.as_ref().map_or((array, reference), |it| (&it.0, &it.1));
-    let first = array.compare(reference, tolerance).first.into_iter().next()?;
-    let message = format!(
-        "The output differs: {name}[{}]{} is {}, but {} with {setup}.",
-        first.index, first.component, first.actual, first.expected
-    );
-    Some(entry.error_at(&["tune"], message))
 }
 
 /// `None` if no variant works.

@@ -132,3 +132,9 @@ fn uses_as_name(at: &FileRange, keyword: &str) -> bool {
         .windows(2)
         .any(|pair| pair[0].text(line) == keyword && pair[1].kind != syntax::TokenKind::Identifier)
 }
+
+/// The start of a range, as reports have it.
+pub fn location(place: &project::FileRange) -> protocol::runs::Location {
+    let (file, start) = (place.file.path().display().to_string(), place.start());
+    protocol::runs::Location { file, line: start.line + 1, column: start.column + 1 }
+}

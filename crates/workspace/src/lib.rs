@@ -19,7 +19,7 @@ mod summary;
 mod unit;
 
 pub use device::Device;
-pub use diagnostics::{BuildOutcome, at_include};
+pub use diagnostics::{BuildOutcome, at_include, location};
 pub use index::{FoundSymbol, Workers, WorkspaceIndex};
 pub use manifest_edit::ManifestEdit;
 pub use option_fixes::{OptionFix, option_fixes};

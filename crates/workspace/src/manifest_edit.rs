@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use project::{
     Edit, FileRange, SourceFile,
-    manifest::{self, Manifest},
+    manifest::{self, Manifest, run::Run},
 };
 use serde_json::{Map, Value};
 
@@ -24,15 +24,31 @@ impl ManifestEdit {
         ManifestEdit::checked(file, creates_file, manifest::run::add_run(file.text(), run))
     }
 
-    /// Gives the run at `index` the local size and the `-D` options of a tuned variant.
+    /// Gives the run at `index` the local size and the `-D` options of a tuned variant. A recorded run stays as it is,
+    /// and gets a written one that extends it.
     pub fn keep_setup(
         manifest: &Manifest,
         index: usize,
         local: Option<&[u64]>,
         defines: &[String],
     ) -> Result<ManifestEdit, String> {
-        let text = manifest::run::keep_setup(manifest.file.text(), index, local, defines);
-        ManifestEdit::checked(&manifest.file, false, text)
+        let runs = &manifest.contents.runs;
+        let is_recorded = |run: &Run| run.recorded.is_some() && run.extends.is_none();
+        let text = if is_recorded(&runs[index]) {
+            let base = &runs[index].name;
+            let name =
+                manifest::free_name(&format!("{base}-tuned"), |it| manifest.find_run(it).is_some());
+            let new = Map::from_iter([
+                ("name".into(), name.into()),
+                ("extends".into(), base.clone().into()),
+            ]);
+            let position = runs.iter().filter(|it| !is_recorded(it)).count();
+            manifest::run::add_run(manifest.file.text(), &new)
+                .and_then(|text| manifest::run::keep_setup(&text, position, local, defines))
+        } else {
+            manifest::run::keep_setup(manifest.file.text(), index, local, defines)
+        };
+        ManifestEdit::checked(&manifest.file, !manifest.exists, text)
     }
 
     fn checked(

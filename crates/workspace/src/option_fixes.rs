@@ -5,7 +5,7 @@ use std::{path::PathBuf, sync::Arc};
 use base::Code;
 use project::{
     Diagnostic, FileRange, SourceFile,
-    manifest::{self, Manifest},
+    manifest::{self, Found, Manifest},
 };
 
 use crate::{ManifestEdit, Snapshot, Unit};
@@ -45,8 +45,7 @@ pub fn option_fixes(unit: &Unit, diagnostic: &Diagnostic, snapshot: &Snapshot) -
                 } else {
                     format!("-I{folder}")
                 };
-                let text =
-                    manifest::edit::add_option(target.file.text(), target.configuration, &option)?;
+                let (_, text) = target.scopes(snapshot, &option).pop()?;
                 Some(target.fix(format!("Add this include folder: {folder}"), &text, None))
             };
             folders.iter().take(MAX_FOLDERS).filter_map(fix).collect()
@@ -78,7 +77,7 @@ fn may_be_defined_by_host(diagnostic: &Diagnostic, name: &str) -> bool {
 /// The `opencl.json` and the configuration that a kernel's new option belongs in.
 struct Target {
     file: Arc<SourceFile>,
-    /// `None` if the file is yet to be made.
+    /// `None` if there is neither the file nor a recording.
     manifest: Option<Arc<Manifest>>,
     configuration: Option<usize>,
     /// The kernel's path from the file's folder.
@@ -90,6 +89,9 @@ impl Target {
     fn of(unit: &Unit, snapshot: &Snapshot) -> Option<Target> {
         let configuration = unit.context.configuration.as_ref().map(|(index, _)| *index);
         let (file, manifest) = match &unit.context.manifest {
+            Some(Found { manifest: Some(manifest), .. }) if !manifest.exists => {
+                (manifest.file.clone(), Some(manifest.clone()))
+            }
             Some(found) => {
                 let file = snapshot.files.read(&found.path).ok().filter(|it| it.is_exact())?;
                 let manifest = found.manifest.clone().filter(|it| it.file == file)?;
@@ -108,6 +110,9 @@ impl Target {
         let own = manifest::edit::add_option_for_file(manifest, index, &self.kernel, option);
         let scopes = match manifest.zip(index) {
             None => [(String::new(), own), (" for all files".to_owned(), shared)],
+            Some((manifest, index)) if manifest.is_recorded(index) => {
+                [(String::new(), own), (String::new(), None)]
+            }
             Some((manifest, index))
                 if manifest.contents.configurations[index].is_only_for(&self.kernel) =>
             {
@@ -129,7 +134,8 @@ impl Target {
 
     /// `text` is the file's new text. `guess` is the new option, and the value at its end.
     fn fix(&self, title: String, text: &str, guess: Option<(&str, &str)>) -> OptionFix {
-        let edit = ManifestEdit::from_first_change(&self.file, text, self.manifest.is_none());
+        let is_new = self.manifest.as_ref().is_none_or(|it| !it.exists);
+        let edit = ManifestEdit::from_first_change(&self.file, text, is_new);
         let guess = guess.and_then(|(option, value)| {
             let end = edit.edit.span.range.start + edit.edit.text.find(option)? + option.len();
             Some(FileRange {

@@ -3,6 +3,7 @@
 mod read;
 
 use arrays::Type;
+use base::ImageShape;
 use project::FileRange;
 pub use read::{kernel_names, kernels, kernels_in_focus, signature};
 
@@ -64,11 +65,36 @@ pub enum Kind {
     },
     Constant(Type),
     Local(Type),
-    /// An `image2d_t`.
     Image {
+        shape: ImageShape,
         writable: bool,
     },
     Sampler,
-    /// A pipe, a queue, another image, or a type whose layout is not known.
+    /// A pipe, a queue, a multisampled image, or a type whose layout is not known.
     Unsupported,
+}
+
+impl Parameter {
+    /// Its type as far as an argument's bytes depend on it, such as `global {float@0, int@4}8 *`. Names and `const`
+    /// are left out.
+    pub fn layout(&self) -> String {
+        let numbers = self
+            .members
+            .iter()
+            .filter_map(|it| Some(format!("{}@{}", it.type_name.as_ref()?, it.offset)));
+        let data = match self.members.first() {
+            None => "void".to_owned(),
+            Some(Member { type_name: Some(name), .. }) => name.clone(),
+            Some(whole) => format!("{{{}}}{}", Vec::from_iter(numbers).join(", "), whole.size),
+        };
+        match &self.kind {
+            Kind::Value(_) => data,
+            // Either takes the same buffer.
+            Kind::Global { .. } | Kind::Constant(_) => format!("global {data} *"),
+            Kind::Local(_) => format!("local {data} *"),
+            Kind::Image { shape, .. } => shape.name().to_owned(),
+            Kind::Sampler => "sampler_t".to_owned(),
+            Kind::Unsupported => self.declaration.clone(),
+        }
+    }
 }

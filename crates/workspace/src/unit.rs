@@ -8,10 +8,15 @@ mod includer;
 mod lint;
 mod strings;
 
-use std::{path::Path, sync::Arc};
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    path::Path,
+    sync::Arc,
+};
 
 use project::{BuildContext, Choice, Diagnostic, FileRange, Inputs, Severity, SourceFile};
 use sema::{Analysis, FileId, Request, Span};
+use syntax::TokenId;
 
 pub(crate) use self::front_end::{Loader, kernel_text};
 pub use self::{cache::AnalysisCache, cursor::Cursor, strings::HostFile};
@@ -202,6 +207,20 @@ impl Unit {
             &self.analysis.options().target,
             tested,
         )
+    }
+
+    /// A hash of the preprocessed text, whatever its layout and whichever files it came from.
+    pub fn token_hash(&self) -> u64 {
+        let source = self.analysis.source();
+        let mut hasher = DefaultHasher::new();
+        source
+            .tokens_from(TokenId::new(0))
+            .for_each(|(_, token)| source.text(token).hash(&mut hasher));
+        source.pragmas().for_each(|it| (&it.text, it.position).hash(&mut hasher));
+        // An `#error` leaves no token.
+        let errors = source.diagnostics().iter().filter(|it| it.severity == Severity::Error);
+        errors.for_each(|it| it.message.hash(&mut hasher));
+        hasher.finish()
     }
 
     pub fn summary(&self) -> Summary {

@@ -3,6 +3,7 @@
 pub mod definitions;
 pub mod launches;
 mod plain;
+pub mod recording;
 mod samples;
 pub mod scale;
 mod server;

@@ -2,7 +2,7 @@
 
 use std::path::{self, PathBuf};
 
-use bench::{definitions, launches, scale, typing, verdict};
+use bench::{definitions, launches, recording, scale, typing, verdict};
 use clap::{Parser, ValueEnum};
 
 #[derive(Parser)]
@@ -28,6 +28,8 @@ enum Part {
     Verdict,
     /// The time that `run` reports, beside a plain host program's
     Launches,
+    /// What `record` adds to a program, and the memory of a run
+    Recording,
     /// Typing in a file of ten times the size, beside clangd
     Scale,
     /// Searches across hashcat, 100 open kernels, and 10,000 edits
@@ -44,6 +46,7 @@ fn main() -> anyhow::Result<()> {
             Part::Typing => typing::run(&server, arguments.edits.into())?,
             Part::Verdict => verdict::run(&server)?,
             Part::Launches => launches::run(&server)?,
+            Part::Recording => recording::run(&server)?,
             Part::Scale => scale::run(&server)?,
             Part::Workspace => scale::run_workspace(&server)?,
             Part::Definitions => definitions::run(&server, arguments.stride.into())?,

@@ -136,18 +136,12 @@ impl Server {
 
     /// A figure of `/proc/PID/status`, such as `VmHWM`, in megabytes.
     pub(crate) fn memory(&self, field: &str) -> f64 {
-        memory(&self.process.id().to_string(), field)
+        memory(self.process.id(), field)
     }
 
     /// The same for all its child processes together.
     pub(crate) fn workers_memory(&self, field: &str) -> f64 {
-        let threads = fs::read_dir(format!("/proc/{}/task", self.process.id()))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let children: String =
-            threads.filter_map(|it| fs::read_to_string(it.path().join("children")).ok()).collect();
-        children.split_whitespace().map(|it| memory(it, field)).sum()
+        children_memory(self.process.id(), field)
     }
 
     fn notify(&mut self, method: &str, params: Value) -> Result<()> {
@@ -174,7 +168,14 @@ pub(crate) fn at(path: &Path, line: usize, character: usize) -> Value {
     json!({ "textDocument": { "uri": uri(path) }, "position": { "line": line, "character": character } })
 }
 
-fn memory(pid: &str, field: &str) -> f64 {
+pub(crate) fn children_memory(pid: u32, field: &str) -> f64 {
+    let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    let children: String =
+        threads.filter_map(|it| fs::read_to_string(it.path().join("children")).ok()).collect();
+    children.split_whitespace().flat_map(str::parse).map(|it| memory(it, field)).sum()
+}
+
+pub(crate) fn memory(pid: u32, field: &str) -> f64 {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
     let value = status.lines().find_map(|it| it.strip_prefix(field)?.split_whitespace().nth(1));
     value.and_then(|it| it.parse::<f64>().ok()).map_or(f64::NAN, |kilobytes| kilobytes / 1024.0)

@@ -8,7 +8,7 @@
  * @param {RegExp} text
  */
 export function lens({ page }, text) {
-  return page.locator(".codelens-decoration > *", { hasText: text }).first();
+  return page.locator(".codelens-decoration > :visible", { hasText: text }).first();
 }
 
 /**

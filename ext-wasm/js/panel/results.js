@@ -1,4 +1,4 @@
-// The results panel's script. The extension writes the HTML and decides what an action does.
+// The panels' script. The extension writes the HTML and decides what an action does.
 
 const host = acquireVsCodeApi();
 

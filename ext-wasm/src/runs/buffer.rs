@@ -3,7 +3,7 @@
 use protocol::runs::{Buffer, Comparison, Page, Preview, Series, Statistics, text};
 
 use super::Action;
-use super::html::{self, escape, labelled_values, tag};
+use crate::panel::html::{self, escape, labelled_values, tag};
 
 const ROWS: u64 = 10;
 /// Scalars stand side by side.

@@ -7,20 +7,20 @@ use protocol::runs::{
     BufferId, DraftRun, Entry, KeepParams, KeepVariant, ListRuns, ManifestEdit, Mode, PageParams,
     ReadPage, ReadPreview, Release, ReleaseParams, Run, RunParams, RunResult, Selection,
 };
-use serde_json::{Value, json};
+use serde_json::Value;
 use wasm_bindgen::prelude::*;
 
-use super::{Action, Notice, Screen, State, buffer, html, report};
+use super::{Action, Notice, Screen, State, buffer, report};
 use crate::extension::Extension;
+use crate::panel::editor::{Panel, open_location};
+use crate::panel::html;
 use crate::vscode::js::{self, Error, Result};
-use crate::vscode::languages::Range;
 use crate::vscode::types::{Cancellation, Uri};
-use crate::vscode::webview::{self, WebviewPanel};
-use crate::vscode::{commands, node, window, workspace};
+use crate::vscode::{node, window, workspace};
 
 struct Runs {
     extension: &'static Extension,
-    panel: RefCell<Option<WebviewPanel>>,
+    panel: Panel,
     /// It outlives the panel, so that a command can repeat the last run.
     screen: RefCell<Option<Screen>>,
     /// Counts the runs. One that was superseded shows nothing.
@@ -33,7 +33,7 @@ struct Runs {
 pub(crate) fn activate(extension: &'static Extension) {
     let runs: &Runs = Box::leak(Box::new(Runs {
         extension,
-        panel: RefCell::default(),
+        panel: Panel::default(),
         screen: RefCell::default(),
         generation: Cell::default(),
         cancellation: RefCell::default(),
@@ -46,10 +46,13 @@ pub(crate) fn activate(extension: &'static Extension) {
 }
 
 impl Runs {
-    /// A code lens gives a [`Selection`]. Without one it is the active file's, or else the last run.
+    /// A code lens gives a [`Selection`], and a recording an [`Entry`]. With neither it is the active file's, or else the last run.
     async fn command(&'static self, mode: Mode, argument: JsValue) -> Result<()> {
         if !workspace::is_trusted() {
             return Err(Error::new("Kernels are not run until you trust the workspace."));
+        }
+        if let Ok(entry) = js::from_js(argument.clone()) {
+            return self.start(entry, mode, None).await;
         }
         let active = window::active_editor().map(|it| it.document()).filter(|document| {
             let language = host::Language::from_id(&document.language_id());
@@ -118,9 +121,9 @@ impl Runs {
         let token = format!("run-{generation}");
         let _listening = client.on_progress(&token, move |value| {
             if let Some(message) = value["message"].as_str().filter(|_| is_current()) {
-                self.post(
-                    report::PROGRESS_ID,
-                    &report::progress(message, value["percentage"].as_u64()),
+                self.panel.post(
+                    html::PROGRESS_ID,
+                    &html::progress(message, value["percentage"].as_u64()),
                 );
             }
         });
@@ -155,12 +158,7 @@ impl Runs {
             }
             (Action::OpenEntry | Action::OpenProblem { .. }, Some(result)) => {
                 let Some(place) = super::location(&result.report, &action) else { return Ok(()) };
-                let (line, column) = (place.line - 1, place.column - 1);
-                let options = js::object([
-                    ("selection", Range::new(line, column, line, column).into()),
-                    ("viewColumn", 1.into()),
-                ]);
-                commands::execute("vscode.open", &[Uri::file(&place.file).into(), options]).await?;
+                open_location(place).await?;
             }
             (&Action::Page { buffer, start }, _) => {
                 self.show_page(&screen, buffer, start, None).await?
@@ -177,7 +175,7 @@ impl Runs {
     }
 
     fn show(&'static self, screen: Screen) {
-        self.post(html::ROOT_ID, &report::render(&screen));
+        self.panel.post(html::ROOT_ID, &report::render(&screen));
         self.screen.replace(Some(screen.clone()));
         self.extension.spawn(async move {
             // A run that has begun since has freed these buffers, which is no error.
@@ -197,7 +195,7 @@ impl Runs {
             let buffer = BufferId { id: *id, buffer: index };
             let preview = self.extension.server.request::<ReadPreview>(&buffer).await?;
             if self.is_shown(screen) {
-                self.post(
+                self.panel.post(
                     &buffer::preview_id(index),
                     &buffer::preview(&report.buffers[index], &preview),
                 );
@@ -219,7 +217,7 @@ impl Runs {
         let page =
             self.extension.server.request::<ReadPage>(&PageParams { buffer, start, count }).await?;
         if self.is_shown(screen) {
-            self.post(&buffer::table_id(index), &buffer::table(index, shown, &page, marked));
+            self.panel.post(&buffer::table_id(index), &buffer::table(index, shown, &page, marked));
         }
         Ok(())
     }
@@ -236,27 +234,18 @@ impl Runs {
     }
 
     fn reveal(&'static self, name: &str) {
-        let open = self.panel.borrow().clone();
-        let panel = open.unwrap_or_else(|| {
-            let panel = webview::open_beside("opencl.results", &html::page(&node::random_uuid()));
-            panel.on_message(|message| {
-                self.extension.spawn(async { self.act(js::from_js(message)?).await })
-            });
-            panel.on_close(|| {
-                self.panel.take();
-                self.extension.spawn(self.act(Action::Stop));
-                self.release_if_closed();
-            });
-            self.panel.replace(Some(panel.clone()));
-            panel
+        let on_action =
+            |message| self.extension.spawn(async { self.act(js::from_js(message)?).await });
+        self.panel.reveal("opencl.results", &format!("Results: {name}"), on_action, || {
+            self.extension.spawn(self.act(Action::Stop));
+            self.release_if_closed();
         });
-        panel.show(&format!("Results: {name}"));
     }
 
     /// A buffer may hold gigabytes.
     fn release_if_closed(&'static self) {
         let id = self.screen().and_then(|it| Some(it.result()?.id));
-        if let Some(id) = id.filter(|_| self.panel.borrow().is_none()) {
+        if let Some(id) = id.filter(|_| !self.panel.is_open()) {
             // A server that has ended has freed them too.
             js::spawn(async move {
                 _ = self.extension.server.request::<Release>(&ReleaseParams { id }).await
@@ -270,11 +259,6 @@ impl Runs {
 
     fn is_shown(&self, screen: &Screen) -> bool {
         let id = |screen: &Screen| screen.result().map(|result| result.id);
-        self.panel.borrow().is_some() && self.screen.borrow().as_ref().and_then(id) == id(screen)
-    }
-
-    fn post(&self, id: &str, html: &str) {
-        let panel = self.panel.borrow().clone();
-        panel.iter().for_each(|it| it.post(&json!({ "id": id, "html": html })));
+        self.panel.is_open() && self.screen.borrow().as_ref().and_then(id) == id(screen)
     }
 }

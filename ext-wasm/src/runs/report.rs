@@ -1,11 +1,9 @@
 //! The panel's HTML, but for the buffers.
 
-use protocol::runs::{Location, Mode, Report, Severity, Variant, VariantState, text};
+use protocol::runs::{Mode, Report, Severity, Step, Trial, Variant, VariantState, text};
 
-use super::html::{button, escape, labelled_values, message, tag};
 use super::{Action, Notice, Screen, State, buffer, buffer_order};
-
-pub(super) const PROGRESS_ID: &str = "progress";
+use crate::panel::html::{bar, busy, button, escape, labelled_values, message, short, tag};
 
 pub(super) fn render(screen: &Screen) -> String {
     let start = |mode: Mode| {
@@ -16,13 +14,7 @@ pub(super) fn render(screen: &Screen) -> String {
         )
     };
     let (controls, body) = match &screen.state {
-        State::Busy => (
-            button("primary", "Stop", &Action::Stop),
-            format!(
-                r#"<div id="{PROGRESS_ID}" role="status">{}</div>"#,
-                progress("Starting", None)
-            ),
-        ),
+        State::Busy => (button("primary", "Stop", &Action::Stop), busy()),
         State::Done(result) => {
             (Mode::ALL.map(start).concat(), report(&result.report, screen.notice))
         }
@@ -31,11 +23,6 @@ pub(super) fn render(screen: &Screen) -> String {
         }
     };
     format!("<header>{}{controls}</header>{body}", tag("h1", "", &screen.entry.name))
-}
-
-pub(super) fn progress(words: &str, percentage: Option<u64>) -> String {
-    let value = percentage.map_or(String::new(), |it| format!(r#" value="{it}""#));
-    format!(r#"{}<progress max="100"{value}></progress>"#, tag("p", "", words))
 }
 
 fn report(report: &Report, notice: Option<Notice>) -> String {
@@ -57,6 +44,7 @@ fn report(report: &Report, notice: Option<Notice>) -> String {
         ];
         html += &labelled_values("timing", &row);
     }
+    html += &(steps(report) + &trials(report));
     html.extend(report.overhead.as_ref().map(|it| tag("p", "dim", it)));
     html.extend(report.resources.as_ref().map(|it| tag("p", "dim", it)));
     html += &variants(report, notice != Some(Notice::Kept));
@@ -116,10 +104,7 @@ fn variants(report: &Report, can_keep: bool) -> String {
                 .map_or(String::new(), |it| format!(" {}", tag("span", "dim", format!("({it})"))));
             let spread = variant.timing.as_ref().map_or(0.0, |it| it.spread_ms);
             let spread = tag("td", "dim", format!("spread {}", text::milliseconds(spread)));
-            let width = if slowest > 0.0 { 100.0 * time / slowest } else { 0.0 };
-            let bar = format!(
-                r#"<svg aria-hidden="true"><rect width="{width:.1}%" height="100%"/></svg>"#
-            );
+            let bar = bar(if slowest > 0.0 { time / slowest } else { 0.0 });
             let (setup, time) = (escape(&variant.setup), text::milliseconds(time));
             format!(
                 r#"<tr class="{class}"><th>{setup}{own}</th><td class="bar">{bar}</td><td>{time}</td>{spread}</tr>"#
@@ -146,6 +131,31 @@ fn variants(report: &Report, can_keep: bool) -> String {
     html
 }
 
-fn short(location: &Location) -> String {
-    format!("{}:{}", location.file.rsplit(['/', '\\']).next().unwrap_or_default(), location.line)
+/// Each step with its time, and a bar for its share.
+fn steps(report: &Report) -> String {
+    let all: f64 = report.steps.iter().filter_map(|it| it.median_ms).sum();
+    let row = |step: &Step| {
+        let share = step.median_ms.filter(|_| all > 0.0).map_or(0.0, |it| it / all);
+        let time = step.median_ms.map_or(String::new(), text::milliseconds);
+        format!(
+            r#"<tr><th>{}</th><td class="bar">{}</td><td>{time}</td></tr>"#,
+            escape(step),
+            bar(share)
+        )
+    };
+    let rows: String = report.steps.iter().map(row).collect();
+    if rows.is_empty() { rows } else { format!(r#"<table class="variants">{rows}</table>"#) }
+}
+
+fn trials(report: &Report) -> String {
+    let item = |trial: &Trial| {
+        let reason = message("span", "dim", trial.reason.as_deref().unwrap_or_default());
+        format!(
+            "<li>{}: {} {reason}</li>",
+            escape(trial.name()),
+            tag("strong", "", trial.verdict())
+        )
+    };
+    let items: String = report.trials.iter().map(item).collect();
+    if items.is_empty() { items } else { format!(r#"<ul class="trials">{items}</ul>"#) }
 }

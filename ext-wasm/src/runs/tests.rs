@@ -18,6 +18,7 @@ fn no_text_of_a_report_becomes_markup() {
     let defines = json!([{ "name": x, "value": x }]);
     let report: Report = serde_json::from_value(json!({
         "summary": x, "kernel": x, "device": x, "printed": x, "entry": at, "buffers": [buffer],
+        "steps": [{ "kernel": x }], "trials": [{ "device": x, "reason": x }],
         "variants": [{ "defines": defines, "state": "timed", "timing": {} }, { "defines": defines, "state": "skipped", "reason": x }],
         "problems": [{ "severity": "error", "message": x, "location": at, "notes": [{ "message": x, "location": at }] }],
     }))
@@ -33,7 +34,7 @@ fn no_text_of_a_report_becomes_markup() {
         buffer::table(0, &report.buffers[0], &page, None),
         buffer::preview(&report.buffers[0], &plot),
         buffer::preview(&report.buffers[0], &Preview::Picture(x.to_owned())),
-        report::progress(x, None),
+        crate::panel::html::progress(x, None),
         screen(State::Refused(x.to_owned())),
         screen(State::Done(Box::new(RunResult { id: 1, report: report.clone() }))),
     ] {

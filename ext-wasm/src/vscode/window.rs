@@ -33,6 +33,15 @@ extern "C" {
     pub(crate) fn show(this: &LogChannel);
 
     #[derive(Clone)]
+    pub(crate) type OutputChannel;
+    #[wasm_bindgen(method)]
+    pub(crate) fn append(this: &OutputChannel, text: &str);
+    #[wasm_bindgen(method)]
+    pub(crate) fn clear(this: &OutputChannel);
+    #[wasm_bindgen(method, js_name = show)]
+    pub(crate) fn reveal(this: &OutputChannel, preserve_focus: bool);
+
+    #[derive(Clone)]
     pub(crate) type StatusBarItem;
     #[wasm_bindgen(method, setter)]
     fn set_name(this: &StatusBarItem, name: &str);
@@ -59,6 +68,10 @@ extern "C" {
 extern "C" {
     #[wasm_bindgen(js_name = createOutputChannel)]
     fn create_output_channel(name: &str, options: &JsValue) -> LogChannel;
+    #[wasm_bindgen(js_name = createOutputChannel)]
+    pub(crate) fn create_plain_channel(name: &str) -> OutputChannel;
+    #[wasm_bindgen(catch, js_name = showInputBox)]
+    fn show_input_box(options: &JsValue) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(js_name = createStatusBarItem)]
     fn create_status_bar_item_js(id: &str, alignment: u8, priority: i32) -> StatusBarItem;
     #[wasm_bindgen(js_name = createTreeView)]
@@ -109,6 +122,13 @@ pub(crate) async fn pick(placeholder: &str, items: &[impl Serialize]) -> Option<
     let options = js::to_js(&json!({ "placeHolder": placeholder, "matchOnDescription": true }));
     let picked = js::wait(show_quick_pick(&items, &options)).await.ok()?;
     items.iter().position(|item| item == picked)
+}
+
+/// What the user types over `value`, unless they cancel.
+pub(crate) async fn ask_for_text(prompt: &str, placeholder: &str, value: &str) -> Option<String> {
+    let prompt = text::for_notification(prompt);
+    let options = json!({ "prompt": prompt, "placeHolder": placeholder, "value": value, "ignoreFocusOut": true });
+    js::wait(show_input_box(&js::to_js(&options))).await.ok()?.as_string()
 }
 
 /// The path of the file that the user picks, on the machine that the extension runs on.

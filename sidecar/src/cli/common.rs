@@ -8,10 +8,13 @@ use std::{
 };
 
 use anyhow::{Context, anyhow, bail};
-use driver::{Catalog, devices::Target};
+use driver::{Catalog, Limits, devices::Target};
 use project::{Files, Folder, Project, SourceFile};
+use protocol::{runs::Location, settings::Settings};
 use serde::Serialize;
 use workspace::Snapshot;
+
+use crate::runtime;
 
 /// As with `make`, running a command in a project is the user's own decision.
 const TRUST: base::Trust = base::Trust::Trusted;
@@ -24,23 +27,36 @@ pub(super) fn permit() -> base::Permit {
 pub(super) struct BuildOptions {
     /// Options for the build, before those of opencl.json
     #[arg(short, long, value_name = "OPTIONS", allow_hyphen_values = true)]
-    build_options: Vec<String>,
+    pub(super) build_options: Vec<String>,
 }
 
 impl BuildOptions {
-    /// The current folder is the workspace folder.
     pub(super) fn snapshot(&self) -> anyhow::Result<Snapshot> {
-        let path = env::current_dir().context("the current folder is gone")?;
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let folders = vec![Folder { name, path, options: None }];
-        let project = Project {
-            folders,
-            options: self.build_options.clone(),
-            trust: TRUST,
-            ..Project::default()
-        };
-        Ok(Snapshot::new(Files::new(disk::Disk), project))
+        snapshot(self.build_options.clone())
     }
+}
+
+/// The current folder is the workspace folder.
+pub(super) fn snapshot(options: Vec<String>) -> anyhow::Result<Snapshot> {
+    let path = env::current_dir().context("the current folder is gone")?;
+    let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let folders = vec![Folder { name, path, options: None }];
+    let project = Project { folders, options, trust: TRUST, ..Project::default() };
+    Ok(Snapshot::new(Files::new(disk::Disk), project))
+}
+
+/// A build for a run or a recording is waited for longer than one for a keystroke.
+pub(super) fn patient_limits() -> Limits {
+    runtime::limits(&Settings { build_timeout: 120.0, ..Settings::default() })
+}
+
+/// A path as it is shown from a folder.
+pub(super) fn relative(path: &str, folder: &Path) -> String {
+    Path::new(path).strip_prefix(folder).map_or(path.to_owned(), |it| it.display().to_string())
+}
+
+pub(super) fn relative_location(location: &Location, folder: &Path) -> Location {
+    Location { file: relative(&location.file, folder), ..location.clone() }
 }
 
 #[derive(clap::Args)]

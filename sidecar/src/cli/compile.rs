@@ -63,7 +63,7 @@ pub(super) fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     let job = Job {
         permit: common::permit(),
         file: common::read(&snapshot.files, &arguments.file)?,
-        choice: Choice { configuration, options },
+        choice: Choice { configuration, options, is_replay: false },
         recipe: Recipe { compiler, emit, target, bits },
         destination: (output.as_os_str() != "-").then(|| path::absolute(&output)).transpose()?,
         limits: runtime::limits(&settings),

@@ -1,4 +1,4 @@
-//! `run`: runs, tunes or sanitizes an entry of `opencl.json`.
+//! `run`: runs, tunes, sanitizes or compares an entry of `opencl.json`, or all of them.
 
 mod report;
 
@@ -7,30 +7,33 @@ use std::{
     io::{self, IsTerminal, Write},
 };
 
-use protocol::{
-    runs::{Mode, Outcome},
-    settings::Settings,
-};
+use anyhow::{bail, ensure};
+use protocol::runs::{Mode, Outcome, Report, text};
 use runs::{Entry, RunRequest};
 
 use super::{Exit, common};
 use crate::runtime;
 
-/// A build for a run is waited for longer than one for a keystroke.
-const BUILD_SECONDS: f64 = 120.0;
 const CLEAR_LINE: &str = "\r\x1b[K";
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// The name of a run in the nearest opencl.json
-    name: String,
-    /// Run it under Oclgrind, which finds stray accesses, races and uninitialised values
+    /// The name of a run in the nearest opencl.json, or of a recorded one
+    #[arg(required_unless_present = "all", conflicts_with = "all")]
+    name: Option<String>,
+    /// Do every run, recorded ones too
     #[arg(long)]
+    all: bool,
+    /// Run it under Oclgrind, which finds stray accesses, races and uninitialised values
+    #[arg(long, group = "mode")]
     sanitize: bool,
     /// Time each local size and set of defines, and name the best
-    #[arg(long, conflicts_with = "sanitize")]
+    #[arg(long, group = "mode")]
     tune: bool,
-    /// Print the report as JSON
+    /// Run it on every device, with and without optimisation, and say who disagrees
+    #[arg(long, group = "mode")]
+    compare: bool,
+    /// Print the report as JSON; with --all, an array of reports
     #[arg(short, long)]
     json: bool,
     #[command(flatten)]
@@ -42,42 +45,93 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let snapshot = arguments.build.snapshot()?;
     let folder = env::current_dir()?;
-    let (manifest, index) = runs::find(&snapshot, &folder, &arguments.name)?;
+    let (manifest, indices) = match &arguments.name {
+        Some(name) => runs::find(&snapshot, &folder, name)
+            .map(|(manifest, index)| (manifest, index..index + 1))?,
+        None => {
+            runs::manifest(&snapshot, &folder).map(|it| (it.clone(), 0..it.contents.runs.len()))?
+        }
+    };
+    ensure!(
+        !indices.is_empty(),
+        "There is no run. Add one to opencl.json, or make some with `record -- PROGRAM`."
+    );
     let runtime = runtime::start(1)?;
-    let build_limits =
-        runtime::limits(&Settings { build_timeout: BUILD_SECONDS, ..Settings::default() });
-    let (mode, target) = if arguments.sanitize {
-        (Mode::Sanitize, Err(String::new()))
+    let flags = [
+        (arguments.sanitize, Mode::Sanitize),
+        (arguments.tune, Mode::Tune),
+        (arguments.compare, Mode::Compare),
+    ];
+    let mode = flags.into_iter().find(|it| it.0).map_or(Mode::Run, |it| it.1);
+    let build_limits = common::patient_limits();
+    let (target, targets) = if mode == Mode::Sanitize {
+        (Err(String::new()), Vec::new())
     } else {
         let catalog = runtime.block_on(driver::Session::of_this_program().list(build_limits));
-        let target = arguments.device.target(&catalog)?.clone();
-        (if arguments.tune { Mode::Tune } else { Mode::Run }, Ok(target))
+        (Ok(arguments.device.target(&catalog)?.clone()), catalog.targets().to_vec())
+    };
+    let request = RunRequest {
+        permit: common::permit(),
+        snapshot,
+        mode,
+        target,
+        is_target_picked: arguments.device.device_id != 0,
+        targets,
+        replay_options: arguments.build.build_options.clone(),
+        build_limits,
     };
 
-    let run_request = RunRequest { permit: common::permit(), snapshot, mode, target, build_limits };
-    let handle = runtime.handle().clone();
-    // On one of the runtime's threads, which have the large stack that the front end needs.
-    let report = runtime.block_on(runtime.spawn_blocking(move || {
-        let entry = Entry { manifest: &manifest, index };
-        let (results, _) =
-            handle.block_on(run_request.perform(entry, &show_progress, future::pending()));
-        show_progress("", None);
-        results.report
-    }))?;
-
-    if arguments.json {
-        common::print_json(&report, false)?;
-    } else {
-        io::stdout().write_all(report::render(&report, &folder).as_bytes())?;
-    }
-    match report.outcome {
-        Outcome::Passed => Ok(Exit::Success),
-        Outcome::Failed => Ok(Exit::Failed),
-        Outcome::Error | Outcome::Stopped => {
-            let reason = report.problems.first().map_or(&report.summary, |it| &it.message);
-            anyhow::bail!("{:?} could not be run: {reason}", report.name)
+    let json = arguments.json;
+    let reports = runtime::block_on_large_stack(&runtime, move || async move {
+        let mut reports = Vec::new();
+        for index in indices {
+            let entry = Entry { manifest: &manifest, index };
+            let report = request.perform(entry, &show_progress, future::pending()).await.0.report;
+            show_progress("", None);
+            if !json {
+                let gap = if reports.is_empty() { "" } else { "\n" };
+                write!(io::stdout(), "{gap}{}", report::render(&report, &folder))?;
+            }
+            reports.push(report);
         }
+        io::Result::Ok(reports)
+    })??;
+    match (json, arguments.all) {
+        (true, true) => common::print_json(&reports, false)?,
+        (true, false) => common::print_json(&reports[0], false)?,
+        (false, true) => writeln!(io::stdout(), "\n{}", tally(&reports))?,
+        (false, false) => {}
     }
+    exit(&reports)
+}
+
+fn tally(reports: &[Report]) -> String {
+    let others = reports.iter().filter(|it| it.outcome != Outcome::Passed);
+    let (names, all) = (
+        Vec::from_iter(others.map(|it| it.name.as_str())),
+        text::counted(reports.len() as u64, "run"),
+    );
+    let rest = if names.is_empty() {
+        String::new()
+    } else {
+        format!(" These did not: {}.", names.join(", "))
+    };
+    format!("{} of {all} passed.{rest}", reports.len() - names.len())
+}
+
+/// A run that could not be done outweighs one that failed.
+fn exit(reports: &[Report]) -> anyhow::Result<Exit> {
+    if let Some(report) =
+        reports.iter().find(|it| matches!(it.outcome, Outcome::Error | Outcome::Stopped))
+    {
+        let reason = report.problems.first().map_or(&report.summary, |it| &it.message);
+        bail!("{:?} could not be run: {reason}", report.name)
+    }
+    Ok(if reports.iter().all(|it| it.outcome == Outcome::Passed) {
+        Exit::Success
+    } else {
+        Exit::Failed
+    })
 }
 
 fn show_progress(words: &str, _: Option<f64>) {

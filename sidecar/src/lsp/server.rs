@@ -12,7 +12,9 @@ mod entries;
 mod handlers;
 mod hosts;
 mod lenses;
+mod progress;
 mod publish;
+mod recordings;
 mod results;
 mod runs;
 mod settings;
@@ -79,6 +81,7 @@ struct Server {
     checks: Checks,
     builds: Builds,
     runs: Runs,
+    recording: Option<recordings::Running>,
     entries: Entries,
     results: Results,
     lenses: Lenses,
@@ -97,6 +100,7 @@ enum Event {
     Disconnected(anyhow::Result<()>),
     Check(checks::Event),
     Run(Box<runs::Done>),
+    Recorded(Box<recordings::Done>),
     Entries(entries::Done),
     /// A task has compiled to a file, or failed to.
     Compiled(Box<offline::Report>),
@@ -117,6 +121,7 @@ impl Server {
             checks: Checks::default(),
             builds: Builds::default(),
             runs: Runs::default(),
+            recording: None,
             entries: Entries::default(),
             results: Results::default(),
             lenses: Lenses::default(),
@@ -194,6 +199,7 @@ impl Server {
             Event::Message(message) => self.on_message(message),
             Event::Check(event) => self.on_check_event(event),
             Event::Run(done) => self.on_run_done(*done),
+            Event::Recorded(done) => self.on_recording_done(*done),
             Event::Compiled(report) => {
                 self.show_results("opencl:task", "opencl task", report.diagnostics, report.inputs)
             }

@@ -72,7 +72,7 @@ pub(crate) fn wait_until_nothing_is_left(machine: &Machine) {
 fn the_examples_give_what_numpy_computed() {
     let machine = Machine::with_pocl();
     let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples");
-    for name in ["vector_add", "reduce", "matmul", "blur"] {
+    for name in ["vector_add", "reduce", "matmul", "blur", "scan"] {
         let output = machine.server().current_dir(&examples).args(["run", name]).output().unwrap();
         let text = String::from_utf8(output.stdout).unwrap();
         assert!(output.status.success(), "{text}");
@@ -168,7 +168,7 @@ fn each_mistaken_argument_is_explained_at_its_place() {
             ("\"count\"", "for a constant buffer"),
             ("cuont", "unknown field `cuont`"),
             ("\"h\"", "only a size"),
-            ("\"i\"", "cannot be passed"),
+            ("\"i\"", "and a \"depth\""),
             ("./two.bin", "would be lost"),
             ("\"l\"", "expected an object such as"),
         ],

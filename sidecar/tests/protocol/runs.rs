@@ -24,7 +24,7 @@ fn lens_titles(editor: &mut Editor<'_>) -> Vec<String> {
 }
 
 /// Applies an edit of whole lines to `opencl.json` on the disk.
-fn apply(machine: &Machine, result: &Value) -> String {
+pub(crate) fn apply(machine: &Machine, result: &Value) -> String {
     let edit = &result["edit"]["documentChanges"].as_array().unwrap().last().unwrap()["edits"][0];
     let old = fs::read_to_string(machine.root().join("opencl.json")).unwrap_or_default();
     let mut lines: Vec<&str> = old.split_inclusive('\n').collect();

@@ -2,35 +2,39 @@
 
 use std::{ops::Range, time::Duration};
 
-use cl3::ext as cl;
+use base::ImageShape;
 use project::manifest::run::Sampler;
 use serde::{Deserialize, Serialize};
+
+use crate::ImageFormat;
 
 /// The bytes after a guarded buffer, in which a write past its end shows.
 pub const GUARD_SIZE: usize = 4096;
 
+/// Memory travels in pieces of about this size, so that no process needs a second copy of a large buffer.
+pub const PIECE_SIZE: usize = 4 << 20;
+
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub enum Storage {
-    Buffer { writable: bool, guarded: bool },
-    Image { writable: bool, width: usize, height: usize, format: ImageFormat },
+pub struct Storage {
+    pub kind: StorageKind,
+    /// In bytes, without the guard.
+    pub size: usize,
+    pub writable: bool,
+    /// Whether [`GUARD_SIZE`] bytes follow it.
+    pub guarded: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ImageFormat {
-    /// The number of channels: 1, 2 or 4.
-    pub channels: usize,
-    /// The bits of one channel: 8, 16 or 32.
-    pub bits: usize,
-    pub encoding: Encoding,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Encoding {
-    /// Unsigned integers that the kernel sees as reals from 0 to 1.
-    Normalized,
-    Real,
-    Signed,
-    Unsigned,
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub enum StorageKind {
+    Buffer,
+    /// Coarse-grained shared virtual memory.
+    Svm,
+    /// `region` has the pixels along each side, and 1 for a side that the shape lacks.
+    Image {
+        shape: ImageShape,
+        region: [usize; 3],
+        format: ImageFormat,
+    },
 }
 
 /// A kernel that a worker has loaded.
@@ -40,23 +44,36 @@ pub struct KernelId(pub(crate) usize);
 /// The times of one launch by the device's clock and the host's, each with its own epoch.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Sample {
-    /// From the profiling event.
+    /// From the profiling events: it ends with the last kernel, and is as long as all together.
     pub device: Range<Duration>,
+    /// The time of each of the launch's dispatches, over all its turns.
+    pub dispatches: Vec<Duration>,
+    /// How many kernels were enqueued.
+    pub commands: u32,
     /// From before it was enqueued until it was known to have finished.
     pub host: Range<Duration>,
 }
 
+/// One kernel, or several that are enqueued one after another and timed together.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Launch {
+    pub dispatches: Vec<Dispatch>,
+    /// Indices of `dispatches`, in the order of their turns.
+    pub order: Vec<usize>,
+    /// The indices of the buffers and images that get their initial contents back before each launch.
+    pub restore: Vec<usize>,
+    pub series: Series,
+}
+
+/// A kernel with its arguments and sizes. No two in a launch have the same [`KernelId`].
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Dispatch {
     pub kernel: KernelId,
     pub arguments: Vec<Binding>,
     pub global: Vec<u64>,
     /// Empty, or as long as `global`; so is `offset`.
     pub local: Vec<u64>,
     pub offset: Vec<u64>,
-    /// The indices of the buffers and images that get their initial contents back before each launch.
-    pub restore: Vec<usize>,
-    pub series: Series,
 }
 
 /// Launches that follow each other in the worker, as in a host program's loop. A pause before a
@@ -77,17 +94,12 @@ pub enum Binding {
     Value(Vec<u8>),
     /// The index of a buffer or an image, in the order of allocation.
     Memory(usize),
+    /// Some bytes of a buffer.
+    Part(usize, Range<usize>),
     Null,
     /// Local memory of this many bytes.
     Local(u64),
     Sampler(Sampler),
-}
-
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
-pub struct Download {
-    pub time: Duration,
-    /// The offset of the first byte that was written in the guard.
-    pub overrun: Option<usize>,
 }
 
 /// An error status, and the step that gave it.
@@ -95,11 +107,15 @@ pub struct Download {
 pub enum Refusal {
     Unusable(String),
     Argument {
+        dispatch: usize,
         index: usize,
         status: i32,
     },
-    /// The launch was not accepted.
-    Range(i32),
+    /// A dispatch was not accepted.
+    Range {
+        dispatch: usize,
+        status: i32,
+    },
     /// The kernel began and did not finish.
     Execution(i32),
     Call {
@@ -108,26 +124,19 @@ pub enum Refusal {
     },
 }
 
-impl ImageFormat {
-    /// The channel order and the data type.
-    pub(crate) fn constants(self) -> (u32, u32) {
-        let order = match self.channels {
-            1 => cl::CL_R,
-            2 => cl::CL_RG,
-            _ => cl::CL_RGBA,
+impl Storage {
+    /// The ranges of bytes in which its contents travel. An image is cut across its last side.
+    pub fn pieces(&self) -> impl Iterator<Item = Range<usize>> + use<> {
+        let unit = match self.kind {
+            StorageKind::Image { region, .. } => self.size / region[last_side(region)],
+            StorageKind::Buffer | StorageKind::Svm => 1,
         };
-        let data_type = match (self.encoding, self.bits) {
-            (Encoding::Normalized, 8) => cl::CL_UNORM_INT8,
-            (Encoding::Normalized, _) => cl::CL_UNORM_INT16,
-            (Encoding::Real, 16) => cl::CL_HALF_FLOAT,
-            (Encoding::Real, _) => cl::CL_FLOAT,
-            (Encoding::Signed, 8) => cl::CL_SIGNED_INT8,
-            (Encoding::Signed, 16) => cl::CL_SIGNED_INT16,
-            (Encoding::Signed, _) => cl::CL_SIGNED_INT32,
-            (Encoding::Unsigned, 8) => cl::CL_UNSIGNED_INT8,
-            (Encoding::Unsigned, 16) => cl::CL_UNSIGNED_INT16,
-            (Encoding::Unsigned, _) => cl::CL_UNSIGNED_INT32,
-        };
-        (order, data_type)
+        let (size, step) = (self.size, (PIECE_SIZE / unit).max(1) * unit);
+        (0..size).step_by(step).map(move |start| start..size.min(start + step))
     }
+}
+
+/// The index of the last side that is longer than one pixel.
+pub(super) fn last_side(region: [usize; 3]) -> usize {
+    region.iter().rposition(|it| *it > 1).unwrap_or(0)
 }

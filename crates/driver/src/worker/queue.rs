@@ -2,6 +2,7 @@
 
 use std::{
     ffi::c_void,
+    ops::Range,
     ptr,
     rc::Rc,
     time::{Duration, Instant},
@@ -12,7 +13,11 @@ use cl3::ext::{
     CL_ADDRESS_REPEAT, CL_FILTER_LINEAR, CL_FILTER_NEAREST, CL_QUEUE_PROFILING_ENABLE,
 };
 use opencl3::{
-    command_queue::CommandQueue, context::Context, kernel::Kernel, memory::Sampler,
+    command_queue::CommandQueue,
+    context::Context,
+    event::Event,
+    kernel::Kernel,
+    memory::{Buffer, ClMem, Sampler},
     program::Program,
 };
 use project::manifest::run::{Addressing, Filter};
@@ -20,9 +25,9 @@ use project::manifest::run::{Addressing, Filter};
 use super::{
     Address,
     events::{failed, stamps},
-    memory::Memory,
+    memory::{Memory, Object},
     opencl::Contexts,
-    payload::{Binding, Download, KernelId, Launch, Refusal, Sample, Storage},
+    payload::{Binding, Dispatch, KernelId, Launch, Refusal, Sample, Storage},
 };
 
 /// Made by the first request that needs it. A worker that launches has one device.
@@ -33,8 +38,15 @@ pub(super) struct OpenQueue {
     context: Rc<Context>,
     queue: CommandQueue,
     memories: Vec<Memory>,
-    kernels: Vec<Rc<Kernel>>,
+    kernels: Vec<Kernel>,
     opened: Instant,
+}
+
+/// The objects that are made for a launch's arguments, and must live until it ends.
+#[derive(Default)]
+struct Temporaries {
+    samplers: Vec<Sampler>,
+    parts: Vec<Buffer<u8>>,
 }
 
 impl Queue {
@@ -63,21 +75,30 @@ impl Queue {
 }
 
 impl OpenQueue {
-    pub(super) fn allocate(
-        &mut self,
-        storage: Storage,
-        bytes: Vec<u8>,
-    ) -> Result<Duration, Refusal> {
-        let mut memory = Memory::new(&self.context, storage, bytes)?;
-        // Drivers put off allocating until the first use, which would count as the upload's time.
-        memory.upload(&self.queue)?;
-        let time = memory.upload(&self.queue)?;
-        self.memories.push(memory);
-        Ok(time)
+    pub(super) fn allocate(&mut self, storage: Storage, is_unified: bool) -> Result<(), Refusal> {
+        self.memories.push(Memory::new(&self.context, &self.queue, storage, is_unified)?);
+        Ok(())
     }
 
-    pub(super) fn download(&self, memory: usize) -> Result<(Download, Vec<u8>), Refusal> {
-        self.memories[memory].download(&self.queue)
+    pub(super) fn upload(
+        &mut self,
+        memory: usize,
+        start: usize,
+        mut bytes: Vec<u8>,
+    ) -> Result<Duration, Refusal> {
+        self.memories[memory].upload(&self.queue, start, &mut bytes)
+    }
+
+    pub(super) fn download(
+        &self,
+        memory: usize,
+        piece: Range<usize>,
+    ) -> Result<(Duration, Vec<u8>), Refusal> {
+        self.memories[memory].download(&self.queue, piece)
+    }
+
+    pub(super) fn overrun(&self, memory: usize) -> Result<Option<usize>, Refusal> {
+        self.memories[memory].overrun(&self.queue)
     }
 
     pub(super) fn load(
@@ -86,39 +107,65 @@ impl OpenQueue {
         name: &str,
     ) -> Result<KernelId, Refusal> {
         let program = program.ok_or_else(|| Refusal::Unusable("nothing was built".to_owned()))?;
-        self.kernels
-            .push(Rc::new(Kernel::create(program, name).map_err(failed("clCreateKernel"))?));
+        self.kernels.push(Kernel::create(program, name).map_err(failed("clCreateKernel"))?);
         Ok(KernelId(self.kernels.len() - 1))
     }
 
     pub(super) fn launch(&mut self, launch: &Launch) -> Result<Vec<Sample>, Refusal> {
-        let kernel = &self.kernels[launch.kernel.0].clone();
-        let mut samplers = Vec::new();
-        for (index, binding) in launch.arguments.iter().enumerate() {
-            let result = self.bind(kernel, index as u32, binding, &mut samplers);
-            result.map_err(|status| Refusal::Argument { index, status })?;
+        let mut temporaries = Temporaries::default();
+        for (dispatch, Dispatch { kernel, arguments, .. }) in launch.dispatches.iter().enumerate() {
+            for (index, binding) in arguments.iter().enumerate() {
+                let result =
+                    self.bind(&self.kernels[kernel.0], index as u32, binding, &mut temporaries);
+                result.map_err(|status| Refusal::Argument { dispatch, index, status })?;
+            }
         }
         let (start, series) = (Instant::now(), launch.series);
         let mut times = Vec::new();
         while times.is_empty() || (times.len() < series.most && start.elapsed() < series.within) {
-            times.push(self.launch_once(kernel, launch)?);
+            times.push(self.launch_once(launch)?);
         }
         Ok(times)
     }
 
-    fn launch_once(&mut self, kernel: &Kernel, launch: &Launch) -> Result<Sample, Refusal> {
+    fn launch_once(&mut self, launch: &Launch) -> Result<Sample, Refusal> {
         for memory in &launch.restore {
             self.memories[*memory].restore(&self.context, &self.queue)?;
         }
-        let [offset, global, local] = [&launch.offset, &launch.global, &launch.local]
+        let enqueued = self.opened.elapsed();
+        let enqueue = |&dispatch: &usize| {
+            self.enqueue(&launch.dispatches[dispatch])
+                .map_err(|status| Refusal::Range { dispatch, status })
+        };
+        let events: Result<Vec<Event>, Refusal> = launch.order.iter().map(enqueue).collect();
+        // Only `clFinish` is sure to bring out what the kernels printed.
+        let waited = events.iter().flatten().try_for_each(Event::wait).and(self.queue.finish());
+        let (finished, events) = (self.opened.elapsed(), events?);
+        waited.map_err(|error| {
+            let mut statuses =
+                events.iter().filter_map(|it| Some(it.command_execution_status().ok()?.0));
+            Refusal::Execution(statuses.find(|it| *it < 0).unwrap_or(error.0))
+        })?;
+        let (mut dispatches, mut last_end) =
+            (vec![Duration::ZERO; launch.dispatches.len()], Duration::ZERO);
+        for (event, dispatch) in events.iter().zip(&launch.order) {
+            let (start, end) = stamps(event)?;
+            dispatches[*dispatch] += end.saturating_sub(start);
+            last_end = end;
+        }
+        let device = last_end.saturating_sub(dispatches.iter().sum())..last_end;
+        Ok(Sample { device, dispatches, commands: events.len() as u32, host: enqueued..finished })
+    }
+
+    fn enqueue(&self, dispatch: &Dispatch) -> Result<Event, i32> {
+        let [offset, global, local] = [&dispatch.offset, &dispatch.global, &dispatch.local]
             .map(|sizes| sizes.iter().map(|size| *size as usize).collect::<Vec<_>>());
         let pointer = |it: &[usize]| if it.is_empty() { ptr::null() } else { it.as_ptr() };
-        let enqueued = self.opened.elapsed();
         // SAFETY: each list is empty or has an item for every dimension. What the kernel itself does
         // is the reason for this process.
         let event = unsafe {
             self.queue.enqueue_nd_range_kernel(
-                kernel.get(),
+                self.kernels[dispatch.kernel.0].get(),
                 global.len() as u32,
                 pointer(&offset),
                 pointer(&global),
@@ -126,15 +173,7 @@ impl OpenQueue {
                 &[],
             )
         };
-        let event = event.map_err(|error| Refusal::Range(error.0))?;
-        // Only `clFinish` is sure to bring out what the kernel printed.
-        event.wait().and(self.queue.finish()).map_err(|error| {
-            let status = event.command_execution_status().ok().map(|it| it.0);
-            Refusal::Execution(status.filter(|it| *it < 0).unwrap_or(error.0))
-        })?;
-        let finished = self.opened.elapsed();
-        let (start, end) = stamps(&event)?;
-        Ok(Sample { device: start..end, host: enqueued..finished })
+        event.map_err(|error| error.0)
     }
 
     fn bind(
@@ -142,7 +181,7 @@ impl OpenQueue {
         kernel: &Kernel,
         index: u32,
         binding: &Binding,
-        samplers: &mut Vec<Sampler>,
+        temporaries: &mut Temporaries,
     ) -> Result<(), i32> {
         let set = |size: usize, value: *const c_void| {
             // SAFETY: the value is null or has that size, and is copied during the call.
@@ -154,7 +193,25 @@ impl OpenQueue {
             Binding::Value(ref bytes) => set(bytes.len(), bytes.as_ptr().cast()),
             Binding::Local(size) => set(size as usize, ptr::null()),
             Binding::Null => set_handle(ptr::null_mut()),
-            Binding::Memory(memory) => set_handle(self.memories[memory].handle()),
+            Binding::Memory(memory) | Binding::Part(memory, _) => {
+                let part = if let Binding::Part(_, part) = binding { Some(part) } else { None };
+                match (&self.memories[memory].object, part) {
+                    (Object::Image { image, .. }, _) => set_handle(image.get()),
+                    (Object::Buffer(buffer), None) => set_handle(buffer.get()),
+                    (Object::Buffer(buffer), Some(part)) => {
+                        // SAFETY: the driver checks the range, and flags of 0 are the buffer's own.
+                        let part = unsafe { buffer.create_sub_buffer(0, part.start, part.len()) };
+                        let handle = part.as_ref().map_err(|error| error.0)?.get();
+                        temporaries.parts.extend(part);
+                        set_handle(handle)
+                    }
+                    // SAFETY: the address lies inside the allocation.
+                    (Object::Svm(start), _) => unsafe {
+                        let address = start.add(part.map_or(0, |it| it.start));
+                        cl3::kernel::set_kernel_arg_svm_pointer(kernel.get(), index, address)
+                    },
+                }
+            }
             Binding::Sampler(sampler) => {
                 let addressing = match sampler.addressing {
                     Addressing::None => CL_ADDRESS_NONE,
@@ -171,7 +228,7 @@ impl OpenQueue {
                     Sampler::create(&self.context, sampler.normalized.into(), addressing, filter);
                 let sampler = sampler.map_err(|error| error.0)?;
                 let result = set_handle(sampler.get());
-                samplers.push(sampler);
+                temporaries.samplers.push(sampler);
                 result
             }
         }

@@ -88,9 +88,20 @@ fn answer_all(mut pipe: Stream) -> io::Result<()> {
                 let kernels = last_build.as_ref().map(|it| resources::of(&it.program, &it.log));
                 send(&mut pipe, &kernels.unwrap_or_default(), &[])?;
             }
-            Request::Allocate { device, storage } => {
-                let reply =
-                    queue.open(&mut contexts, &device).and_then(|it| it.allocate(storage, bytes));
+            Request::Allocate { device, storage, is_unified } => {
+                let reply = queue
+                    .open(&mut contexts, &device)
+                    .and_then(|it| it.allocate(storage, is_unified));
+                send(&mut pipe, &reply, &[])?;
+            }
+            Request::Upload { device, memory, start } => {
+                let reply = queue
+                    .open(&mut contexts, &device)
+                    .and_then(|it| it.upload(memory, start, bytes));
+                send(&mut pipe, &reply, &[])?;
+            }
+            Request::FindOverrun { device, memory } => {
+                let reply = queue.open(&mut contexts, &device).and_then(|it| it.overrun(memory));
                 send(&mut pipe, &reply, &[])?;
             }
             Request::Launch { device, launch } => {
@@ -98,9 +109,9 @@ fn answer_all(mut pipe: Stream) -> io::Result<()> {
                 end_launch()?;
                 send(&mut pipe, &reply, &[])?;
             }
-            Request::Download { device, memory } => {
-                match queue.open(&mut contexts, &device).and_then(|it| it.download(memory)) {
-                    Ok((download, bytes)) => send(&mut pipe, &Ok::<_, ()>(download), &bytes)?,
+            Request::Download { device, memory, piece } => {
+                match queue.open(&mut contexts, &device).and_then(|it| it.download(memory, piece)) {
+                    Ok((time, bytes)) => send(&mut pipe, &Ok::<_, ()>(time), &bytes)?,
                     Err(refusal) => send(&mut pipe, &Err::<(), _>(refusal), &[])?,
                 }
             }

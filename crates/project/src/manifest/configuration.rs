@@ -1,6 +1,6 @@
 //! An entry of `configurations`.
 
-use std::path::Path;
+use std::{cmp::Reverse, path::Path};
 
 use serde::Deserialize;
 
@@ -14,21 +14,63 @@ use crate::Diagnostic;
 pub struct Configuration {
     /// Shown in the status bar, and given to `--configuration`.
     pub(super) name: String,
+    /// The name of another configuration, whose options and prelude come before this one's.
+    pub extends: Option<String>,
     /// The files that it is for: patterns such as `kernels/**` or `*.{cl,clh}`, or folders. One that
     /// begins with `!` leaves files out. Without this, it is for every file.
-    files: Vec<String>,
+    pub(super) files: Vec<String>,
     /// Build options, such as `-DREAL=float` or `-I include`.
     pub options: Vec<String>,
     /// Files that the host program pastes in front of the kernel, in order.
     pub prelude: Vec<String>,
+    /// The recording that it is from.
+    #[cfg_attr(test, schemars(skip))]
+    pub recording: Option<String>,
 }
 
 impl Manifest {
-    /// The indices of the configurations that are for a file.
+    /// The indices of the configurations that are for a file, with its default first.
+    ///
+    /// They keep their order, except that one goes before those that it extends. Recorded ones go first, unless the
+    /// first written one names the file itself.
     pub fn configurations_of(&self, file: &Path) -> Vec<usize> {
-        let Some(relative) = self.relative(file) else { return Vec::new() };
-        let all = self.contents.configurations.iter().enumerate();
-        all.filter(|(_, it)| it.matches(&relative)).map(|(index, _)| index).collect()
+        let (all, relative) = (&self.contents.configurations, self.relative(file));
+        let is_written_for =
+            |index: &usize| relative.as_ref().is_some_and(|it| all[*index].matches(it));
+        let names_it = |index: &usize| all[*index].files.iter().any(|it| self.resolve(it) == file);
+        let mut written: Vec<usize> =
+            (0..self.written.configurations).filter(is_written_for).collect();
+        let matching = written.clone();
+        written.sort_by_cached_key(|index| {
+            let lineage = self.lineage(*index);
+            let first = lineage.iter().copied().filter(|it| matching.contains(it)).min();
+            (first, Reverse(lineage.len()))
+        });
+        let recorded = (self.written.configurations..all.len()).filter(names_it);
+        let extends_recorded =
+            |index: &usize| self.lineage(*index).iter().any(|it| self.is_recorded(*it));
+        let specific = written.iter().take_while(|it| names_it(it) || extends_recorded(it)).count();
+        written.splice(specific..specific, recorded);
+        written
+    }
+
+    pub fn is_recorded(&self, configuration: usize) -> bool {
+        configuration >= self.written.configurations
+    }
+
+    /// A configuration and all that it extends, in the order in which their options apply. It ends at a name that is
+    /// unknown, or that would close a circle.
+    pub fn lineage(&self, index: usize) -> Vec<usize> {
+        let mut lineage = vec![index];
+        while let Some(base) = self.base_of(lineage[0]).filter(|it| !lineage.contains(it)) {
+            lineage.insert(0, base);
+        }
+        lineage
+    }
+
+    fn base_of(&self, index: usize) -> Option<usize> {
+        let all = &self.contents.configurations;
+        all.iter().position(|it| Some(&it.name) == all[index].extends.as_ref())
     }
 
     /// One without a name goes by its number.
@@ -74,7 +116,7 @@ fn tidy(pattern: &str) -> String {
 
 pub(super) fn check(manifest: &Manifest) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::new();
-    let all = &manifest.contents.configurations;
+    let all = &manifest.contents.configurations[..manifest.written.configurations];
     for (index, configuration) in all.iter().enumerate() {
         let place = |rest: &[&str]| {
             manifest.place(&[&["configurations", &index.to_string()], rest].concat())

@@ -22,8 +22,15 @@ pub fn add_option_for_file(
     item: &str,
 ) -> Option<String> {
     let configurations = manifest.map_or(&[][..], |it| &it.contents.configurations);
-    let Configuration { mut options, prelude, .. } =
-        base.map(|it| configurations[it].clone()).unwrap_or_default();
+    // A recorded one changes with each recording, so it is extended and not copied.
+    let recorded = base.filter(|it| manifest.is_some_and(|manifest| manifest.is_recorded(*it)));
+    let Configuration { mut options, prelude, extends, .. } = match recorded {
+        Some(index) => Configuration {
+            extends: Some(configurations[index].name.clone()),
+            ..Configuration::default()
+        },
+        None => base.map(|it| configurations[it].clone()).unwrap_or_default(),
+    };
     options.push(item.to_owned());
     let is_free = |name: &String| configurations.iter().all(|it| it.name != *name);
     let name = [file.to_owned()]
@@ -33,13 +40,14 @@ pub fn add_option_for_file(
     let pattern = if file.starts_with('!') { format!("./{file}") } else { file.to_owned() };
     let mut fields =
         vec![("name", name.into()), ("files", vec![pattern].into()), ("options", options.into())];
+    fields.extend(extends.map(|it| ("extends", it.into())));
     fields.extend((!prelude.is_empty()).then(|| ("prelude", prelude.into())));
     let new = CstInputValue::Object(
         fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect(),
     );
     apply(manifest.map_or("", |it| it.file.text()), |root| {
-        root.array_value_or_create("configurations")?
-            .insert(base.unwrap_or(configurations.len()), new);
+        let all = root.array_value_or_create("configurations")?;
+        all.insert(if recorded.is_some() { 0 } else { base.unwrap_or(all.elements().len()) }, new);
         Some(())
     })
 }

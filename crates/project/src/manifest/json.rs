@@ -149,15 +149,15 @@ impl Node {
         }
     }
 
-    pub(super) fn place(&self, file: &Arc<SourceFile>, path: &[&str]) -> FileRange {
+    pub(super) fn place(&self, file: &Arc<SourceFile>, path: &[String]) -> FileRange {
         at(file, self.descend(path).1)
     }
 
     /// The keys and strings in the value at a path, in order.
-    pub(super) fn texts(&self, path: &[&str]) -> Vec<Text> {
+    pub(super) fn texts(&self, path: &[String]) -> Vec<Text> {
         let mut texts = Vec::new();
         if let Some(node) = path.iter().try_fold(self, |node, step| Some(node.child(step)?.1)) {
-            node.add_texts(&mut path.iter().map(|step| (*step).to_owned()).collect(), &mut texts);
+            node.add_texts(&mut path.to_vec(), &mut texts);
         }
         texts
     }

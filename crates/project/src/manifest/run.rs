@@ -12,17 +12,19 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 use serde_path_to_error::Segment;
 
-use super::Manifest;
+use super::{Manifest, recorded::Recorded};
 use crate::{Diagnostic, Severity, normalize};
 
-/// One launch of a kernel, with its sizes and its data.
+/// One launch of a kernel, or several in `steps`, with their sizes and their data.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-#[cfg_attr(test, schemars(extend("required" = ["name", "file", "kernel", "global"])))]
+#[cfg_attr(test, schemars(extend("required" = ["name"])))]
 #[serde(default, expecting = "an object with \"name\", \"file\", \"kernel\" and \"global\"")]
 pub struct Run {
     /// Shown in the results, and given to the `run` command.
     pub name: String,
+    /// The name of an earlier or a recorded run, which gives every key and argument that this one leaves out.
+    pub extends: Option<String>,
     /// The kernel's file.
     pub file: String,
     /// The kernel's name.
@@ -40,12 +42,46 @@ pub struct Run {
     /// The arguments, by the names of the parameters.
     #[cfg_attr(test, schemars(with = "std::collections::BTreeMap<String, Argument>"))]
     pub args: Map<String, Value>,
+    /// Buffers and images that several arguments share, by name.
+    #[cfg_attr(test, schemars(with = "std::collections::BTreeMap<String, Memory>"))]
+    pub buffers: Map<String, Value>,
+    /// Launches that follow each other, in place of `kernel`, `global` and `args`.
+    pub steps: Vec<Step>,
     /// How many launches are timed. Without this, up to 100 in about half a second.
     pub repeat: Option<u32>,
     /// The seconds after which a launch is stopped: 30 without this, or 60 under Sanitize.
     pub timeout: Option<f64>,
     /// What Tune tries. Without this, it tries the sensible local sizes.
     pub tune: Option<Tune>,
+    /// Set by `record`.
+    #[cfg_attr(test, schemars(skip))]
+    pub recorded: Option<Recorded>,
+}
+
+/// One launch among several, or with `steps` of its own a group of them.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, expecting = "an object with \"kernel\" and \"global\", or with \"steps\"")]
+pub struct Step {
+    /// The kernel's file. Without this, it is the run's.
+    pub file: Option<String>,
+    /// The kernel's name.
+    pub kernel: String,
+    /// Build options, after those of the run.
+    pub options: Vec<String>,
+    /// The number of work-items in each of one to three dimensions.
+    pub global: Vec<u64>,
+    /// The size of a work-group. Without this, the driver chooses.
+    pub local: Option<Vec<u64>>,
+    /// The first global ID in each dimension.
+    pub offset: Option<Vec<u64>>,
+    /// The arguments, by the names of the parameters.
+    #[cfg_attr(test, schemars(with = "std::collections::BTreeMap<String, Argument>"))]
+    pub args: Map<String, Value>,
+    /// How many times it is done in a row.
+    pub times: Option<u32>,
+    /// The steps of a group.
+    pub steps: Vec<Step>,
 }
 
 /// Every combination of these is tried.
@@ -67,15 +103,30 @@ pub struct Tune {
 }
 
 /// A number, a list for a vector, an object for a struct, a buffer, an image, local memory, a
-/// sampler, or null for a null pointer.
+/// sampler, the name of one of `buffers`, or null for a null pointer.
 #[cfg(test)]
 #[derive(schemars::JsonSchema)]
 #[schemars(untagged)]
 #[expect(dead_code, reason = "it only describes the schema")]
 enum Argument {
     Memory(Box<Memory>),
+    Shared(Shared),
     Sampler(Sampler),
     Value(Value),
+}
+
+/// One of the run's `buffers`, or a part of it.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Shared {
+    /// Its name in `buffers`.
+    pub buffer: String,
+    /// The first element of the part, counted in the shared buffer's type.
+    #[serde(default)]
+    pub offset: u64,
+    /// The elements of the part. Without this, it runs to the end.
+    pub count: Option<u64>,
 }
 
 /// A buffer, an image or local memory.
@@ -86,12 +137,20 @@ enum Argument {
 pub struct Memory {
     /// The number of elements. Without this, the data decides, or else the global size.
     pub count: Option<u64>,
+    /// The type of the elements, where it is not the one that the parameter points to.
+    #[serde(rename = "type")]
+    #[cfg_attr(test, schemars(extend("examples" = ["float", "half", "uint4"])))]
+    pub element: Option<String>,
+    /// Whether it is shared virtual memory, to any element of which an argument may point.
+    pub svm: bool,
     /// For local memory, the elements for each work-item of a group.
     pub per_item: Option<u64>,
     /// The elements or pixels in a row. A buffer that has a width is shown as a picture.
     pub width: Option<u64>,
     /// The number of rows.
     pub height: Option<u64>,
+    /// The slices of a 3D image, or the layers of an array of 2D images.
+    pub depth: Option<u64>,
     /// An image's channels and their type. Without this, its file decides, or else it is `rgba8`.
     #[cfg_attr(test, schemars(extend("examples" = ["rgba8", "rgba32f", "r32f", "rgba8ui"])))]
     pub format: Option<String>,
@@ -116,7 +175,7 @@ pub struct Memory {
     pub range: Option<[f64; 2]>,
 }
 
-/// One of `file`, `values` and `fill`.
+/// One of `file`, `values`, `fill`, `kernel` and `run`.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(
@@ -131,6 +190,12 @@ pub struct Expect {
     pub values: Option<Vec<Value>>,
     /// The value of every element, or `"index"`.
     pub fill: Option<Value>,
+    /// Another kernel of the same file, whose output for the same sizes and arguments is expected.
+    pub kernel: Option<String>,
+    /// Another run, whose output is expected.
+    pub run: Option<String>,
+    /// The name of that kernel's or run's output, if it is not this one's.
+    pub buffer: Option<String>,
     /// How far a number may be off. For a real it is a share of the expected number, or of the data's typical size.
     pub tolerance: f64,
     /// A distance by which any number may be off, whatever its size.
@@ -172,7 +237,73 @@ pub enum Filter {
     Linear,
 }
 
+impl Run {
+    /// What the run says of each buffer, image and other argument, wherever in it that stands.
+    pub fn all_arguments(&self) -> Vec<&Value> {
+        let mut all: Vec<&Value> = self.args.values().chain(self.buffers.values()).collect();
+        self.all_steps().iter().for_each(|it| all.extend(it.args.values()));
+        all
+    }
+
+    /// The kernel files that it names.
+    pub fn files(&self) -> impl Iterator<Item = &String> {
+        self.all_steps().into_iter().filter_map(|it| it.file.as_ref()).chain([&self.file])
+    }
+
+    fn all_steps(&self) -> Vec<&Step> {
+        let (mut all, mut done): (Vec<&Step>, _) = (self.steps.iter().collect(), 0);
+        while let Some(&step) = all.get(done) {
+            all.extend(&step.steps);
+            done += 1;
+        }
+        all
+    }
+
+    /// This run with what it leaves out taken from `base`.
+    fn extending(self, base: &Run) -> Run {
+        let base = base.clone();
+        let or_base = |own: String, base| if own.is_empty() { base } else { own };
+        Run {
+            name: self.name,
+            extends: self.extends,
+            file: or_base(self.file, base.file),
+            kernel: or_base(self.kernel, base.kernel),
+            configuration: self.configuration.or(base.configuration),
+            options: [base.options, self.options].concat(),
+            global: if self.global.is_empty() { base.global } else { self.global },
+            local: self.local.or(base.local),
+            offset: self.offset.or(base.offset),
+            args: base.args.into_iter().chain(self.args).collect(),
+            buffers: base.buffers.into_iter().chain(self.buffers).collect(),
+            steps: if self.steps.is_empty() { base.steps } else { self.steps },
+            repeat: self.repeat.or(base.repeat),
+            timeout: self.timeout.or(base.timeout),
+            tune: self.tune.or(base.tune),
+            recorded: base.recorded,
+        }
+    }
+}
+
+/// Fills in each run from the one that it extends.
+pub(super) fn apply_extends(manifest: &mut Manifest) {
+    for index in 0..manifest.contents.runs.len() {
+        if let Some(base) = manifest.base_of_run(index) {
+            let runs = &mut manifest.contents.runs;
+            runs[index] = std::mem::take(&mut runs[index]).extending(&runs[base]);
+        }
+    }
+}
+
 impl Manifest {
+    /// The index of the run that this one extends, if there is such an earlier or recorded one.
+    pub fn base_of_run(&self, index: usize) -> Option<usize> {
+        let runs = &self.contents.runs;
+        let name = runs[index].extends.as_ref()?;
+        (0..index)
+            .chain(self.written.runs..runs.len())
+            .find(|it| runs[*it].name == *name && *it != index)
+    }
+
     /// The index of the first run with this name.
     pub fn find_run(&self, name: &str) -> Option<usize> {
         self.contents.runs.iter().position(|it| it.name == name)
@@ -214,7 +345,7 @@ impl Manifest {
 
 /// Only warnings: a run that is half written must not take the configurations out of force.
 pub(super) fn check(manifest: &Manifest) -> Vec<Diagnostic> {
-    let runs = manifest.contents.runs.iter().enumerate();
+    let runs = manifest.contents.runs[..manifest.written.runs].iter().enumerate();
     let mut names = rustc_hash::FxHashSet::default();
     let repeats = runs.filter(|(_, run)| !names.insert(&run.name));
     let diagnostic = |(index, run): (usize, &Run)| {

@@ -21,6 +21,10 @@ pub struct Report {
     pub local: Option<Vec<u64>>,
     pub resources: Option<Resources>,
     pub timing: Option<Timing>,
+    /// Each of the entry's `steps` that names a kernel.
+    pub steps: Vec<Step>,
+    /// For a recorded run whose kernel was edited, its time against that of the recorded text.
+    pub speedup: Option<Speedup>,
     pub overhead: Option<Overhead>,
     /// The start of what the kernel's `printf` wrote in one launch.
     pub printed: String,
@@ -35,7 +39,45 @@ pub struct Report {
     pub best: Option<usize>,
     /// The variants that are too close to the best to call.
     pub tied: Vec<usize>,
+    /// What Compare tried.
+    pub trials: Vec<Trial>,
     pub problems: Vec<Problem>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Step {
+    pub kernel: String,
+    pub global: Vec<u64>,
+    pub local: Option<Vec<u64>>,
+    /// How often it is launched in one pass through the steps.
+    pub times: u64,
+    /// The median of its time in one pass. `None` if the device's clock cannot be believed.
+    pub median_ms: Option<f64>,
+}
+
+/// Both texts are timed in turns, on the same data.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Speedup {
+    pub recorded_ms: f64,
+    pub present_ms: f64,
+    /// False if they are too close to call.
+    pub is_clear: bool,
+}
+
+/// One device, with or without optimisation.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Trial {
+    pub device: String,
+    pub optimized: bool,
+    /// Trials with the same outputs have the same number, from 1. `None` if it gave no outputs.
+    pub result: Option<usize>,
+    /// Whether it meets the entry's `expect`, if there is one.
+    pub as_expected: Option<bool>,
+    /// Where it first differs from result 1, or why it gave no outputs.
+    pub reason: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

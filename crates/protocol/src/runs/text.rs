@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use super::{Buffer, Comparison, Define, Location, Mode, Overhead, Report, Resources, Setup};
+use super::{
+    Buffer, Comparison, Define, Location, Mode, Overhead, Report, Resources, Setup, Speedup, Step,
+    Trial,
+};
 
 pub fn milliseconds(ms: f64) -> String {
     match ms {
@@ -55,10 +58,13 @@ impl Report {
     /// The kernel, the device and the sizes.
     pub fn launch(&self) -> String {
         let device = if self.device.is_empty() { "" } else { " on " };
+        if !self.steps.is_empty() {
+            return format!("{}{device}{}", counted(self.steps.len() as u64, "step"), self.device);
+        }
         let text =
             format!("{}{device}{} · global {}", self.kernel, self.device, size(&self.global));
         match self.mode {
-            Mode::Tune => text,
+            Mode::Tune | Mode::Compare => text,
             _ => format!("{text} · {}", Setup { local: self.local.clone(), defines: Vec::new() }),
         }
     }
@@ -138,6 +144,48 @@ impl fmt::Display for Setup {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "local {}", self.local.as_deref().map_or("by the driver".to_owned(), size))?;
         self.defines.iter().try_for_each(|it| write!(f, ", {}={}", it.name, it.value))
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let local = Setup { local: self.local.clone(), defines: Vec::new() };
+        write!(f, "{} · global {} · {local}", self.kernel, size(&self.global))?;
+        if self.times > 1 { write!(f, " · {} times", count(self.times)) } else { Ok(()) }
+    }
+}
+
+/// A sentence.
+impl fmt::Display for Speedup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (factor, recorded) =
+            (self.recorded_ms / self.present_ms, milliseconds(self.recorded_ms));
+        match factor {
+            _ if !self.is_clear || !factor.is_normal() => {
+                write!(f, "It is too close to call against the recorded text, at {recorded}.")
+            }
+            1.0.. => {
+                write!(f, "That is {factor:.2} times as fast as the recorded text, at {recorded}.")
+            }
+            _ => write!(
+                f,
+                "That takes {:.2} times as long as the recorded text, at {recorded}.",
+                1.0 / factor
+            ),
+        }
+    }
+}
+
+impl Trial {
+    pub fn name(&self) -> String {
+        format!("{} {} optimisation", self.device, if self.optimized { "with" } else { "without" })
+    }
+
+    /// Such as "result 2, wrong".
+    pub fn verdict(&self) -> String {
+        let expected =
+            self.as_expected.map_or("", |it| if it { ", as expected" } else { ", wrong" });
+        self.result.map_or("no result".to_owned(), |it| format!("result {it}{expected}"))
     }
 }
 

@@ -1,9 +1,9 @@
 //! The size and the contents of a buffer or an image.
 
-use std::{path::PathBuf, sync::Arc};
+use std::path::PathBuf;
 
 use arrays::{Array, Fill, Tolerance, Type, files};
-use driver::launch::{GUARD_SIZE, Storage};
+use driver::launch::{GUARD_SIZE, Storage, StorageKind};
 use project::{
     Diagnostic,
     manifest::run::{self, Expect},
@@ -11,73 +11,37 @@ use project::{
 use protocol::runs::text;
 use serde_json::Value;
 
-use super::{ArgumentSpec, Memory, format};
-use crate::{Kind, limits::product};
+use super::{ArgumentSpec, Memory, overwrite};
+use crate::{Job, Kind, limits::product, stored::Stored};
 
 /// Data that brings its own size, and the path to the key that names it.
-type Data<'a> = Option<(Array, Vec<&'a str>)>;
+type Data<'a> = Option<(Stored, Vec<&'a str>)>;
 
 impl ArgumentSpec<'_> {
-    pub(super) fn buffer(
-        &self,
-        element: &Type,
-        writable: bool,
-        room: u64,
-    ) -> Result<Memory, Diagnostic> {
+    pub(super) fn buffer(&self, declared: &Type, room: u64) -> Result<Memory, Diagnostic> {
         let spec: run::Memory = self.read()?;
         if spec.format.is_some() {
             return Err(self.error_at(&["format"], "is no image, and has no \"format\""));
         }
-        self.memory(&spec, element, room, |array| {
-            let size = (array.bytes().len() + GUARD_SIZE) as u64;
-            let guarded = writable && size <= self.limits.device.max_allocation_bytes.min(room);
-            Ok(Storage::Buffer { writable, guarded })
-        })
+        let kind = if spec.svm { StorageKind::Svm } else { StorageKind::Buffer };
+        self.memory(&spec, &self.element(&spec, declared)?, room, |_| Ok(kind))
     }
 
-    pub(super) fn image(&self, writable: bool, room: u64) -> Result<Memory, Diagnostic> {
-        let spec: run::Memory = self.read()?;
-        let device = &self.limits.device.name;
-        let Some(largest) = self.limits.device.max_image_size else {
-            return Err(self.error_at(&[], &format!("cannot be made: {device} has no images")));
-        };
-        let file = spec.file.as_ref().or(spec.expect.as_ref().and_then(|it| it.file.as_ref()));
-        let of_file = || {
-            files::pixel_type(&disk::Disk, &self.entry.manifest.resolve(file?)).map(format::name)
-        };
-        let name = spec.format.clone().or_else(of_file).unwrap_or_else(|| "rgba8".to_owned());
-        let (format, pixel) = format::parse(&name).ok_or_else(|| {
-            self.error_with_message(
-                &["format"],
-                format!("{name:?} is no image format. {}.", format::ADVICE),
-            )
-        })?;
-        self.memory(&spec, &pixel, room, |array| {
-            let (width, height) = array
-                .grid()
-                .ok_or_else(|| self.error_at(&[], "needs a \"width\" and a \"height\""))?;
-            if width as u64 > largest[0] || height as u64 > largest[1] {
-                let largest = text::size(&largest);
-                let message =
-                    format!("is {width} × {height}, but {device} takes at most {largest}");
-                return Err(self.error_at(&["width"], &message));
-            }
-            Ok(Storage::Image { writable, width, height, format })
-        })
-    }
-
-    fn memory(
+    /// It is writable only if it has an `expect`, until a parameter that it is given to makes it so.
+    pub(super) fn memory(
         &self,
         spec: &run::Memory,
         element: &Type,
         room: u64,
-        storage: impl FnOnce(&Array) -> Result<Storage, Diagnostic>,
+        kind: impl FnOnce(&Stored) -> Result<StorageKind, Diagnostic>,
     ) -> Result<Memory, Diagnostic> {
         self.check_keys(spec)?;
         let (input, expected) = (self.input(spec, element)?, self.expected(spec, element)?);
         let (count, width) = self.size(spec, [&input, &expected])?;
         let size = count.saturating_mul(element.size() as u64);
-        let is_constant = matches!(self.parameter.kind, Kind::Constant(_));
+        // Drivers take more than they state, and what the program was given is known to fit.
+        let is_constant = matches!(self.parameter.kind, Kind::Constant(_))
+            && self.job.entry.run().recorded.is_none();
         for (limit, what) in [
             (
                 if is_constant { self.limits.device.max_constant_buffer_bytes } else { u64::MAX },
@@ -96,32 +60,46 @@ impl ArgumentSpec<'_> {
             let fill = match fill.unwrap_or(&zero) {
                 name if name == "index" => Fill::Index,
                 name if name == "random" => {
-                    let seed = spec.seed.unwrap_or(self.position as u64);
+                    let seed = spec.seed.unwrap_or(self.seed as u64);
                     Fill::Random { seed, min: spec.min, max: spec.max }
                 }
                 value => Fill::Value(value),
             };
-            let array =
-                data.map_or_else(|| Array::filled(element, count as usize, fill), |it| Ok(it.0));
-            array.map_err(|it| self.wrong_value(path, it))
+            let filled = || {
+                Array::filled(element, count as usize, fill)
+                    .map_err(|it| self.wrong_value(path, it))
+            };
+            data.map_or_else(|| self.store(&filled()?), |it| Ok(it.0))
         };
-        let initial = or_filled(input, spec.fill.as_ref(), &["fill"])?.with_width(width);
+        let initial = or_filled(input, spec.fill.as_ref(), &["fill"])?.viewed_as(element, width);
         let expected = match &spec.expect {
+            // Another kernel's output is not computed under Sanitize, nor for a run that is itself a reference.
+            Some(Expect { fill: None, .. }) if expected.is_none() => None,
             Some(Expect { fill, tolerance, absolute_tolerance, .. }) => {
                 let tolerance = Tolerance { relative: *tolerance, absolute: *absolute_tolerance };
                 Some((or_filled(expected, fill.as_ref(), &["expect", "fill"])?, tolerance))
             }
             None => None,
         };
+        let kind = kind(&initial)?;
+        let has_room =
+            size + GUARD_SIZE as u64 <= self.limits.device.max_allocation_bytes.min(room);
+        let guarded = has_room && !matches!(kind, StorageKind::Image { .. });
         Ok(Memory {
-            name: self.parameter.name.clone(),
-            storage: storage(&initial)?,
-            is_read: self.parameter.is_read,
+            name: self.name.clone(),
+            path: self.path.clone(),
+            // A kernel may cast `const` away.
+            storage: Storage { kind, size: initial.size, writable: spec.expect.is_some(), guarded },
+            is_read: false,
             save: spec.save.as_deref().map(|it| self.save_path(it, &initial)).transpose()?,
             range: spec.range,
-            initial: Arc::new(initial),
+            initial,
             expected,
         })
+    }
+
+    fn store(&self, array: &Array) -> Result<Stored, Diagnostic> {
+        Stored::new(array).map_err(self.job.entry.no_room())
     }
 
     /// A key that would have no effect is an error.
@@ -154,10 +132,20 @@ impl ArgumentSpec<'_> {
             _ if spec.per_item.is_some() => {
                 (&["perItem"], "is no local memory. Give its \"count\"")
             }
-            Some(it) if sources(&it.fill, &it.values, &it.file) != 1 || is_random(&it.fill) => (
-                &["expect"],
-                "can expect one \"file\", list of \"values\" or \"fill\" that is not random",
-            ),
+            Some(it)
+                if sources(&it.fill, &it.values, &it.file)
+                    + it.kernel.iter().chain(&it.run).count()
+                    != 1
+                    || is_random(&it.fill) =>
+            {
+                (
+                    &["expect"],
+                    "can expect one \"file\", list of \"values\", \"kernel\", \"run\" or \"fill\" that is not random",
+                )
+            }
+            Some(it) if it.buffer.is_some() && it.run.is_none() => {
+                (&["expect", "buffer"], "can name a \"buffer\" only of another \"run\"")
+            }
             Some(it) if it.tolerance.min(it.absolute_tolerance) < 0.0 => {
                 (&["expect", "tolerance"], "needs a tolerance of 0 or more")
             }
@@ -174,7 +162,11 @@ impl ArgumentSpec<'_> {
     }
 
     fn expected(&self, spec: &run::Memory, element: &Type) -> Result<Data<'static>, Diagnostic> {
-        let Some(Expect { values, file, .. }) = &spec.expect else { return Ok(None) };
+        let Some(expect @ Expect { values, file, .. }) = &spec.expect else { return Ok(None) };
+        if let Some(output) = self.job.references.output(expect, &self.name, element) {
+            let output = output.map_err(|message| self.error_with_message(&["expect"], message))?;
+            return Ok(Some((output, vec!["expect"])));
+        }
         let read = |path: PathBuf| files::read_expected(&disk::Disk, &path, element);
         self.data(&["expect"], values.as_deref(), file.as_deref(), element, read)
     }
@@ -189,14 +181,14 @@ impl ArgumentSpec<'_> {
     ) -> Result<Data<'a>, Diagnostic> {
         let path = [path, &[if file.is_some() { "file" } else { "values" }]].concat();
         let array = match (file, values) {
-            (Some(name), _) => read(self.entry.manifest.resolve(name))
+            (Some(name), _) => read(self.job.entry.manifest.resolve(name))
                 .map_err(|error| self.error_with_message(&path, format!("{name} {error}.")))?,
             (_, Some(values)) => {
                 Array::from_values(element, values).map_err(|it| self.wrong_value(&path, it))?
             }
             _ => return Ok(None),
         };
-        Ok(Some((array, path)))
+        Ok(Some((self.store(&array)?, path)))
     }
 
     /// The count and the width: as written, or else those of the data, or else the global size.
@@ -205,9 +197,13 @@ impl ArgumentSpec<'_> {
         spec: &run::Memory,
         data: [&Data<'_>; 2],
     ) -> Result<(u64, Option<usize>), Diagnostic> {
-        let global = &self.entry.run().global;
+        let (global, depth) = (self.step.global, spec.depth.unwrap_or(1));
         let mut data = data.into_iter().flatten();
-        let area = spec.width.zip(spec.height).map(|(width, height)| width.saturating_mul(height));
+        let area =
+            spec.width.zip(spec.height).map(|(width, height)| product(&[width, height, depth]));
+        let is_one_row =
+            matches!(self.parameter.kind, Kind::Image { shape, .. } if shape.dimensions() == 1);
+        let area = area.or(spec.width.filter(|_| is_one_row));
         let of_data = data.clone().next().map(|it| it.0.count() as u64);
         let count = spec.count.or(area).or(of_data).unwrap_or(product(global));
         let elements = text::counted(count, "element");
@@ -215,15 +211,17 @@ impl ArgumentSpec<'_> {
             return Err(self.error_at(&["count"], "is empty. Write null for a null pointer"));
         }
         if let Some((array, path)) = data.clone().find(|it| it.0.count() as u64 != count) {
-            let (found, name) =
-                (text::counted(array.count() as u64, "element"), &self.parameter.name);
+            let (found, name) = (text::counted(array.count() as u64, "element"), &self.name);
             let message =
                 format!("This holds {found}, but `{name}` has {elements}. Make them agree.");
             return Err(self.error_with_message(path, message));
         }
-        let width = spec.width.or(spec.height.map(|it| count.checked_div(it).unwrap_or(0)));
+        let width = spec
+            .width
+            .or(spec.height.map(|it| count.checked_div(it.saturating_mul(depth)).unwrap_or(0)));
         let fits = |width: u64| {
-            count.is_multiple_of(width) && spec.height.is_none_or(|it| it == count / width)
+            let slice = width.saturating_mul(depth);
+            count.is_multiple_of(slice) && spec.height.is_none_or(|it| it == count / slice)
         };
         if width.is_some_and(|it| !fits(it)) {
             let message = format!("has {elements}, which do not make rows of this size");
@@ -232,30 +230,35 @@ impl ArgumentSpec<'_> {
             );
         }
         let of_range = (global.len() > 1 && count == product(global)).then_some(global[0]);
-        let of_data = data.find_map(|it| it.0.grid()).map(|it| it.0 as u64);
-        Ok((count, width.or(of_data).or(of_range).map(|it| it as usize)))
+        let of_data = data.find_map(|it| it.0.width).map(|it| it as u64);
+        let width = width
+            .or(of_data)
+            .or(of_range)
+            .filter(|it| count.is_multiple_of(it.saturating_mul(depth)));
+        Ok((count, width.map(|it| it as usize)))
     }
 
-    fn save_path(&self, name: &str, array: &Array) -> Result<PathBuf, Diagnostic> {
-        let manifest = self.entry.manifest;
+    fn save_path(&self, name: &str, data: &Stored) -> Result<PathBuf, Diagnostic> {
+        let manifest = self.job.entry.manifest;
         let path = manifest.resolve(name);
         let real = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
         let is_this = |value: &Value| {
             value.as_str().is_some_and(|name| real(&manifest.resolve(name)) == real(&path))
         };
-        let args = &self.entry.run().args;
-        let lost = if args.values().any(|it| is_this(&it["file"]) || is_this(&it["expect"]["file"]))
-        {
+        let Job { entry, snapshot, inputs, .. } = self.job;
+        let all = entry.run().all_arguments();
+        let lost = if all.iter().any(|it| is_this(&it["file"]) || is_this(&it["expect"]["file"])) {
             Some("read by this run".to_owned())
-        } else if args.iter().any(|(name, it)| *name != self.parameter.name && is_this(&it["save"]))
-        {
+        } else if all.iter().filter(|it| is_this(&it["save"])).count() > 1 {
             Some("where another argument is saved".to_owned())
         } else {
-            path.exists().then(|| (self.overwrite_hazard)(&path)).flatten()
+            path.exists()
+                .then(|| overwrite::hazard(&path, manifest, snapshot, &inputs.borrow()))
+                .flatten()
         };
         match lost {
             Some(what) => Err(format!("is {what}, and would be lost. Save to another file")),
-            None => files::check_writable(&path, array),
+            None => files::check_writable(&path, &data.load().map_err(entry.no_room())?),
         }
         .map_err(|error| self.error_with_message(&["save"], format!("{name} {error}.")))?;
         Ok(path)

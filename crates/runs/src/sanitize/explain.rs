@@ -1,7 +1,7 @@
 //! Oclgrind's reports in the kernel's own terms: one diagnostic for each defect, however many work-items hit it.
 
 use driver::{
-    launch::Storage,
+    launch::StorageKind,
     oclgrind::{Report, Site},
 };
 use project::{Diagnostic, FileRange, Note, Severity};
@@ -36,17 +36,21 @@ pub(super) fn to_diagnostics(reports: &[Report], harness: &Harness<'_>) -> Vec<D
     }
     // An index past an array's end is reported twice, and this is the report that says more.
     let indices = distinct.iter().map(|it| it.0).filter(|it| it.headline.starts_with("Index "));
-    let indices: Vec<FileRange> = indices.map(|it| place(it.sites.first(), harness)).collect();
+    let indices: Vec<FileRange> = indices.map(|it| place(it.sites.first(), it, harness)).collect();
     distinct.retain(|(report, _)| {
         !report.headline.starts_with("Invalid ")
-            || !indices.contains(&place(report.sites.first(), harness))
+            || !indices.contains(&place(report.sites.first(), report, harness))
     });
     let mut diagnostics: Vec<Diagnostic> =
         distinct.iter().map(|(report, count)| to_diagnostic(report, *count, harness)).collect();
     diagnostics.sort_by_key(|it| (it.span.range.start, it.message.clone()));
     if reports.iter().any(is_overflow) {
         let message = "There were too many reports to keep. Mend these, and sanitize again.";
-        diagnostics.push(Diagnostic::new(Severity::Warning, harness.kernel.place.clone(), message));
+        diagnostics.push(Diagnostic::new(
+            Severity::Warning,
+            harness.kernels[0].place.clone(),
+            message,
+        ));
     }
     diagnostics
 }
@@ -54,15 +58,16 @@ pub(super) fn to_diagnostics(reports: &[Report], harness: &Harness<'_>) -> Vec<D
 /// The simulator met something that it cannot run.
 pub(super) fn fatal(report: &Report, harness: &Harness<'_>) -> Diagnostic {
     let message = format!("Oclgrind cannot run this: {}.", report.details.join(" "));
-    Diagnostic::error(place(report.sites.first(), harness), message)
+    Diagnostic::error(place(report.sites.first(), report, harness), message)
 }
 
 fn to_diagnostic(report: &Report, count: u64, harness: &Harness<'_>) -> Diagnostic {
     let sites = sites(report);
     let (first, second) = (sites.first().copied(), sites.get(1).copied());
-    let (who, other) = (name(first, harness), name(second, harness));
+    let dimensions = harness.job.steps[step_of(report, harness)].global.len();
+    let (who, other) = (name(first, dimensions), name(second, dimensions));
     let headline = report.headline.as_str();
-    let group = report.group.map_or(String::new(), |it| id(it, harness));
+    let group = report.group.map_or(String::new(), |it| id(it, dimensions));
     let (what, size) = memory(headline, harness);
     let (mut message, note) = if headline.starts_with("Invalid ") && headline.contains(" of size ")
     {
@@ -97,7 +102,7 @@ fn to_diagnostic(report: &Report, count: u64, harness: &Harness<'_>) -> Diagnost
     if count > 1 {
         message += &format!(" Seen {}.", text::counted(count, "time"));
     }
-    let here = place(first, harness);
+    let here = place(first, report, harness);
     let there = second.and_then(|it| it.place.clone()).filter(|it| *it != here);
     let notes = there.map(|place| Note { span: place, message: note.to_owned() });
     Diagnostic { notes: Vec::from_iter(notes), ..Diagnostic::error(here, message) }
@@ -112,14 +117,14 @@ fn memory(headline: &str, harness: &Harness<'_>) -> (String, String) {
         // A negative index borrows from the buffer's number, which counts from 1.
         let number = (address + (1 << (OFFSET_BITS - 1))) >> OFFSET_BITS;
         let memory = harness.plan.memories.get(usize::try_from(number - 1).ok()?)?;
-        let size = memory.initial.element().size().max(1) as i128;
+        let size = memory.initial.element.size().max(1) as i128;
         let (name, index) = (&memory.name, (address - (number << OFFSET_BITS)).div_euclid(size));
         let count = text::counted(memory.initial.count() as u64, "element");
-        Some(match memory.storage {
-            Storage::Buffer { .. } => {
+        Some(match memory.storage.kind {
+            StorageKind::Buffer | StorageKind::Svm => {
                 (format!("{name}[{index}]"), format!(", but `{name}` has {count}"))
             }
-            Storage::Image { .. } => {
+            StorageKind::Image { .. } => {
                 (format!("pixel {index} of `{name}`"), format!(", which has {count}"))
             }
         })
@@ -163,17 +168,23 @@ fn sort_key(report: &Report) -> impl Ord {
     (items, report.group)
 }
 
-fn place(site: Option<&Site>, harness: &Harness<'_>) -> FileRange {
-    site.and_then(|it| it.place.clone()).unwrap_or_else(|| harness.kernel.place.clone())
+/// The index of the first step with the report's kernel.
+fn step_of(report: &Report, harness: &Harness<'_>) -> usize {
+    harness.job.steps.iter().position(|it| it.kernel == report.kernel).unwrap_or(0)
 }
 
-fn name(site: Option<&Site>, harness: &Harness<'_>) -> String {
+fn place(site: Option<&Site>, report: &Report, harness: &Harness<'_>) -> FileRange {
+    site.and_then(|it| it.place.clone())
+        .unwrap_or_else(|| harness.kernels[step_of(report, harness)].place.clone())
+}
+
+fn name(site: Option<&Site>, dimensions: usize) -> String {
     let item = site.and_then(|it| it.work_item);
-    item.map_or_else(|| "a work-group".to_owned(), |it| format!("work-item {}", id(it, harness)))
+    item.map_or_else(|| "a work-group".to_owned(), |it| format!("work-item {}", id(it, dimensions)))
 }
 
-fn id(id: [u64; 3], harness: &Harness<'_>) -> String {
-    match &id.map(|it| it.to_string())[..harness.job.entry.run().global.len()] {
+fn id(id: [u64; 3], dimensions: usize) -> String {
+    match &id.map(|it| it.to_string())[..dimensions] {
         [only] => only.clone(),
         all => format!("({})", all.join(", ")),
     }

@@ -4,7 +4,10 @@ use project::{Diagnostic, Note};
 use protocol::runs::Define;
 use serde_json::Value;
 
-use crate::{Entry, Job};
+use crate::{
+    Entry, Job,
+    source::{Source, joint_digest},
+};
 
 const MAX_VARIANTS: usize = 10_000;
 
@@ -56,15 +59,23 @@ pub(super) async fn check_effect(job: &Job<'_>, sets: &[Vec<Define>]) -> Result<
             let options = options(set);
             let undefined = [&options[..], &[format!("-U{name}")]].concat();
             // A source that cannot be read, or has no kernel, is reported with its variant.
-            let Some(source) = job.read(&options).ok().filter(|it| it.signature.is_some()) else {
+            let Some(sources) =
+                job.read(&options).ok().filter(|it| it.iter().all(|it| it.signature.is_some()))
+            else {
                 continue 'defines;
             };
-            let place =
-                source.overridden_options.iter().find(|it| it.0 == name).map(|it| it.1.clone());
-            let is_used = place.is_none() && source.expanded_options.iter().any(|it| it == name);
-            if is_used || !job.read(&undefined).is_ok_and(|it| it.digest == source.digest) {
+            let overriding = |source: &Source| {
+                source.overridden_options.iter().find(|it| it.0 == name).map(|it| it.1.clone())
+            };
+            let is_used = |source: &Source| {
+                overriding(source).is_none() && source.expanded_options.iter().any(|it| it == name)
+            };
+            let is_same_without =
+                || job.read(&undefined).is_ok_and(|it| joint_digest(&it) == joint_digest(&sources));
+            if sources.iter().any(is_used) || !is_same_without() {
                 continue 'defines;
             }
+            let place = sources.iter().find_map(overriding);
             overridden_at = overridden_at.or(place);
         }
         let error_at = |message: String| job.entry.error_at(&["tune", "defines", head], message);
@@ -82,7 +93,7 @@ pub(super) async fn check_effect(job: &Job<'_>, sets: &[Vec<Define>]) -> Result<
             }
             None => error_at(format!(
                 "{} never reads `{name}`, so its values would make no difference. Correct the name or remove it.",
-                job.entry.run().file
+                job.steps[0].file
             )),
         });
     }

@@ -3,7 +3,10 @@
 use std::{ops::Range, sync::Arc};
 
 use ide::Location;
-use project::{Choice, SourceFile, compile_flags, macro_mentions, manifest::Manifest};
+use project::{
+    Choice, SourceFile, compile_flags, macro_mentions,
+    manifest::{Manifest, Text},
+};
 use serde_json::Value;
 
 use crate::Snapshot;
@@ -41,19 +44,26 @@ pub(super) fn variants(
         return vec![BuildVariant { choice: Choice::default(), options: shared }];
     };
     let in_options = |list: &str, index: usize| {
-        let path = [list, &index.to_string(), "options"].map(str::to_owned);
-        let path = path.each_ref().map(String::as_str);
-        let items = manifest.texts(&path).filter(|it| !it.is_key).map(|it| it.range.clone());
-        located(&manifest.file, macro_mentions(manifest.file.text(), items, name))
+        let (holder, texts) = manifest.texts(&[list, &index.to_string()]);
+        let is_option = |text: &Text| {
+            !text.is_key
+                && text.path[text.path.len() - 2] == "options"
+                && !text.path.iter().any(|it| it == "args")
+        };
+        let items = texts.into_iter().filter(is_option).map(|it| it.range);
+        located(holder, macro_mentions(holder.text(), items, name))
     };
     let mut variants =
         Vec::from_iter(manifest.configurations_of(file.path()).into_iter().map(|index| {
             BuildVariant {
                 choice: Choice {
                     configuration: Some(manifest.configuration_name(index)),
-                    options: Vec::new(),
+                    ..Choice::default()
                 },
-                options: [shared.clone(), in_options("configurations", index)].concat(),
+                options: (manifest.lineage(index).into_iter())
+                    .flat_map(|it| in_options("configurations", it))
+                    .chain(shared.clone())
+                    .collect(),
             }
         }));
     if variants.is_empty() {
@@ -62,9 +72,9 @@ pub(super) fn variants(
     let default = context.configuration.map(|it| it.1);
     for (index, run) in manifest.contents.runs.iter().enumerate() {
         let own = [in_options("runs", index), in_tune(&manifest, index, name)].concat();
-        if own.is_empty()
-            || snapshot.files.identity(&manifest.resolve(&run.file)) != file.identity()
-        {
+        let is_this =
+            |it: &String| snapshot.files.identity(&manifest.resolve(it)) == file.identity();
+        if own.is_empty() || !run.files().any(is_this) {
             continue;
         }
         let configuration = run.configuration.clone().or(default.clone());
@@ -77,8 +87,8 @@ pub(super) fn variants(
                 Value::String(text) => format!("-D{name}={text}"),
                 other => format!("-D{name}={other}"),
             });
-        let choice =
-            Choice { configuration, options: run.options.iter().cloned().chain(defines).collect() };
+        let options = run.options.iter().cloned().chain(defines).collect();
+        let choice = Choice { configuration, options, is_replay: run.recorded.is_some() };
         variants.push(BuildVariant { choice, options: [base.options.clone(), own].concat() });
     }
     variants
@@ -86,13 +96,14 @@ pub(super) fn variants(
 
 /// The names and the values of a run's tuned defines.
 fn in_tune(manifest: &Manifest, run: usize, name: &str) -> Vec<Option<Location>> {
-    let (text, run) = (manifest.file.text(), run.to_string());
-    let path = ["runs", &run, "tune", "defines"];
-    let words = manifest.texts(&path).filter(|it| it.path.len() > path.len()).flat_map(|item| {
+    let path = ["runs", &run.to_string(), "tune", "defines"];
+    let (holder, texts) = manifest.texts(&path);
+    let text = holder.text();
+    let words = texts.into_iter().filter(|it| it.path.len() > path.len()).flat_map(|item| {
         let tokens = syntax::lexer::lex(&text[item.range.clone()]).map(|token| token.range());
         tokens.map(move |token| item.range.start + token.start..item.range.start + token.end)
     });
-    located(&manifest.file, words.filter(|it| text[it.clone()] == *name).collect())
+    located(holder, words.filter(|it| text[it.clone()] == *name).collect())
 }
 
 fn located(file: &SourceFile, ranges: Vec<Range<usize>>) -> Vec<Option<Location>> {

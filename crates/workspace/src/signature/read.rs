@@ -1,8 +1,9 @@
 //! The kernels that the front end has found, in the terms of a run.
 
 use arrays::{Field, Record, Scalar, Type};
+use base::ImageShape;
 use project::FileRange;
-use reference::{BuiltIn, Image, Opaque, Scope, WorkItemQuery};
+use reference::{BuiltIn, Opaque, Scope, WorkItemQuery};
 use rustc_hash::FxHashSet;
 use sema::{
     Access, AddressSpace, Analysis, Body, Function, Length, Model, SymbolId, TypeKind, Value,
@@ -79,9 +80,10 @@ fn kind(model: &Model, ty: sema::Type) -> Option<Kind> {
                 AddressSpace::Private | AddressSpace::Generic => return None,
             }
         }
-        TypeKind::Image(Image::Image2d) => {
-            Kind::Image { writable: ty.access().is_some_and(|it| it != Access::ReadOnly) }
-        }
+        TypeKind::Image(image) => Kind::Image {
+            shape: ImageShape::from_name(&image.name().replace("_depth", ""))?,
+            writable: ty.access().is_some_and(|it| it != Access::ReadOnly),
+        },
         TypeKind::Opaque(Opaque::Sampler) => Kind::Sampler,
         _ => Kind::Value(data_type(model, ty, 0)?),
     })

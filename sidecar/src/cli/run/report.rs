@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use protocol::runs::{Buffer, Location, Report, Severity, Statistics, VariantState, text};
+use protocol::runs::{Buffer, Report, Severity, Statistics, VariantState, text};
+
+use crate::cli::common::{relative, relative_location};
 
 /// Paths are shown from `folder`.
 pub(super) fn render(report: &Report, folder: &Path) -> String {
@@ -19,6 +21,13 @@ pub(super) fn render(report: &Report, folder: &Path) -> String {
             "time",
             format!("median {median} · minimum {minimum} · spread {spread} · {launches} timed"),
         );
+    }
+    for step in &report.steps {
+        row(&step.median_ms.map_or("step".to_owned(), text::milliseconds), step.to_string());
+    }
+    for trial in &report.trials {
+        let reason = trial.reason.as_ref().map_or(String::new(), |it| format!(" {it}"));
+        row(&trial.verdict(), format!("{}.{reason}", trial.name()));
     }
     if let Some(overhead) = &report.overhead {
         row("apart", overhead.to_string());
@@ -47,7 +56,7 @@ pub(super) fn render(report: &Report, folder: &Path) -> String {
     if report.printed_omitted > 0 {
         lines.push(format!("({} more was printed)", text::bytes(report.printed_omitted)));
     }
-    let place = |it: &Location| Location { file: relative(&it.file, folder), ..it.clone() };
+    let place = |it| relative_location(it, folder);
     for problem in &report.problems {
         let severity = if problem.severity == Severity::Error { "error" } else { "warning" };
         lines.push(format!("{}: {severity}: {}", place(&problem.location), problem.message));
@@ -77,8 +86,4 @@ fn describe(buffer: &Buffer, folder: &Path) -> Vec<String> {
     }
     lines.extend(buffer.saved.iter().map(|it| format!("saved to {}", relative(it, folder))));
     lines
-}
-
-fn relative(path: &str, folder: &Path) -> String {
-    Path::new(path).strip_prefix(folder).map_or(path.to_owned(), |it| it.display().to_string())
 }

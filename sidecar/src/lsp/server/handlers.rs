@@ -84,6 +84,8 @@ pub(super) fn dispatch(server: &mut Server, message: Message) {
         .on_loop(protocol::runs::ReadPage::METHOD, runs::page)
         .on_loop(protocol::runs::ReadPreview::METHOD, runs::preview)
         .on_loop(protocol::runs::Release::METHOD, runs::release)
+        .on_loop(protocol::recording::Record::METHOD, super::recordings::record)
+        .on_loop(protocol::recording::LastRecording::METHOD, super::recordings::last_recording)
         .off_loop("opencl/debug/panic", panic)
         .finish();
 }

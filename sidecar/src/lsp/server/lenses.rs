@@ -67,7 +67,7 @@ fn lenses(check: &Check, kernel_resources: Option<(String, Arc<[Kernel]>)>) -> V
             let selection = Selection { uri: check.uri.0.clone(), kernel: Some(name.clone()) };
             // A macro may define several kernels at once.
             let which = if on_line.len() > 1 { format!(" {name}") } else { String::new() };
-            let actions = Mode::ALL.map(|mode| {
+            let actions = Mode::LENSES.map(|mode| {
                 let title = format!("{}{which}", mode.title());
                 json!({ "title": title, "command": mode.command(), "arguments": [selection] })
             });

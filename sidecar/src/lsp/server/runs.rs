@@ -6,13 +6,13 @@ use arrays::Array;
 use project::Inputs;
 use protocol::runs::{BufferId, Mode, Outcome, Report, RunParams, RunResult};
 use runs::{Entry, Results, RunRequest};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::sync::oneshot;
 
-use super::{Event, Phase, Server, handlers::find_entry};
+use super::{Event, Phase, Server, handlers::find_entry, progress::Progress};
 use crate::{
     lsp::{
-        client::{Client, Error, ErrorCode, Result},
+        client::{Error, ErrorCode, Result},
         panic_boundary::catch_panic,
     },
     runtime,
@@ -123,16 +123,21 @@ impl Server {
             snapshot: self.workspace.clone(),
             mode,
             target: self.target().cloned().ok_or_else(|| advice.join(" ")),
+            is_target_picked: self.settings.device_id != 0,
+            targets: self.catalog().map(|it| it.targets().to_vec()).unwrap_or_default(),
+            replay_options: Vec::new(),
             build_limits: runtime::limits(&self.settings),
         };
         let (stop_on_drop, stopped) = oneshot::channel();
         self.runs.running = Some(Running { request, stop_on_drop: Some(stop_on_drop) });
-        let progress = Progress { client: self.client.clone(), token: work_done_token };
-        let (events, runtime) = (self.events.clone(), self.runtime.clone());
+        let (client, events, runtime) =
+            (self.client.clone(), self.events.clone(), self.runtime.clone());
         // A run mostly waits for its worker, so it takes no thread of the pool.
         self.runtime.spawn_blocking(move || {
-            progress.send(
-                json!({ "kind": "begin", "title": format!("{} {}", mode.title(), entry.name) }),
+            let progress = Progress::begin(
+                &client,
+                work_done_token,
+                &format!("{} {}", mode.title(), entry.name),
             );
             let result = catch_panic("the run", || {
                 let (manifest, index) = find_entry(&run_request.snapshot, &entry)?;
@@ -141,7 +146,7 @@ impl Server {
                 Ok(runtime
                     .block_on(run_request.perform(entry, &report, async { _ = stopped.await })))
             });
-            progress.send(json!({ "kind": "end" }));
+            progress.end();
             _ = events.send(Event::Run(Box::new(Done(result.flatten()))));
         });
     }
@@ -150,34 +155,4 @@ impl Server {
 /// The key under which a run's diagnostics are published. Those of Sanitize stay while the kernel is run or tuned.
 fn list_name(mode: Mode) -> &'static str {
     if mode == Mode::Sanitize { "opencl:sanitize" } else { "opencl:run" }
-}
-
-struct Progress {
-    client: Client,
-    token: Option<Value>,
-}
-
-enum WorkDone {}
-
-impl protocol::Notification for WorkDone {
-    const METHOD: &'static str = "$/progress";
-    type Params = Value;
-}
-
-impl Progress {
-    fn report(&self, message: &str, share: Option<f64>) {
-        let mut value = json!({ "kind": "report", "message": message });
-        if let Some(share) = share {
-            value["percentage"] = ((share * 100.0) as u32).into();
-        }
-        self.send(value);
-    }
-
-    fn send(&self, value: Value) {
-        if let Some(token) = &self.token {
-            let params = json!({ "token": token, "value": value });
-            // Writing to a named pipe blocks on the runtime, which a run is inside of.
-            tokio::task::block_in_place(|| self.client.notify_ours::<WorkDone>(&params));
-        }
-    }
 }

@@ -32,7 +32,8 @@ pub fn keep_setup(
             (Some(old), Some(new)) => old.set_value(new),
             (Some(old), None) => old.remove(),
             (None, Some(new)) => {
-                _ = run.insert(run.get("global")?.property_index() + 1, "local", new)
+                let before = run.get("global").or_else(|| run.get("extends"))?;
+                _ = run.insert(before.property_index() + 1, "local", new)
             }
             (None, None) => {}
         }

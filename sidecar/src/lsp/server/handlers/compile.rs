@@ -99,7 +99,11 @@ fn job(server: &Server, params: CompileParams) -> anyhow::Result<Job> {
     Ok(Job {
         permit,
         file,
-        choice: Choice { configuration: params.configuration, options: params.build_options },
+        choice: Choice {
+            configuration: params.configuration,
+            options: params.build_options,
+            is_replay: false,
+        },
         recipe: params.recipe,
         destination: params.output.as_deref().map(path).transpose()?,
         limits: runtime::limits(&server.settings),

@@ -87,7 +87,7 @@ pub(super) fn shutdown(server: &mut Server, id: Value, _: IgnoredAny) {
 
 pub(super) fn cancel(server: &mut Server, params: lsp::CancelParams) -> Result<()> {
     let id = json!(params.id);
-    if !server.stop_runs(|it| *it == id) {
+    if !server.stop_runs(|it| *it == id) && !server.stop_recording(&id) {
         server.client.fail(&id, ErrorCode::Cancelled, "The request was cancelled.");
     }
     Ok(())

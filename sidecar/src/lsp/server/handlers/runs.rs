@@ -35,12 +35,22 @@ pub(super) fn list(server: &mut Server, id: Value, selection: Selection) {
                 .as_ref()
                 .is_none_or(|ours| file.is_ok_and(|it| it.identity() == ours.identity()))
         };
-        let entries = manifest.iter().flat_map(|manifest| {
-            manifest.contents.runs.iter().filter(|it| is_in_file(manifest, &it.file))
-        });
-        let mut runs: Vec<Listed> = entries
-            .map(|it| Listed { kernel: it.kernel.clone(), name: Some(it.name.clone()) })
-            .collect();
+        let mut runs = Vec::new();
+        if let Some(manifest) = &manifest {
+            for (index, run) in manifest.contents.runs.iter().enumerate() {
+                let defined_in = run.recorded.as_ref().map(|it| it.defined_in.as_str());
+                let mut steps = runs::Entry { manifest, index }.steps();
+                steps.retain(|step| is_in_file(manifest, defined_in.unwrap_or(step.file)));
+                // A run with several steps is listed once, under the kernel that is asked for.
+                let wanted = steps
+                    .iter()
+                    .find(|it| selection.kernel.as_ref().is_none_or(|kernel| it.kernel == kernel));
+                runs.extend(wanted.map(|it| Listed {
+                    kernel: it.kernel.to_owned(),
+                    name: Some(run.name.clone()),
+                }));
+            }
+        }
         for (kernel, _) in check
             .iter()
             .flat_map(|it| it.units())
@@ -75,7 +85,11 @@ pub(super) fn draft(server: &mut Server, id: Value, selection: Selection) {
         to_protocol(
             &documents,
             name,
-            workspace::ManifestEdit::add_run(&file, manifest.is_none(), &entry),
+            workspace::ManifestEdit::add_run(
+                &file,
+                manifest.as_ref().is_none_or(|it| !it.exists),
+                &entry,
+            ),
         )
     });
 }
@@ -123,11 +137,14 @@ pub(in crate::lsp::server) fn find_entry(
     entry: &Entry,
 ) -> Result<(Arc<Manifest>, usize)> {
     let path = saved_path(&entry.manifest)?;
-    // The search would go on upward, to another project's run of the same name.
-    if let Err(error) = workspace.files.read(&path) {
-        return Err(failed(format!("{} cannot be read: {error}.", path.display())));
+    let found = runs::find(workspace, path.parent().unwrap_or(&path), &entry.name);
+    // The search would go on upward, to another project's run of the same name. One with only recordings has no file.
+    match workspace.files.read(&path) {
+        Err(error) if !found.as_ref().is_ok_and(|it| it.0.file.path() == path) => {
+            Err(failed(format!("{} cannot be read: {error}.", path.display())))
+        }
+        _ => found.map_err(failed),
     }
-    runs::find(workspace, path.parent().unwrap_or(&path), &entry.name).map_err(failed)
 }
 
 fn find_check(server: &Server, selection: &Selection) -> Option<Arc<Check>> {

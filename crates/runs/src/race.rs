@@ -1,29 +1,24 @@
-//! Times the entry and the fastest variants again, and decides between them.
+//! Times several versions of a kernel against each other, and decides between them.
 //!
 //! They take turns in rounds, in a new order each time, on one worker with one set of buffers. A change in the
-//! machine's load then meets all alike. One variant beats another only if it wins more rounds, each by a margin, than
+//! machine's load then meets all alike. One version beats another only if it wins more rounds, each by a margin, than
 //! chance can explain: a sign test, which assumes nothing about how the times are distributed.
 
 use std::{
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
-    rc::Rc,
     time::{Duration, Instant},
 };
 
 use driver::launch::{Sample, Series};
-use protocol::runs::{Report, Timing, Variant};
+use protocol::runs::Timing;
 
-use super::defines;
 use crate::{
-    Failure, Job,
+    Failure,
     clock::Clock,
-    harness::{Harness, Kernel},
-    plan::Plan,
+    harness::{Harness, Kernel, Locals},
     timing,
 };
 
-/// How many variants are compared with the entry.
-const CHALLENGERS: usize = 4;
 const SERIES_PER_ROUND: Series = Series { most: 9, within: Duration::from_millis(10) };
 
 /// The same code differs by this much with where it lies in memory.
@@ -36,118 +31,69 @@ const SIGNIFICANCE: f64 = 0.0005;
 const MIN_ROUNDS: usize = 11;
 const MAX_ROUNDS: usize = 60;
 
-/// No further round begins after this, once there are [`MIN_ROUNDS`].
-const BUDGET: Duration = Duration::from_secs(8);
-
 /// A launch this long averages the load by itself, so three rounds that are far apart settle it.
 const SLOW_MS: f64 = 500.0;
 
-struct Finalist {
-    /// Its index among the variants.
-    variant: usize,
+pub(crate) struct Finalist {
+    /// The index of the harness that holds its kernels.
     harness: usize,
-    kernel: Kernel,
-    local: Option<Vec<u64>>,
+    pub(crate) kernels: Vec<Kernel>,
+    locals: Vec<Option<Vec<u64>>>,
     rounds: Vec<Vec<Sample>>,
 }
 
-/// Sets the best and the tied variants, and the new times. Fails with the index of a variant that no longer works.
-pub(super) async fn decide(
-    job: &Job<'_>,
-    plan: Option<Rc<Plan>>,
-    report: &mut Report,
-) -> Result<(), (usize, Failure)> {
-    let shortlist = shortlist(&report.variants);
-    if shortlist.len() < 2 {
-        report.best = shortlist.first().copied();
-        return Ok(());
+/// Finalists go by their indices.
+pub(crate) struct Standings {
+    pub(crate) best: usize,
+    /// Those that the best does not beat.
+    pub(crate) tied: Vec<usize>,
+    pub(crate) timings: Vec<Timing>,
+}
+
+impl Finalist {
+    pub(crate) fn new(harness: usize, kernels: Vec<Kernel>, locals: &Locals) -> Finalist {
+        Finalist { harness, kernels, locals: locals.to_vec(), rounds: Vec::new() }
     }
-    let (mut harnesses, mut finalists) = (Vec::new(), Vec::new());
-    for variant in shortlist {
-        let finalist =
-            load_finalist(job, &plan, &mut harnesses, variant, &report.variants[variant]).await;
-        finalists.push(finalist.map_err(|it| (variant, it))?);
-    }
-    for harness in &harnesses {
+}
+
+/// If `first_holds_title`, the first finalist is the best unless another beats it. No further round begins after
+/// `budget`, once there are enough. Fails with the index of a finalist that no longer works.
+pub(crate) async fn run(
+    harnesses: &mut [Harness<'_>],
+    finalists: &mut [Finalist],
+    first_holds_title: bool,
+    budget: Duration,
+) -> Result<Standings, (usize, Failure)> {
+    for harness in &*harnesses {
         harness.wait_for_baseline().await;
     }
-
-    let start = Instant::now();
+    let (start, mut round) = (Instant::now(), 0);
     let mut order: Vec<usize> = (0..finalists.len()).collect();
-    for round in 1.. {
+    loop {
+        round += 1;
         order.sort_by_key(|finalist| {
             BuildHasherDefault::<DefaultHasher>::default().hash_one((round, *finalist))
         });
         for &index in &order {
             let finalist = &mut finalists[index];
             let harness = &mut harnesses[finalist.harness];
-            harness.kernel = finalist.kernel.clone();
-            let samples = harness.launch(finalist.local.as_deref(), SERIES_PER_ROUND).await;
-            finalist.rounds.push(samples.map_err(|it| (finalist.variant, it))?);
+            harness.kernels.clone_from(&finalist.kernels);
+            let samples = harness.launch(&finalist.locals, SERIES_PER_ROUND).await;
+            finalist.rounds.push(samples.map_err(|it| (index, it))?);
         }
-        let clock = clock(&harnesses, &finalists);
+        let clock = clock(harnesses, finalists);
         let medians = |finalist: &Finalist| {
             finalist.rounds.iter().map(|it| timing::summarize(it, clock).median_ms).collect()
         };
         let times: Vec<Vec<f64>> = finalists.iter().map(medians).collect();
-        let (best, tied) = standings(&times, finalists[0].variant == 0);
-        if tied.is_empty() || round >= MAX_ROUNDS || round >= MIN_ROUNDS && start.elapsed() > BUDGET
+        let (best, tied) = standings(&times, first_holds_title);
+        if tied.is_empty() || round >= MAX_ROUNDS || round >= MIN_ROUNDS && start.elapsed() > budget
         {
-            for finalist in &finalists {
-                report.variants[finalist.variant].timing =
-                    Some(timing::summarize(&finalist.rounds.concat(), clock));
-            }
-            report.best = Some(finalists[best].variant);
-            report.tied = tied.into_iter().map(|it| finalists[it].variant).collect();
-            break;
+            let timings =
+                finalists.iter().map(|it| timing::summarize(&it.rounds.concat(), clock)).collect();
+            return Ok(Standings { best, tied, timings });
         }
     }
-    Ok(())
-}
-
-/// The entry if it works, and then the fastest of the others.
-fn shortlist(variants: &[Variant]) -> Vec<usize> {
-    let mut timed: Vec<(usize, &Timing)> = variants
-        .iter()
-        .enumerate()
-        .filter_map(|(index, it)| Some((index, it.timing.as_ref()?)))
-        .collect();
-    // Load spoils the minimum less than the median.
-    let rank = |(index, timing): &(usize, &Timing)| {
-        if *index == 0 { 0.0 } else { timing.minimum_ms * timing.median_ms }
-    };
-    timed.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
-    timed.into_iter().take(1 + CHALLENGERS).map(|it| it.0).collect()
-}
-
-/// Builds a variant on the harness that has its parameters, and launches it once, which may compile it for its size.
-async fn load_finalist<'a>(
-    job: &'a Job<'a>,
-    plan: &Option<Rc<Plan>>,
-    harnesses: &mut Vec<Harness<'a>>,
-    index: usize,
-    variant: &Variant,
-) -> Result<Finalist, Failure> {
-    let source = job.read(&defines::options(&variant.setup.defines))?;
-    let fits = |harness: &Harness<'_>| {
-        source.signature.as_ref().is_some_and(|it| it.parameters == harness.plan.parameters)
-    };
-    let position = harnesses.iter().position(fits);
-    match position.map(|it| &mut harnesses[it]) {
-        Some(harness) => harness.kernel = Kernel::load(job, &mut harness.launcher, &source).await?,
-        None => harnesses.push(Harness::on_device(job, &source, plan.clone()).await?),
-    }
-    let position = position.unwrap_or(harnesses.len() - 1);
-    let (harness, local) = (&mut harnesses[position], variant.setup.local.clone());
-    harness.launch_on_initial_data(local.as_deref()).await?;
-    harness.outputs(local.as_deref()).await?;
-    Ok(Finalist {
-        variant: index,
-        harness: position,
-        kernel: harness.kernel.clone(),
-        local,
-        rounds: Vec::new(),
-    })
 }
 
 /// One clock for all, so that it favours none: the wall clock if any finalist's times cannot be true.
@@ -158,13 +104,13 @@ fn clock(harnesses: &[Harness<'_>], finalists: &[Finalist]) -> Clock {
 }
 
 /// The finalist to use and those that it does not beat, from each one's time in each round.
-fn standings(times: &[Vec<f64>], is_first_the_entry: bool) -> (usize, Vec<usize>) {
+fn standings(times: &[Vec<f64>], first_holds_title: bool) -> (usize, Vec<usize>) {
     let median = |finalist: usize| {
         let mut sorted = times[finalist].clone();
         sorted.sort_by(f64::total_cmp);
         sorted[sorted.len() / 2]
     };
-    let may_win = |it: &usize| !is_first_the_entry || *it == 0 || beats(&times[*it], &times[0]);
+    let may_win = |it: &usize| !first_holds_title || *it == 0 || beats(&times[*it], &times[0]);
     let best = (0..times.len())
         .filter(may_win)
         .min_by(|a, b| median(*a).total_cmp(&median(*b)))

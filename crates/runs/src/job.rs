@@ -1,0 +1,84 @@
+//! An entry on one device, in one mode: all that the work on it needs.
+
+use std::{cell::RefCell, rc::Rc};
+
+use driver::{Session, devices::Target, flatten_unit};
+use project::{Diagnostic, Inputs};
+use protocol::runs::Mode;
+use workspace::Snapshot;
+
+use crate::{
+    Entry, Failure, RunRequest, Step,
+    outputs::References,
+    source::{self, Source},
+};
+
+#[derive(Clone)]
+pub(crate) struct Job<'a> {
+    pub(crate) request: &'a RunRequest,
+    pub(crate) entry: Entry<'a>,
+    pub(crate) steps: Vec<Step<'a>>,
+    /// `None` under Sanitize, and on a machine with no device.
+    pub(crate) target: Option<&'a Target>,
+    /// Frozen, with the device's macros.
+    pub(crate) snapshot: Snapshot,
+    /// Build options after each step's own.
+    pub(crate) options: Vec<String>,
+    pub(crate) references: Rc<References>,
+    /// Set while another kernel stands in for the entry's, as its reference: the names of the entry's parameters.
+    pub(crate) replaced_parameters: Option<Vec<String>>,
+    /// The files that the results depend on.
+    pub(crate) inputs: &'a RefCell<Inputs>,
+    /// Reports progress: a short message, and the fraction that is done if that is known.
+    pub(crate) progress: &'a dyn Fn(&str, Option<f64>),
+}
+
+impl<'a> Job<'a> {
+    pub(crate) fn mode(&self) -> Mode {
+        self.request.mode
+    }
+
+    /// The same job on a device, whose driver is asked for the macros that the sources test.
+    pub(crate) async fn on(&self, target: Option<&'a Target>) -> Job<'a> {
+        let job = Job {
+            target,
+            snapshot: self.snapshot.for_device(target.map(|it| &it.info)),
+            ..self.clone()
+        };
+        job.learn_macros().await;
+        job
+    }
+
+    pub(crate) async fn learn_macros(&self) {
+        let (Some(target), mut session) = (self.target, Session::of_this_program()) else { return };
+        for unit in
+            self.steps.iter().filter_map(|it| source::unit(it, &self.options, &self.snapshot).ok())
+        {
+            let source = flatten_unit(self.request.permit, &unit, &self.snapshot.files).0;
+            session
+                .learn_macros(target, &unit, &source, &self.snapshot, self.request.build_limits)
+                .await;
+        }
+    }
+
+    pub(crate) fn target(&self) -> Result<&'a Target, Diagnostic> {
+        let reason = || self.request.target.as_ref().err().cloned().unwrap_or_default();
+        self.target.ok_or_else(|| self.entry.error_at(&["name"], reason()))
+    }
+
+    /// Reads each step's kernel, with these options after all others.
+    pub(crate) fn read(&self, options: &[String]) -> Result<Vec<Source>, Failure> {
+        let options = [&self.options, options].concat();
+        let read = |step| {
+            let unit = source::unit(step, &options, &self.snapshot)?;
+            Ok(source::source(
+                self.request.permit,
+                step,
+                &unit,
+                &self.snapshot,
+                &mut self.inputs.borrow_mut(),
+            )?)
+        };
+        self.steps.iter().map(read).collect()
+    }
+}
