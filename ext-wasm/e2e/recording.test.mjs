@@ -20,14 +20,19 @@ async function answer({ page }, placeholder, text) {
   await page.keyboard.press("Enter");
 }
 
-/** The two panels share an editor group, and only the one in front is visible. */
-const frontPanel = ({ page }) => page.frameLocator("iframe.webview.ready:visible").frameLocator("#active-frame");
+/** The page of whichever panel holds this. */
+function panelWith({ page }, selector) {
+  return eventually(async () => {
+    for (const frame of page.frames()) if (await frame.locator(selector).count()) return frame;
+    assert.fail(`No panel has ${selector}`);
+  });
+}
 
 test("a recorded kernel replays, and fails once it is broken", async (t) => {
   const editor = await editorWithScan(t);
   await editor.palette("OpenCL: Record a Program");
   await answer(editor, "./build/blur", "./scan");
-  const panel = frontPanel(editor);
+  const panel = await panelWith(editor, ".kernels");
   await panel.locator(".summary.passed", { hasText: "Recorded 1 configuration and 3 runs." }).waitFor();
   const row = panel.locator(".kernels tr", { hasText: "add_totals" });
   assert.equal(await row.locator("td").first().textContent(), "20");
@@ -41,13 +46,19 @@ test("a recorded kernel replays, and fails once it is broken", async (t) => {
     editor.host(({ window: { activeTextEditor: it } }) => it?.document.lineAt(it.selection.active.line).text ?? "");
   await eventually(async () => assert.match(await cursorLine(), /kernel void add_totals/));
   await row.getByRole("button", { name: "Run", exact: true }).click();
-  await panel.locator(".summary.passed", { hasText: "gave the program's outputs" }).waitFor();
+  const results = await panelWith(editor, ".timing");
+  await results.locator(".summary.passed", { hasText: "gave the program's outputs" }).waitFor();
 
+  await editor.command("workbench.action.focusFirstEditorGroup");
   await editor.open("scan.cl");
   await editor.replace("part[item] += earlier;", "part[item] = earlier;");
   await editor.command("cursorTop");
-  await lens(editor, /^Run$/).click();
-  await panel.locator(".summary.failed", { hasText: "no longer gives the program's outputs" }).waitFor();
+  // An edit and a scroll both replace the lenses, and a click on an old one is lost.
+  await eventually(async () => {
+    await lens(editor, /^Run$/).click();
+    await results.getByRole("heading", { name: "scan_groups" }).waitFor({ timeout: 2000 });
+  });
+  await results.locator(".summary.failed", { hasText: "no longer gives the program's outputs" }).waitFor();
   const marked = async () => (await editor.diagnostics("scan.cl")).filter((it) => /are wrong/.test(it.message));
   await eventually(async () => assert.equal((await marked())[0]?.line, 3));
   await editor.screenshot("replay-failed");
@@ -61,7 +72,10 @@ test("a recorded kernel replays, and fails once it is broken", async (t) => {
 
 test("Stop keeps what was recorded, and a failed call is marked on its kernel", async (t) => {
   const host = example("scan.c")
-    .replace("2, GROUP * sizeof(cl_uint), NULL);", "2, GROUP * sizeof(cl_uint), NULL);\nclSetKernelArg(scan_groups, 1, 2, &groups);")
+    .replace(
+      "2, GROUP * sizeof(cl_uint), NULL);",
+      "2, GROUP * sizeof(cl_uint), NULL);\nclSetKernelArg(scan_groups, 1, 2, &groups);",
+    )
     .replace("return 0;", "fflush(stdout); for (;;) {}");
   const editor = await editorWithScan(t, host);
   await editor.palette("OpenCL: Record a Program");

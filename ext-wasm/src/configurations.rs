@@ -23,7 +23,7 @@ fn item(context: &BuildContextParams, includer: Option<&str>) -> Option<Item> {
     let (mut words, mut sentences) = (Vec::new(), Vec::new());
     if let Some(name) = &context.configuration {
         words.push(name.clone());
-        sentences.push(format!("Built with the configuration {name} of opencl.json."));
+        sentences.push(format!("Built with the configuration {name}."));
     }
     if let Some(kernel) = includer {
         words.push(format!("via {kernel}"));

@@ -98,6 +98,8 @@ export const ORACLES = [
   program("ocloc", ["intel-opencl-icd"]),
   program("clangd-19", ["clangd-19"]),
   program("oclgrind", ["oclgrind"]),
+  program("git", ["git"], ["git"]),
+  program("kill", ["procps"]),
 ];
 
 /** @type {Tool} */

@@ -93,6 +93,8 @@ pub struct KernelTimes {
     pub launches: u64,
     /// The launches that the times are of. The program may end before it has waited for the last ones.
     pub timed: u64,
+    /// Those among them whose time is taken from a like launch. Of many short ones only a sample is measured.
+    pub estimated: u64,
     pub total_ms: f64,
     pub median_ms: f64,
     /// Of all kernels' time, from 0 to 1.
@@ -122,6 +124,8 @@ pub struct TransferTimes {
     pub kind: String,
     pub count: u64,
     pub bytes: u64,
+    /// As [`KernelTimes::estimated`].
+    pub estimated: u64,
     pub total_ms: f64,
 }
 
@@ -177,6 +181,19 @@ impl BuildTimes {
     }
 }
 
+impl TransferTimes {
+    pub const HEADINGS: [&str; 3] = ["Times", "Size", "Total"];
+
+    /// One for each of [`TransferTimes::HEADINGS`].
+    pub fn cells(&self) -> [String; 3] {
+        [text::count(self.count), text::bytes(self.bytes), total(self.total_ms, self.estimated)]
+    }
+}
+
+fn total(milliseconds: f64, estimated: u64) -> String {
+    format!("{}{}", if estimated > 0 { "≈ " } else { "" }, text::milliseconds(milliseconds))
+}
+
 impl KernelTimes {
     pub const HEADINGS: [&str; 4] = ["Launches", "Total", "Median", "Share"];
 
@@ -191,7 +208,7 @@ impl KernelTimes {
         let figure = |text: String| if self.timed == 0 { "-".to_owned() } else { text };
         [
             text::count(self.launches) + &remark,
-            figure(text::milliseconds(self.total_ms)),
+            figure(total(self.total_ms, self.estimated)),
             figure(text::milliseconds(self.median_ms)),
             figure(format!("{:.1}%", 100.0 * self.share)),
         ]

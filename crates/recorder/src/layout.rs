@@ -22,9 +22,9 @@ pub(crate) const TIMELINE_EXTENSION: &str = "timeline";
 /// One command of a timeline: four numbers in the machine's byte order.
 ///
 /// 0. [`UNUSED`], a kind of transfer, or [`FIRST_KERNEL`] plus a kernel's number in the journal.
-/// 1. The bytes that it moves.
+/// 1. Its size: the bytes that it moves, or its work-items.
 /// 2. When it began, in nanoseconds since 1970.
-/// 3. Its nanoseconds on the device, or [`UNTIMED`].
+/// 3. Its nanoseconds on the device, [`UNTIMED`] or [`SKIPPED`].
 pub(crate) type Slot = [u64; 4];
 
 pub(crate) const UNUSED: u64 = 0;
@@ -35,4 +35,12 @@ pub(crate) const FILL: u64 = 4;
 pub(crate) const MAP: u64 = 5;
 pub(crate) const FIRST_KERNEL: u64 = 16;
 
+/// The program ended before the command's time was read.
 pub(crate) const UNTIMED: u64 = u64::MAX;
+/// The command was not timed, because others of its [`family`] stand for it.
+pub(crate) const SKIPPED: u64 = u64::MAX - 1;
+
+/// Commands of one kind and about one size.
+pub(crate) fn family([what, size, ..]: &Slot) -> (u64, u32) {
+    (*what, size.leading_zeros())
+}

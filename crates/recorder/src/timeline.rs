@@ -2,15 +2,25 @@
 //!
 //! A command gets a slot when it is enqueued, in a file that is mapped into memory: that costs no system call, and
 //! survives a crash. Its event is kept, and read when the program has waited for the device anyway.
+//!
+//! On a GPU, an event with times can cost more than a short kernel. So of many short commands that are alike, only a
+//! sample is timed.
 
 use std::{
-    collections::VecDeque, ffi::c_int, fs::File, io::Write, mem, os::fd::AsRawFd, ptr, sync::Mutex,
+    collections::{BTreeMap, VecDeque},
+    ffi::c_int,
+    fs::File,
+    io::Write,
+    mem,
+    os::fd::AsRawFd,
+    ptr,
+    sync::Mutex,
 };
 
 use crate::{
     api::{self, Driver, Handle, SUCCESS, Status},
     journal::{self, Object},
-    layout::{FIRST_KERNEL, Slot, TIMELINE_EXTENSION, UNTIMED, UNUSED},
+    layout::{FIRST_KERNEL, SKIPPED, Slot, TIMELINE_EXTENSION, UNTIMED, UNUSED, family},
     objects::lock,
     session,
 };
@@ -22,6 +32,10 @@ const MAX_CHUNKS: usize = 512;
 const COLLECT_EVERY: usize = 256;
 /// Commands mostly end in order, so a search for finished ones gives up after this many that are not.
 const MAX_UNFINISHED: usize = 8;
+/// So many of a family are all timed, and after those one in so many.
+const SAMPLE_PERIOD: u64 = 128;
+/// A family whose last command took this many nanoseconds is timed throughout, as that then costs little.
+const LONG_COMMAND: u64 = 250_000;
 
 unsafe extern "C" {
     fn mmap(
@@ -41,6 +55,13 @@ struct Timeline {
     /// Set once no more slots can be had.
     is_full: bool,
     pending: VecDeque<Pending>,
+    families: BTreeMap<(u64, u32), Family>,
+}
+
+#[derive(Default)]
+struct Family {
+    count: u64,
+    is_long: bool,
 }
 
 /// A command whose time is not known yet. It holds a reference to its event.
@@ -55,20 +76,22 @@ static TIMELINE: Mutex<Timeline> = Mutex::new(Timeline {
     free: &mut [],
     is_full: false,
     pending: VecDeque::new(),
+    families: BTreeMap::new(),
 });
 
 /// Enqueues a command and adds it to the timeline. `event` is where the program wants the event, if it does.
 pub(crate) unsafe fn track(
     driver: &Driver,
-    [what, bytes]: [u64; 2],
+    [what, size]: [u64; 2],
     event: *mut Handle,
     enqueue: impl FnOnce(*mut Handle) -> Status,
 ) -> Status {
     if session::is_forked() {
         return enqueue(event);
     }
-    let (mut own, enqueued) = (ptr::null_mut(), session::now());
-    let status = enqueue(if event.is_null() { &raw mut own } else { event });
+    let (mut own, mut command) = (ptr::null_mut(), [what, size, session::now(), SKIPPED]);
+    let is_sampled = lock(&TIMELINE).families.entry(family(&command)).or_default().takes_next();
+    let status = enqueue(if event.is_null() && is_sampled { &raw mut own } else { event });
     if status != SUCCESS {
         return status;
     }
@@ -77,19 +100,37 @@ pub(crate) unsafe fn track(
         driver.clRetainEvent(own);
     }
     let mut timeline = lock(&TIMELINE);
-    let Some(slot) = timeline.next_slot().filter(|_| !own.is_null()) else {
-        drop(timeline);
-        driver.clReleaseEvent(own);
-        return status;
-    };
-    *slot = [what, bytes, enqueued, UNTIMED];
-    timeline.pending.push_back(Pending { event: own as usize, slot });
+    let slot = timeline.next_slot();
     let is_due = timeline.free.len().is_multiple_of(COLLECT_EVERY);
+    match slot {
+        Some(slot) if own.is_null() => *slot = command,
+        Some(slot) => {
+            command[3] = UNTIMED;
+            *slot = command;
+            timeline.pending.push_back(Pending { event: mem::take(&mut own) as usize, slot });
+        }
+        None => {}
+    }
     drop(timeline);
+    if !own.is_null() {
+        driver.clReleaseEvent(own);
+    }
     if is_due {
         collect();
     }
     status
+}
+
+impl Family {
+    /// Counts a command, and says whether to time it.
+    fn takes_next(&mut self) -> bool {
+        /// Scatters the sample, which at even steps could always meet the same command of a program's cycle.
+        const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+        self.count += 1;
+        self.is_long
+            || self.count <= SAMPLE_PERIOD
+            || self.count.wrapping_mul(GOLDEN_RATIO) < u64::MAX / SAMPLE_PERIOD
+    }
 }
 
 /// Reads the times of the commands that have ended.
@@ -98,11 +139,16 @@ pub(crate) unsafe fn collect() {
         return;
     }
     let mut pending = mem::take(&mut lock(&TIMELINE).pending);
+    if pending.is_empty() {
+        return;
+    }
     let mut unfinished = 0;
     while unfinished < MAX_UNFINISHED
         && let Some(command) = pending.get_mut(unfinished)
     {
         if command.finish() {
+            let is_long = (LONG_COMMAND..SKIPPED).contains(&command.slot[3]);
+            lock(&TIMELINE).families.entry(family(command.slot)).or_default().is_long = is_long;
             pending.remove(unfinished);
         } else {
             unfinished += 1;

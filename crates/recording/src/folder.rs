@@ -122,7 +122,10 @@ impl Folder {
     pub(crate) fn open(start: &Path) -> anyhow::Result<Folder> {
         let folder = Folder { root: project_root(start).to_owned() };
         folder.entries()?;
-        if !folder.path().exists() {
+        if ![recorded::FILE_PATH.into(), folder.path().join(IGNORE_FILE)]
+            .iter()
+            .any(|it| folder.root.join(it).exists())
+        {
             fs::create_dir_all(folder.path())
                 .and_then(|()| fs::write(folder.path().join(IGNORE_FILE), IGNORE_ALL))
                 .with_context(|| format!("{} cannot be made", folder.path().display()))?;
@@ -219,6 +222,7 @@ impl Folder {
         };
         unused.extend(
             list("data")
+                .filter(|it| is_named_after_contents(it))
                 .chain(list("sources").filter(|it| is_unedited(it)))
                 .filter(|it| !is_named_in(&text, it)),
         );
@@ -252,6 +256,14 @@ impl Drop for Folder {
 
 fn fingerprint(bytes: &[u8]) -> String {
     format!("{:08x}", xxh3_64(bytes) as u32)
+}
+
+/// False for a file that the user has put there.
+fn is_named_after_contents(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.split(['-', '.'])
+        .next()
+        .is_some_and(|hash| hash.len() == 16 && u64::from_str_radix(hash, 16).is_ok())
 }
 
 /// Whether a generated source still has the text that its name was made from.

@@ -2,6 +2,7 @@
 
 use std::{fs, io, path::Path};
 
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use crate::layout::{self, Slot};
@@ -16,8 +17,10 @@ pub(crate) struct Journal {
     pub(crate) launches: Vec<Launch>,
     pub(crate) omissions: Vec<Omission>,
     pub(crate) failures: Vec<Failure>,
-    /// The commands, as the recorder's layout describes them.
+    /// The commands, as the recorder's layout describes them. One that was skipped has an estimate for its times.
     pub(crate) commands: Vec<Slot>,
+    /// How many commands of each kind have an estimate.
+    pub(crate) estimates: FxHashMap<u64, u64>,
     /// Whether some process made more commands than its timeline holds.
     pub(crate) is_timeline_cut: bool,
 }
@@ -266,6 +269,19 @@ impl Journal {
             };
             (what != layout::UNUSED).then_some([what, bytes, began, duration])
         };
-        self.commands.extend(timeline.as_chunks().0.as_chunks().0.iter().filter_map(command));
+        // A command that was skipped takes as long as the last of its family, and follows the one before it.
+        let (mut last_of_family, mut last_end) = (FxHashMap::default(), 0);
+        for mut command in timeline.as_chunks().0.as_chunks().0.iter().filter_map(command) {
+            let held = last_of_family.entry(layout::family(&command)).or_insert(layout::UNTIMED);
+            let [what, _, began, duration] = &mut command;
+            if *duration == layout::SKIPPED {
+                (*began, *duration) = (last_end.max(*began), *held);
+                *self.estimates.entry(*what).or_default() += u64::from(*held != layout::UNTIMED);
+            }
+            if *duration != layout::UNTIMED {
+                (*held, last_end) = (*duration, began.saturating_add(*duration));
+            }
+            self.commands.push(command);
+        }
     }
 }

@@ -63,7 +63,8 @@ impl Programs<'_> {
         let (options, pieces) =
             (self.options(program)?, self.files(self.tracer.pieces(source), kernels)?);
         let mut traced = analyze(&pieces, &options)?;
-        if pieces.len() > 1 || source.contains("include") {
+        // A host file may hold another string with the same kernels.
+        if pieces.len() > 1 || source.contains("include") || traced.unit.string().is_some() {
             let whole = self.files(vec![Piece::Generated(source)], kernels)?;
             let mut given = analyze(&whole, &options)?;
             let is_same = |a: &Traced, b: &Traced| a.unit.token_hash() == b.unit.token_hash();

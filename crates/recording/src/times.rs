@@ -43,6 +43,8 @@ pub(crate) fn of(journal: &Journal) -> Times {
     };
     let total = |spans: &[[u64; 2]]| milliseconds(spans.iter().map(|it| it[1]).sum());
 
+    let estimated = |kind: u64| journal.estimates.get(&kind).copied().unwrap_or(0);
+
     let mut kernels = Vec::new();
     for (index, kernel) in journal.kernels.iter().enumerate() {
         let Some(launches) = by_kind.get(&(FIRST_KERNEL + index as u64)) else { continue };
@@ -54,6 +56,7 @@ pub(crate) fn of(journal: &Journal) -> Times {
             name: kernel.name.clone(),
             launches: launches.len() as u64,
             timed: timed.len() as u64,
+            estimated: estimated(FIRST_KERNEL + index as u64),
             total_ms: total(&timed),
             median_ms: total(middle) / middle.len().max(1) as f64,
             ..KernelTimes::default()
@@ -67,7 +70,13 @@ pub(crate) fn of(journal: &Journal) -> Times {
     let transfer = |(kind, name): (u64, &str)| {
         let all = by_kind.get(&kind)?;
         let (count, bytes) = (all.len() as u64, all.iter().map(|it| it[1]).sum());
-        Some(TransferTimes { kind: name.to_owned(), count, bytes, total_ms: total(&spans(kind)) })
+        Some(TransferTimes {
+            kind: name.to_owned(),
+            count,
+            bytes,
+            estimated: estimated(kind),
+            total_ms: total(&spans(kind)),
+        })
     };
     let mut lanes =
         vec![("build", None, journal.builds.iter().map(|it| [it.began, it.duration]).collect())];

@@ -1,6 +1,6 @@
 //! The recording panel's HTML.
 
-use protocol::recording::{KernelTimes, Lane, Summary, Timeline};
+use protocol::recording::{KernelTimes, Lane, Summary, Timeline, TransferTimes};
 use protocol::runs::text;
 
 use super::{Action, Screen};
@@ -44,13 +44,7 @@ fn describe(summary: &Summary) -> String {
             "",
         )
     });
-    let transfers = summary.transfers.iter().map(|it| {
-        row(
-            &escape(&it.kind),
-            &[text::count(it.count), text::bytes(it.bytes), text::milliseconds(it.total_ms)],
-            "",
-        )
-    });
+    let transfers = summary.transfers.iter().map(|it| row(&escape(&it.kind), &it.cells(), ""));
     [
         message("p", class, &summary.summary),
         if problems.is_empty() {
@@ -65,7 +59,7 @@ fn describe(summary: &Summary) -> String {
         ),
         timeline("Timeline", &summary.timeline),
         timeline("Without builds and idle time", &summary.busy_timeline),
-        table("transfers", &["Transfer", "Times", "Size", "Total"], transfers),
+        table("transfers", &[&["Transfer"][..], &TransferTimes::HEADINGS].concat(), transfers),
         table("builds", &["Build", "Times", "Total"], builds),
     ]
     .concat()

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
 
-use super::js;
+use super::{js, window};
 
 #[wasm_bindgen(module = "vscode", js_namespace = window)]
 extern "C" {
@@ -38,8 +38,11 @@ extern "C" {
 
 /// A page that may run its own scripts and load no file. The focus stays where it is.
 pub(crate) fn open_beside(kind: &str, html: &str) -> WebviewPanel {
+    const ACTIVE: i8 = -1;
     const BESIDE: i8 = -2;
-    let place = json!({ "viewColumn": BESIDE, "preserveFocus": true });
+    // One panel that opens another shares its group, as a third would leave no room for the source.
+    let column = if window::active_editor().is_some() { BESIDE } else { ACTIVE };
+    let place = json!({ "viewColumn": column, "preserveFocus": true });
     let options = json!({
         "enableScripts": true,
         "enableForms": false,

@@ -39,9 +39,13 @@ pub(super) fn build_context(
     summary: &workspace::Summary,
 ) -> BuildContextParams {
     let context = &summary.context;
+    let written = context
+        .manifest
+        .as_ref()
+        .filter(|found| found.manifest.as_ref().is_none_or(|it| it.exists));
     BuildContextParams {
         uri: document.0.clone(),
-        manifest: context.manifest.as_ref().map(|it| file_uri::from_path(&it.path).0),
+        manifest: written.map(|it| file_uri::from_path(&it.path).0),
         configurations: context.configurations.clone(),
         configuration: context.configuration.as_ref().map(|(_, name)| name.clone()),
         included_by: summary.includer.as_ref().map(|kernel| file_uri::from_path(kernel.path()).0),

@@ -123,6 +123,16 @@ fn pasted_files_become_a_configuration_with_which_the_kernels_are_clean() {
 }
 
 #[test]
+fn many_short_launches_are_all_counted_and_a_sample_is_timed() {
+    let machine = check_scenario("", "many", &["step_up"]);
+    let saved: Value = serde_json::from_str(&machine.run(&["recording", "--json"]).1).unwrap();
+    let step = &saved["kernels"][0];
+    assert_eq!((&step["launches"], &step["timed"]), (&json!(10_000), &json!(10_000)));
+    assert!((1..10_000 - 128).contains(&step["estimated"].as_u64().unwrap()), "{step}");
+    assert_says(machine.run(&["recording"]).1, "10,000  ≈ ");
+}
+
+#[test]
 fn structs_unions_odd_numbers_and_every_kind_of_buffer_replay() {
     let machine = check_scenario("", "values", &["values"]);
     // Only the union's second member shows this.
@@ -321,8 +331,9 @@ fn the_data_is_private_stored_once_and_capped() {
     };
     // Both kernels start from the same bytes, and each step starts from the output of the one before.
     assert_eq!(buffers(), 5);
+    machine.write(".opencl/data/mine.txt", "mine");
     record(&machine, "-- ./program plain", 0);
-    assert_eq!(buffers(), 3);
+    assert_eq!((buffers(), &*read(&machine, ".opencl/data/mine.txt")), (3, "mine"));
 
     let (_, summary) = record(&machine, "--max-size 0 --name small -- ./program plain", 0);
     assert_says(
@@ -371,6 +382,23 @@ fn a_recording_is_found_from_a_nested_project_and_survives_a_move() {
         .output()
         .unwrap();
     assert_says(String::from_utf8(output.stdout).unwrap(), "2 of 2 runs passed");
+}
+
+#[test]
+fn a_quick_fix_extends_the_recorded_configuration_in_a_new_file() {
+    let machine = project();
+    record(&machine, "-- ./program plain", 0);
+    let mut editor = Editor::start(&machine, json!({}));
+    editor.open("kernels.cl", &(read(&machine, "kernels.cl") + "constant int more = EXTRA;\n"));
+    let problem = crate::editor::only_error(&editor.verdict("kernels.cl")).raw.clone();
+    let params = json!({ "textDocument": { "uri": editor.uri("kernels.cl") }, "range": problem["range"], "context": { "diagnostics": [problem] } });
+    let actions = editor.request("textDocument/codeAction", params);
+    let fix =
+        actions.as_array().unwrap().iter().find(|it| it["title"] == "Define EXTRA...").unwrap();
+    assert_eq!(fix["edit"]["documentChanges"][0]["kind"], "create");
+    assert_says(crate::runs::apply(&machine, fix), r#""extends": "program: kernels""#);
+    machine.write("kernels.cl", read(&machine, "kernels.cl") + "constant int more = EXTRA;\n");
+    assert_eq!(machine.run(&["check", "kernels.cl", "--no-driver"]).0, 0);
 }
 
 #[test]

@@ -124,3 +124,37 @@ fn the_last_good_state_stays_in_force() {
         assert_eq!(fixture.context("/p/k.cl").problems.len(), 1);
     }
 }
+
+#[test]
+fn a_configuration_goes_before_the_one_that_it_extends() {
+    let mut fixture = Fixture::default();
+    fixture.write("/p/a.h", "");
+    fixture.write(
+        "/p/opencl.json",
+        r#"{ "configurations": [
+            { "name": "all", "options": ["-DA=1", "-DB=1"], "prelude": ["a.h"] },
+            { "name": "unrelated" },
+            { "name": "own", "extends": "all", "files": ["k.cl"], "options": ["-DB=2"] },
+            { "name": "loop", "extends": "loop", "files": ["bad.cl"] },
+        ] }"#,
+    );
+    assert_eq!(fixture.context("/p/k.cl").configurations, ["own", "all", "unrelated"]);
+    assert_eq!(fixture.arguments("/p/k.cl"), "-DA=1 -DB=2 -I/p -include /p/a.h");
+    assert_eq!(fixture.arguments("/p/other.cl"), "-DA=1 -DB=1 -I/p -include /p/a.h");
+    fixture.project.preferred_configurations = vec!["loop".to_owned()];
+    assert_eq!(fixture.context("/p/bad.cl").problems[0].span.text(), "\"loop\"");
+}
+
+#[test]
+fn a_recorded_configuration_yields_only_to_one_that_names_the_file() {
+    let mut fixture = Fixture::default();
+    let recorded = r#"{ "version": 1, "runs": [],
+        "configurations": [{ "name": "r", "files": ["k/a.cl", "k/b.cl"], "options": ["-I", "inc", "-DN=2"] }] }"#;
+    fixture.write("/p/.opencl/recorded.json", recorded);
+    assert_eq!(fixture.arguments("/p/k/a.cl"), "-DN=2 -I/p/inc -I/p/k");
+    let written =
+        r#"{ "configurations": [{ "files": ["b.cl"] }, { "options": ["-DN=1", "-DM"] }] }"#;
+    fixture.write("/p/k/opencl.json", written);
+    assert_eq!(fixture.arguments("/p/k/a.cl"), "-DM=1 -DN=2 -I/p/inc -I/p/k");
+    assert_eq!(fixture.context("/p/k/b.cl").configurations, ["#1", "r", "#2"]);
+}

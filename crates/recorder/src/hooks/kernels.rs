@@ -205,8 +205,10 @@ unsafe fn enqueue(
     let is_wanted = function.is_selected
         && (*settings.launches.start()..=last).contains(&number)
         && function.refused.load(Relaxed) < MAX_REFUSED_CAPTURES;
-    let track =
-        |event| timeline::track(launch.driver, [FIRST_KERNEL + function.number, 0], event, forward);
+    let work_items = launch.sizes[1].iter().fold(1u64, |all, it| all.saturating_mul(*it as u64));
+    let track = |event| {
+        timeline::track(launch.driver, [FIRST_KERNEL + function.number, work_items], event, forward)
+    };
     let status = match is_wanted.then(|| known(handle)).flatten() {
         Some(kernel) => {
             let mut own = ptr::null_mut();

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use protocol::{
-    recording::{BuildTimes, KernelTimes, Summary},
+    recording::{BuildTimes, KernelTimes, Summary, TransferTimes},
     runs::{Location, text},
 };
 
@@ -35,18 +35,12 @@ pub(super) fn render(summary: &Summary, folder: &Path) -> String {
     };
     let builds = (builds.iter().map(|it| build(it.name().to_owned(), &[it], &it.options)))
         .chain((!rest.is_empty()).then(|| build(format!("{} more", rest.len()), &rest, "")));
-    let transfers = summary.transfers.iter().map(|it| {
-        vec![
-            it.kind.clone(),
-            text::count(it.count),
-            text::milliseconds(it.total_ms),
-            text::bytes(it.bytes),
-        ]
-    });
+    let transfers =
+        summary.transfers.iter().map(|it| [vec![it.kind.clone()], it.cells().into()].concat());
     let mut output = [
         table(&[&["Kernel"][..], &KernelTimes::HEADINGS, &["Run", "Source"]].concat(), 4, kernels),
         table(&["Build", "Times", "Total", "Options"], 2, builds),
-        table(&["Transfer", "Times", "Total", "Size"], 3, transfers),
+        table(&[&["Transfer"][..], &TransferTimes::HEADINGS].concat(), 3, transfers),
     ]
     .concat();
     let failures = summary.failures.iter().map(|failure| {

@@ -247,6 +247,14 @@ static void linked(void) {
     show(counts, 256);
 }
 
+static void many(void) {
+    cl_mem counts;
+    cl_kernel step = step_up(&counts);
+    for (int i = 0; i < 10000; i++)
+        launch(step, 64, 0);
+    show(counts, 256);
+}
+
 static void forever(void) {
     plain();
     puts("waiting"), fflush(stdout);
@@ -256,7 +264,7 @@ static void forever(void) {
 int main(int count, char **words) {
     const struct { const char *name; void (*run)(void); int builds_itself; } all[] = {
         {"plain", plain}, {"values", values}, {"aliases", aliases}, {"svm", svm}, {"images", images},
-        {"mistakes", mistakes}, {"crash", crash}, {"unrepeatable", unrepeatable}, {"forever", forever},
+        {"mistakes", mistakes}, {"crash", crash}, {"unrepeatable", unrepeatable}, {"forever", forever}, {"many", many},
         {"user_event", user_event, 1}, {"threads", threads, 1}, {"cached", cached, 1}, {"linked", linked, 1},
     };
     cl_platform_id platform;
