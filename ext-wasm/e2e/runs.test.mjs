@@ -96,3 +96,19 @@ test("a kernel in a host string runs, and the panel shows quoted code as code", 
   await panel.locator(".problems code", { hasText: "UNREAD" }).first().waitFor();
   assert.doesNotMatch(await panel.locator(".problems").textContent(), /`/);
 });
+
+test("steps have their own times, and Compare names who disagrees", async (t) => {
+  const source = "kernel void k(global int *a) {\n#ifdef __OPTIMIZE__\n    a[get_global_id(0)] += 1;\n#endif\n}\n";
+  const step = { kernel: "k", global: [8], args: { a: "data" } };
+  const run = { name: "twice", file: "k.cl", buffers: { data: {} }, steps: [step, { ...step, times: 3 }] };
+  const editor = await sharedEditor(t, { "k.cl": source, "opencl.json": JSON.stringify({ runs: [run] }) });
+  await editor.open("k.cl");
+  await lens(editor, /^Run$/).click();
+  const panel = resultsPanel(editor);
+  await panel.locator(".variants tr", { hasText: /3 times[\d.]+ [µm]s/ }).waitFor();
+  await editor.screenshot("steps");
+  await panel.getByRole("button", { name: "Compare" }).click();
+  await panel.locator(".summary.failed", { hasText: "They disagree" }).waitFor();
+  await panel.locator(".trials li", { hasText: /without optimisation: result 2.*data\[0\] is 0, but 4/ }).waitFor();
+  await editor.screenshot("compare");
+});

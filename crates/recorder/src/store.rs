@@ -4,10 +4,15 @@ use std::{
     fs::{self, File},
     hash::{DefaultHasher, Hasher},
     io,
+    os::unix::fs::{FileExt, MetadataExt},
     path::PathBuf,
 };
 
 use crate::{layout::STORE_FOLDER, session::Settings};
+
+/// A block of zeros is left as a hole in its file, which takes no room.
+const BLOCK_SIZE: usize = 1 << 16;
+static ZEROS: [u8; BLOCK_SIZE] = [0; BLOCK_SIZE];
 
 /// Why a launch is not captured.
 pub(crate) enum Omission {
@@ -50,12 +55,27 @@ impl Batch<'_> {
         if path.exists() {
             return Ok(name);
         }
-        let sizes = fs::read_dir(&folder)?.filter_map(|it| Some(it.ok()?.metadata().ok()?.len()));
-        if sizes.sum::<u64>() + bytes.len() as u64 > self.settings.cap {
+        let blocks =
+            || bytes.chunks(BLOCK_SIZE).enumerate().filter(|it| it.1 != &ZEROS[..it.1.len()]);
+        let size = blocks().map(|it| it.1.len() as u64).sum::<u64>();
+        let on_disk = |file: fs::Metadata| file.len().min(file.blocks() * 512);
+        let used: u64 =
+            fs::read_dir(&folder)?.filter_map(|it| it.ok()?.metadata().ok().map(on_disk)).sum();
+        // One kernel's huge buffers must not crowd out all the kernels after it.
+        let Settings { cap, kernels, .. } = self.settings;
+        let reserve = if kernels.is_empty() && size > cap / 16 { cap / 4 } else { 0 };
+        if used + size + reserve > *cap {
             return Err(Omission::OverCap);
         }
         let partial = folder.join("partial");
-        fs::write(&partial, bytes).inspect_err(|_| _ = fs::remove_file(&partial))?;
+        let write = || {
+            let file = File::create(&partial)?;
+            blocks().try_for_each(|(index, block)| {
+                file.write_all_at(block, (index * BLOCK_SIZE) as u64)
+            })?;
+            file.set_len(bytes.len() as u64)
+        };
+        write().inspect_err(|_| _ = fs::remove_file(&partial))?;
         fs::rename(partial, &path)?;
         self.added.push(path);
         Ok(name)

@@ -161,7 +161,8 @@ impl Programs<'_> {
         let file = |(index, piece)| match piece {
             Piece::File(path) => Ok(path),
             Piece::Generated(text) => {
-                let kernel = kernels.iter().find(|it| text.contains(*it));
+                let kernel =
+                    kernels.iter().filter(|it| text.contains(*it)).min_by_key(|it| it.len());
                 let stem =
                     kernel.map_or_else(|| format!("part{}", index + 1), |it| (*it).to_owned());
                 self.folder.add_source(&stem[..stem.floor_char_boundary(64)], text)

@@ -336,10 +336,7 @@ fn the_data_is_private_stored_once_and_capped() {
     assert_eq!((buffers(), &*read(&machine, ".opencl/data/mine.txt")), (3, "mine"));
 
     let (_, summary) = record(&machine, "--max-size 0 --name small -- ./program plain", 0);
-    assert_says(
-        summary,
-        "Launch 1 of `clear` has no run, because its data would pass the cap of 0 B",
-    );
+    assert_says(summary, "The cap of 0 B has no room for the data of `clear`, `step_up`.");
     assert_says(
         record(&machine, "--kernel clear --launch 2 -- ./program plain", 0).1,
         "no launch 2 of `clear`",

@@ -138,6 +138,8 @@ fn a_buffer_has_a_type_of_its_own() {
         json!({ "args": { "in": { "type": "half", "file": "out.npy" }, "out": { "type": "real" } } }),
     );
     check_problems(&report(&machine, &[], 2), &[("real", "no scalar or vector type")]);
+    set_entry(&machine, json!({ "args": { "in": { "file": "out.npy" }, "out": {} } }));
+    check_problems(&report(&machine, &[], 2), &[("out.npy", r#"add "type": "half""#)]);
 }
 
 #[test]

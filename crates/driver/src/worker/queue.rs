@@ -1,6 +1,7 @@
 //! The OpenCL calls that launch a kernel. Runs in a worker only.
 
 use std::{
+    collections::hash_map::Entry,
     ffi::c_void,
     ops::Range,
     ptr,
@@ -21,6 +22,7 @@ use opencl3::{
     program::Program,
 };
 use project::manifest::run::{Addressing, Filter};
+use rustc_hash::FxHashMap;
 
 use super::{
     Address,
@@ -39,14 +41,10 @@ pub(super) struct OpenQueue {
     queue: CommandQueue,
     memories: Vec<Memory>,
     kernels: Vec<Kernel>,
+    /// The sub-buffers, by memory and range. They are kept, as NVIDIA's driver can crash when one is released that a
+    /// kernel still has as its argument.
+    parts: FxHashMap<(usize, Range<usize>), Buffer<u8>>,
     opened: Instant,
-}
-
-/// The objects that are made for a launch's arguments, and must live until it ends.
-#[derive(Default)]
-struct Temporaries {
-    samplers: Vec<Sampler>,
-    parts: Vec<Buffer<u8>>,
 }
 
 impl Queue {
@@ -66,6 +64,7 @@ impl Queue {
                     queue,
                     memories: Vec::new(),
                     kernels: Vec::new(),
+                    parts: FxHashMap::default(),
                     opened: Instant::now(),
                 }
             }
@@ -112,11 +111,10 @@ impl OpenQueue {
     }
 
     pub(super) fn launch(&mut self, launch: &Launch) -> Result<Vec<Sample>, Refusal> {
-        let mut temporaries = Temporaries::default();
+        let mut samplers = Vec::new();
         for (dispatch, Dispatch { kernel, arguments, .. }) in launch.dispatches.iter().enumerate() {
             for (index, binding) in arguments.iter().enumerate() {
-                let result =
-                    self.bind(&self.kernels[kernel.0], index as u32, binding, &mut temporaries);
+                let result = self.bind(*kernel, index as u32, binding, &mut samplers);
                 result.map_err(|status| Refusal::Argument { dispatch, index, status })?;
             }
         }
@@ -177,12 +175,13 @@ impl OpenQueue {
     }
 
     fn bind(
-        &self,
-        kernel: &Kernel,
+        &mut self,
+        kernel: KernelId,
         index: u32,
         binding: &Binding,
-        temporaries: &mut Temporaries,
+        samplers: &mut Vec<Sampler>,
     ) -> Result<(), i32> {
+        let kernel = &self.kernels[kernel.0];
         let set = |size: usize, value: *const c_void| {
             // SAFETY: the value is null or has that size, and is copied during the call.
             unsafe { cl3::kernel::set_kernel_arg(kernel.get(), index, size, value) }
@@ -199,11 +198,15 @@ impl OpenQueue {
                     (Object::Image { image, .. }, _) => set_handle(image.get()),
                     (Object::Buffer(buffer), None) => set_handle(buffer.get()),
                     (Object::Buffer(buffer), Some(part)) => {
-                        // SAFETY: the driver checks the range, and flags of 0 are the buffer's own.
-                        let part = unsafe { buffer.create_sub_buffer(0, part.start, part.len()) };
-                        let handle = part.as_ref().map_err(|error| error.0)?.get();
-                        temporaries.parts.extend(part);
-                        set_handle(handle)
+                        match self.parts.entry((memory, part.clone())) {
+                            Entry::Occupied(known) => set_handle(known.get().get()),
+                            Entry::Vacant(new) => {
+                                // SAFETY: the driver checks the range, and flags of 0 are the buffer's own.
+                                let made =
+                                    unsafe { buffer.create_sub_buffer(0, part.start, part.len()) };
+                                set_handle(new.insert(made.map_err(|error| error.0)?).get())
+                            }
+                        }
                     }
                     // SAFETY: the address lies inside the allocation.
                     (Object::Svm(start), _) => unsafe {
@@ -228,7 +231,7 @@ impl OpenQueue {
                     Sampler::create(&self.context, sampler.normalized.into(), addressing, filter);
                 let sampler = sampler.map_err(|error| error.0)?;
                 let result = set_handle(sampler.get());
-                temporaries.samplers.push(sampler);
+                samplers.push(sampler);
                 result
             }
         }

@@ -25,11 +25,7 @@ impl Importer<'_> {
         // Several processes may each have captured their first launch.
         for launch in journal.launches.iter().filter(|it| seen.insert((it.kernel, it.launch))) {
             let (kernel, number) = (&journal.kernels[launch.kernel].name, launch.launch);
-            let wanted = if *launches == FIRST_LAUNCH {
-                kernel.clone()
-            } else {
-                format!("{kernel}@{number}")
-            };
+            let wanted = self.run_name(kernel, number);
             let name = manifest::free_name(&wanted, |name| taken.iter().any(|it| it == name));
             let place = self.signatures[launch.kernel].as_ref().map(|it| it.place.clone());
             match self.run(launch, &name) {
@@ -50,22 +46,33 @@ impl Importer<'_> {
             taken.push(name);
         }
 
-        let over_cap = format!(
-            "its data would pass the cap of {}. Raise --max-size, or name the kernel with --kernel",
-            text::bytes(*cap)
-        );
+        let mut over_cap = Vec::new();
         for omission in &journal.omissions {
             let makes_up_for_it = |(kernel, run): &(usize, Value)| {
                 *kernel == omission.kernel
                     && (*launches == FIRST_LAUNCH || run["recorded"]["launch"] == omission.launch)
             };
-            if !self.runs.iter().any(makes_up_for_it) {
-                self.leave_out(
-                    omission.kernel,
-                    omission.launch,
-                    omission.reason.as_ref().unwrap_or(&over_cap),
-                );
+            let kernel = &journal.kernels[omission.kernel].name;
+            match &omission.reason {
+                _ if self.runs.iter().any(makes_up_for_it) => {}
+                Some(reason) => self.leave_out(omission.kernel, omission.launch, reason),
+                None => over_cap.push(format!("`{}`", self.run_name(kernel, omission.launch))),
             }
+        }
+        if !over_cap.is_empty() {
+            self.recording.summary.left_out.push(format!(
+                "The cap of {} has no room for the data of {}. Raise --max-size, or choose kernels with --kernel.",
+                text::bytes(*cap),
+                over_cap.join(", ")
+            ));
+        }
+    }
+
+    fn run_name(&self, kernel: &str, launch: u64) -> String {
+        if self.request.selection.launches == FIRST_LAUNCH {
+            kernel.to_owned()
+        } else {
+            format!("{kernel}@{launch}")
         }
     }
 

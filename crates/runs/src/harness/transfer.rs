@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use arrays::Tolerance;
 use driver::launch::{Launcher, Storage, StorageKind};
 use project::{Diagnostic, Note};
 use protocol::runs::{Comparison, Mode, text};
@@ -104,8 +105,15 @@ impl Harness<'_> {
         memory: &Memory,
         output: &Stored,
     ) -> Result<Option<Comparison>, Diagnostic> {
-        let compare =
-            |(expected, tolerance): &(Stored, _)| output.compare(&expected.load()?, *tolerance);
+        let compare = |(expected, tolerance): &(Stored, Tolerance)| match output
+            .is_identical(expected)?
+        {
+            true => {
+                let compared = (output.count() * output.element.lanes().len()) as u64;
+                Ok(Comparison { compared, tolerance: tolerance.relative, ..Comparison::default() })
+            }
+            false => output.compare(&expected.load()?, *tolerance),
+        };
         memory.expected.as_ref().map(compare).transpose().map_err(self.job.entry.no_room())
     }
 

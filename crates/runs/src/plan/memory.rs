@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use arrays::{Array, Fill, Tolerance, Type, files};
+use arrays::{Array, Fill, Scalar, Tolerance, Type, files};
 use driver::launch::{GUARD_SIZE, Storage, StorageKind};
 use project::{
     Diagnostic,
@@ -156,7 +156,17 @@ impl ArgumentSpec<'_> {
 
     fn input(&self, spec: &run::Memory, element: &Type) -> Result<Data<'static>, Diagnostic> {
         let read = |path: PathBuf| {
+            let is_bytes = matches!(element, Type::Scalar(Scalar::Char | Scalar::UChar))
+                && spec.format.is_none();
+            let own =
+                || files::pixel_type(&disk::Disk, &path).filter(|it| is_bytes && it.0.size() > 1);
             files::read(&disk::Disk, &path, element, self.limits.device.max_allocation_bytes)
+                .map_err(|error| match own() {
+                    Some((scalar, _)) => format!(
+                        "{error}. If the kernel casts the pointer, add \"type\": \"{scalar}\""
+                    ),
+                    None => error,
+                })
         };
         self.data(&[], spec.values.as_deref(), spec.file.as_deref(), element, read)
     }
