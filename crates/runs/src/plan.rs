@@ -121,6 +121,13 @@ impl Plan {
                 job.entry.error_at(&["buffers", name], message)
             }));
         }
+        // An input that was `const` when it was recorded has no `expect`, and the program needs it unchanged.
+        if job.entry.as_recorded().is_some() && plan.memories.iter().any(|it| it.expected.is_some())
+        {
+            for memory in plan.memories.iter_mut().filter(|it| it.storage.writable) {
+                memory.expected.get_or_insert((memory.initial.clone(), Tolerance::default()));
+            }
+        }
         plan.memories.iter_mut().for_each(|it| it.storage.guarded &= it.storage.writable);
         if diagnostics.is_empty() { Ok(plan) } else { Err(diagnostics) }
     }

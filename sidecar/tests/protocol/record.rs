@@ -138,6 +138,10 @@ fn structs_unions_odd_numbers_and_every_kind_of_buffer_replay() {
     // Only the union's second member shows this.
     edit(&machine, "kernels.cl", "either.large + i", "either.large + i + 256");
     assert_says(&replay(&machine, "values", 1)["problems"][0]["message"], "In `eithers`");
+
+    edit(&machine, "kernels.cl", " + 256;", "; table[7] = 0;");
+    edit(&machine, "kernels.cl", "constant int *table", "global int *table");
+    assert_says(replay(&machine, "values", 1)["problems"].take(), "In `table`");
 }
 
 #[test]
