@@ -161,26 +161,29 @@ impl Manifest {
     }
 
     /// The file that holds the value at a path, and the keys and strings in that value, in order.
-    pub fn texts(&self, path: &[&str]) -> (&Arc<SourceFile>, Vec<Text>) {
+    pub fn texts(&self, path: &[impl AsRef<str>]) -> (&Arc<SourceFile>, Vec<Text>) {
         let (file, root, path) = self.locate(path);
         (file, root.map(|root| root.texts(&path)).unwrap_or_default())
     }
 
     /// The range of the value at a path such as `["runs", "0", "name"]`, or the nearest one around it.
-    pub fn place(&self, path: &[&str]) -> FileRange {
+    pub fn place(&self, path: &[impl AsRef<str>]) -> FileRange {
         let (file, root, path) = self.locate(path);
         root.map_or_else(|| FileRange::top(file), |root| root.place(file, &path))
     }
 
     /// The file that holds the value at a path of the contents, its tree, and the path in that tree.
-    fn locate(&self, path: &[&str]) -> (&Arc<SourceFile>, Option<&json::Node>, Vec<String>) {
-        let written = match path.first() {
-            Some(&"configurations") => self.written.configurations,
-            Some(&"runs") => self.written.runs,
+    fn locate(
+        &self,
+        path: &[impl AsRef<str>],
+    ) -> (&Arc<SourceFile>, Option<&json::Node>, Vec<String>) {
+        let mut path: Vec<String> = path.iter().map(|it| it.as_ref().to_owned()).collect();
+        let written = match path.first().map(String::as_str) {
+            Some("configurations") => self.written.configurations,
+            Some("runs") => self.written.runs,
             _ => usize::MAX,
         };
         let index = path.get(1).and_then(|it| it.parse::<usize>().ok()?.checked_sub(written));
-        let mut path: Vec<String> = path.iter().map(|it| (*it).to_owned()).collect();
         let (file, root) = match self.recorded.as_ref().zip(index) {
             Some(((file, root), index)) => {
                 path[1] = index.to_string();

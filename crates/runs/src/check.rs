@@ -22,7 +22,7 @@ pub fn check_entries(
     // A recording only falls behind the source, which its replay says.
     let entries = indices.into_iter().map(|index| Entry { manifest, index });
     let mut steps: Vec<Step<'_>> =
-        entries.filter(|it| it.as_recorded().is_none()).flat_map(|it| it.steps()).collect();
+        entries.filter(|it| it.run().as_recorded().is_none()).flat_map(|it| it.steps()).collect();
     // One that is still being written is left to the JSON schema's diagnostics.
     steps.retain(|it| !it.file.is_empty() && !it.kernel.is_empty());
     // Steps that differ only in their data share one analysis.

@@ -7,7 +7,6 @@ use project::{
     Diagnostic, FileRange,
     manifest::{
         Manifest,
-        recorded::Recorded,
         run::{self, Run},
     },
 };
@@ -45,11 +44,6 @@ pub struct Step<'a> {
 impl<'a> Entry<'a> {
     pub fn run(&self) -> &'a Run {
         &self.manifest.contents.runs[self.index]
-    }
-
-    /// What the recording says of it, unless it is a written run, even one that extends a recorded one.
-    pub(crate) fn as_recorded(&self) -> Option<&'a Recorded> {
-        self.run().recorded.as_ref().filter(|_| self.run().extends.is_none())
     }
 
     /// The steps that name a kernel, as they are written from top to bottom.
@@ -91,10 +85,13 @@ impl<'a> Entry<'a> {
     }
 
     pub(crate) fn place(&self, path: &[impl AsRef<str>]) -> FileRange {
-        let index = self.index.to_string();
-        self.manifest.place(&Vec::from_iter(
-            ["runs", &index].into_iter().chain(path.iter().map(AsRef::as_ref)),
-        ))
+        self.manifest.place(&self.path_to(path))
+    }
+
+    /// A path that starts at the entry, as one that starts at the top of the manifest.
+    pub(crate) fn path_to(&self, keys: &[impl AsRef<str>]) -> Vec<String> {
+        let own = ["runs".to_owned(), self.index.to_string()];
+        own.into_iter().chain(keys.iter().map(|it| it.as_ref().to_owned())).collect()
     }
 
     /// The error for data that cannot be kept in a temporary file.

@@ -17,10 +17,7 @@ pub fn mentions(
     for step in
         (0..manifest.contents.runs.len()).flat_map(|index| Entry { manifest, index }.steps())
     {
-        let number = step.entry.index.to_string();
-        let path = Vec::from_iter(
-            ["runs", &number].into_iter().chain(step.path.iter().map(String::as_str)),
-        );
+        let path = step.entry.path_to(&step.path);
         let (file, mut texts) = manifest.texts(&path);
         texts.retain(|it| file.text()[it.range.clone()] == *name);
         let unit = (!texts.is_empty()).then(|| source::unit(&step, &[], snapshot).ok());

@@ -122,7 +122,8 @@ impl Plan {
             }));
         }
         // An input that was `const` when it was recorded has no `expect`, and the program needs it unchanged.
-        if job.entry.as_recorded().is_some() && plan.memories.iter().any(|it| it.expected.is_some())
+        if job.entry.run().as_recorded().is_some()
+            && plan.memories.iter().any(|it| it.expected.is_some())
         {
             for memory in plan.memories.iter_mut().filter(|it| it.storage.writable) {
                 memory.expected.get_or_insert((memory.initial.clone(), Tolerance::default()));
@@ -286,11 +287,8 @@ impl ArgumentSpec<'_> {
     }
 
     fn read<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
-        let index = self.job.entry.index.to_string();
         let name = format!("The argument for `{}`", self.parameter.declaration);
-        let path = Vec::from_iter(
-            ["runs", &index].into_iter().chain(self.path.iter().map(String::as_str)),
-        );
+        let path = self.job.entry.path_to(&self.path);
         self.job.entry.manifest.read_part(&path, &name, self.value)
     }
 

@@ -26,7 +26,7 @@ impl<'a> Recorded<'a> {
     /// `None` for a written run, for one with further options, and if the copy of the program is gone.
     pub(crate) fn of(job: &Job<'a>, present: &Source) -> Option<Recorded<'a>> {
         let (recorded, manifest) =
-            (job.entry.as_recorded().filter(|_| job.options.is_empty())?, job.entry.manifest);
+            (job.entry.run().as_recorded().filter(|_| job.options.is_empty())?, job.entry.manifest);
         let file = job.snapshot.files.read(&manifest.resolve(&recorded.source)).ok()?;
         let options = BuildOptions {
             macros: Vec::new(),

@@ -60,7 +60,7 @@ pub(crate) async fn run(job: &Job<'_>, results: &mut Results) -> Result<String, 
     if let Some((timing, speedup)) = replay::race(&mut harness, recorded, &locals).await {
         (report.timing, report.speedup) = (Some(timing), Some(speedup));
     }
-    Ok(summary(report, job.entry.as_recorded().is_some()))
+    Ok(summary(report, job.entry.run().as_recorded().is_some()))
 }
 
 pub(crate) fn show_locals(report: &mut Report, locals: &Locals) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use project::{
     Edit, FileRange, SourceFile,
-    manifest::{self, Manifest, run::Run},
+    manifest::{self, Manifest},
 };
 use serde_json::{Map, Value};
 
@@ -33,8 +33,7 @@ impl ManifestEdit {
         defines: &[String],
     ) -> Result<ManifestEdit, String> {
         let runs = &manifest.contents.runs;
-        let is_recorded = |run: &Run| run.recorded.is_some() && run.extends.is_none();
-        let text = if is_recorded(&runs[index]) {
+        let text = if runs[index].as_recorded().is_some() {
             let base = &runs[index].name;
             let name =
                 manifest::free_name(&format!("{base}-tuned"), |it| manifest.find_run(it).is_some());
@@ -42,7 +41,7 @@ impl ManifestEdit {
                 ("name".into(), name.into()),
                 ("extends".into(), base.clone().into()),
             ]);
-            let position = runs.iter().filter(|it| !is_recorded(it)).count();
+            let position = runs.iter().filter(|it| it.as_recorded().is_none()).count();
             manifest::run::add_run(manifest.file.text(), &new)
                 .and_then(|text| manifest::run::keep_setup(&text, position, local, defines))
         } else {

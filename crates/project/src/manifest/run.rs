@@ -238,6 +238,11 @@ pub enum Filter {
 }
 
 impl Run {
+    /// What the recording says of it, unless it is a written run, even one that extends a recorded one.
+    pub fn as_recorded(&self) -> Option<&Recorded> {
+        self.recorded.as_ref().filter(|_| self.extends.is_none())
+    }
+
     /// What the run says of each buffer, image and other argument, wherever in it that stands.
     pub fn all_arguments(&self) -> Vec<&Value> {
         let mut all: Vec<&Value> = self.args.values().chain(self.buffers.values()).collect();
@@ -318,7 +323,7 @@ impl Manifest {
     /// that is wrong.
     pub fn read_part<T: DeserializeOwned>(
         &self,
-        path: &[&str],
+        path: &[String],
         name: &str,
         value: &Value,
     ) -> Result<T, Diagnostic> {
@@ -333,9 +338,7 @@ impl Manifest {
                 Segment::Seq { index } => index.to_string(),
                 other => other.to_string(),
             };
-            let steps: Vec<String> = error.path().iter().map(step).collect();
-            let path: Vec<&str> =
-                path.iter().copied().chain(steps.iter().map(|it| &**it)).collect();
+            let path = Vec::from_iter(path.iter().cloned().chain(error.path().iter().map(step)));
             let reason = error.inner().to_string().replace("a sequence", "a list");
             let reason = reason.replace("u64", "a whole number").replace("f64", "a number");
             Diagnostic::error(self.place(&path), format!("{name} is wrong: {reason}."))

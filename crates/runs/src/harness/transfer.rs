@@ -140,7 +140,7 @@ impl Harness<'_> {
             first.index, first.component, first.actual, first.expected
         );
         // Nobody reads a recorded entry.
-        Some(match self.job.entry.as_recorded() {
+        Some(match self.job.entry.run().as_recorded() {
             Some(_) => Diagnostic::error(self.kernels[0].place.clone(), message),
             None => self.job.entry.error_at(&memory.path_to("expect"), message),
         })
