@@ -148,8 +148,14 @@ export class Editor {
    * @param {string} title such as "OpenCL: Info"
    */
   async palette(title) {
-    await this.command("workbench.action.quickOpen", `>${title}`);
-    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: title }).first().click();
+    const row = this.page.locator(".quick-input-list .monaco-list-row", { hasText: title }).first();
+    // The palette lists the commands once, when it opens, and a window that has just started lacks some.
+    await eventually(async () => {
+      await this.command("workbench.action.closeQuickOpen");
+      await this.command("workbench.action.quickOpen", `>${title}`);
+      await row.waitFor({ timeout: 5000 });
+    });
+    await row.click();
   }
 
   /**
