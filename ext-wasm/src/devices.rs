@@ -3,11 +3,15 @@
 #[cfg(target_arch = "wasm32")]
 pub(crate) mod editor;
 
-use protocol::devices::{Device, DeviceKind, DeviceList, Platform, Property, SetupProblem};
+use protocol::devices::{
+    Device, DeviceKind, DeviceList, Platform, Property, SIMULATOR_ID, SIMULATOR_NAME, SetupProblem,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::text;
+
+const SIMULATOR_SUMMARY: &str = "Runs kernels with no driver, and gives no times";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Row {
@@ -36,7 +40,17 @@ pub(crate) fn rows(list: &DeviceList, readable: bool) -> Vec<Row> {
         .map(|(index, platform)| {
             platform_row(format!("{index}"), platform, list.selected, readable)
         })
+        .chain([simulator_row(list.selected)])
         .collect()
+}
+
+fn simulator_row(selected: Option<u32>) -> Row {
+    let device =
+        Device { id: SIMULATOR_ID, name: SIMULATOR_NAME.into(), usable: true, ..Device::default() };
+    let description =
+        format!("built in{}", if selected == Some(SIMULATOR_ID) { ", selected" } else { "" });
+    let tooltip = Some(format!("{SIMULATOR_SUMMARY}. Device ID: {SIMULATOR_ID}"));
+    Row { description, tooltip, ..device_row(&device, selected, true) }
 }
 
 /// What stands above the rows. Unlike a row it wraps, so the advice can be read in full.
@@ -160,7 +174,7 @@ pub(crate) struct Choice {
     pub(crate) id: u32,
 }
 
-/// The devices that can build, and the automatic choice. The one in force comes first, so that
+/// The devices that can build, the simulator, and the automatic choice. The one in force comes first, so that
 /// Enter changes nothing.
 pub(crate) fn choices(list: &DeviceList, setting: u32) -> Vec<Choice> {
     let mut choices = Vec::new();
@@ -178,6 +192,10 @@ pub(crate) fn choices(list: &DeviceList, setting: u32) -> Vec<Choice> {
             });
         }
     }
+    let icon = if list.selected == Some(SIMULATOR_ID) { "pass-filled" } else { "chip" };
+    let (label, description) =
+        (format!("$({icon}) {SIMULATOR_NAME}"), SIMULATOR_SUMMARY.to_lowercase());
+    choices.push(Choice { label, description, id: SIMULATOR_ID });
     choices.push(Choice {
         label: "$(wand) Automatic".into(),
         description: "an available device with a compiler, GPUs first".into(),

@@ -95,10 +95,10 @@ fn location<'a>(report: &'a Report, action: &Action) -> Option<&'a Location> {
     }
 }
 
-/// The indices of the buffers, outputs first.
+/// The indices of the buffers, those that the kernel has changed first, and then those that it could have.
 fn buffer_order(report: &Report) -> Vec<usize> {
     let mut order: Vec<usize> = (0..report.buffers.len()).collect();
-    order.sort_by_key(|it| !report.buffers[*it].writable);
+    order.sort_by_key(|it| (!report.buffers[*it].changed, !report.buffers[*it].writable));
     order
 }
 

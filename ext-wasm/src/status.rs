@@ -3,7 +3,7 @@
 #[cfg(target_arch = "wasm32")]
 pub(crate) mod editor;
 
-use protocol::devices::DeviceList;
+use protocol::devices::{DeviceList, SIMULATOR_ID, SIMULATOR_NAME};
 use protocol::status::{BuildLogResult, BuildState, BuildStatusParams};
 
 use crate::server_state::State;
@@ -49,11 +49,13 @@ pub(crate) fn item(
         }
         (State::Running, Some(list)) => list,
     };
-    let Some(device) = list.selected.and_then(|id| list.inventory.device(id)) else {
+    let simulator = (list.selected == Some(SIMULATOR_ID)).then_some(SIMULATOR_NAME);
+    let Some(device) = simulator.or_else(|| Some(&list.inventory.device(list.selected?)?.name))
+    else {
         let advice = crate::devices::message(list).unwrap_or_default();
         return Some(plain("circle-slash", "No OpenCL device", &advice, SHOW_DEVICES));
     };
-    let name = text::for_label(&shorten(&device.name));
+    let name = text::for_label(&shorten(device));
     if !is_trusted {
         return Some(plain(
             "shield",
@@ -75,7 +77,7 @@ pub(crate) fn item(
     let tooltip = format!(
         "**{}**\n\n{}\n\n[Select Device](command:{SELECT}) · [Build Log](command:{SHOW_BUILD_LOG}) · \
          [Restart Server](command:{RESTART})",
-        text::for_markdown(&device.name),
+        text::for_markdown(device),
         text::for_markdown(build.map_or("", |it| &it.detail)),
     );
     Some(Item { tooltip, ..plain(icon, &name, "", SELECT) })

@@ -1,6 +1,6 @@
 //! The kinds of diagnostics.
 
-use crate::Rule;
+use crate::{Check, Rule};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Code {
@@ -29,6 +29,16 @@ pub enum Code {
     NeedsVersion,
     NeedsExtension,
     Lint(Rule),
+    Simulator(Check),
+    /// An entry of `opencl.json` is invalid, or the device or the machine cannot do it.
+    CannotRun,
+    /// The driver rejects a run's kernel.
+    BuildError,
+    Crash,
+    TimedOut,
+    WrongOutput,
+    /// Devices give different outputs.
+    Disagreement,
     /// A compiler's message, or an error in the project's files. It has no name.
     Other,
 }
@@ -60,6 +70,13 @@ impl Code {
             Code::NeedsVersion => "needs-version",
             Code::NeedsExtension => "needs-extension",
             Code::Lint(rule) => rule.name(),
+            Code::Simulator(check) => check.name(),
+            Code::CannotRun => "cannot-run",
+            Code::BuildError => "build-error",
+            Code::Crash => "crash",
+            Code::TimedOut => "timed-out",
+            Code::WrongOutput => "wrong-output",
+            Code::Disagreement => "disagreement",
             Code::Other => return None,
         })
     }

@@ -20,6 +20,8 @@ pub struct DeviceInfo {
     pub compute_units: u64,
     pub max_work_group_size: u64,
     pub max_work_item_sizes: [u64; 3],
+    /// `None` if the device does not tell.
+    pub sub_group_size: Option<u64>,
     /// The largest width and height of a 2D image. `None` if the device has no images.
     pub max_image_size: Option<[u64; 2]>,
     pub global_memory_bytes: u64,
@@ -45,6 +47,7 @@ impl Default for DeviceInfo {
             compute_units: 0,
             max_work_group_size: u64::MAX,
             max_work_item_sizes: [u64::MAX; 3],
+            sub_group_size: None,
             max_image_size: Some([u64::MAX; 2]),
             global_memory_bytes: u64::MAX,
             local_memory_bytes: u64::MAX,

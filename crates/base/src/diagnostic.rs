@@ -85,6 +85,10 @@ impl<S> Diagnostic<S> {
         if let Code::Lint(rule) = self.code { Some(rule) } else { None }
     }
 
+    pub fn with_code(self, code: Code) -> Self {
+        Diagnostic { code, ..self }
+    }
+
     pub fn with_subject(mut self, subject: impl Into<String>) -> Self {
         self.subject = Some(subject.into());
         self

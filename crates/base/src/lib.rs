@@ -1,5 +1,6 @@
 //! The types that every other crate shares, so that each concept is defined once.
 
+mod check;
 mod code;
 mod device;
 mod diagnostic;
@@ -14,6 +15,7 @@ mod spelled;
 mod trust;
 pub mod words;
 
+pub use check::Check;
 pub use code::Code;
 pub use device::DeviceInfo;
 pub use diagnostic::{Diagnostic, DiagnosticSource, Edit, Fix, Note};

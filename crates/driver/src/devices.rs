@@ -8,7 +8,7 @@ mod value;
 
 use std::path::Path;
 
-use protocol::devices::{Device, Inventory, Platform, Property, SetupProblem};
+use protocol::devices::{Device, Inventory, Platform, Property, SIMULATOR_ID, SetupProblem};
 use serde_json::{Map, Value, json};
 
 pub(crate) use describe::{describe_device, describe_platform};
@@ -44,9 +44,9 @@ impl Catalog {
         self.targets.iter().find(|it| it.device.id == id)
     }
 
-    /// The device with this ID, or else the automatic choice.
+    /// The device with this ID, or else the automatic choice. `None` for the simulator, which has no driver.
     pub fn select(&self, id: u32) -> Option<&Target> {
-        self.target(id).or_else(|| self.automatic())
+        self.target(id).or_else(|| self.automatic().filter(|_| id != SIMULATOR_ID))
     }
 
     /// GPUs first. Among equals, one with memory of its own, then the one with most compute units.
@@ -114,7 +114,7 @@ impl Catalog {
 fn unique_id(mut id: u32, taken: impl Iterator<Item = u32>) -> u32 {
     let taken: Vec<u32> = taken.collect();
     for salt in 0u32.. {
-        if id != 0 && !taken.contains(&id) {
+        if id > SIMULATOR_ID && !taken.contains(&id) {
             break;
         }
         id = crc32fast::hash(format!("{id}#{salt}").as_bytes());

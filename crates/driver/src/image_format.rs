@@ -79,6 +79,12 @@ impl ImageFormat {
         Some(order.to_owned() + TYPES.iter().chain(&PACKED_TYPES).find(|it| it.1 == self.1)?.0)
     }
 
+    /// Whether each channel is an integer that stands for a fraction.
+    pub fn is_normalized(self) -> bool {
+        [cl::CL_UNORM_INT8, cl::CL_UNORM_INT16, cl::CL_SNORM_INT8, cl::CL_SNORM_INT16]
+            .contains(&self.1)
+    }
+
     /// The type and the count of the numbers in one pixel.
     pub fn pixel(self) -> Option<(Scalar, usize)> {
         match PACKED_TYPES.iter().find(|it| it.1 == self.1) {

@@ -11,7 +11,6 @@ mod flatten;
 mod image_format;
 pub mod launch;
 mod log;
-pub mod oclgrind;
 pub mod probe;
 mod resources;
 pub mod scratch;

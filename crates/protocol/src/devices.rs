@@ -2,6 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The ID and the name by which the built-in simulator is selected. No driver's device has them.
+pub const SIMULATOR_ID: u32 = 1;
+pub const SIMULATOR_NAME: &str = "simulator";
+
 /// Lists the platforms and devices, waiting for the drivers if they have not answered yet.
 pub enum ListDevices {}
 
@@ -22,7 +26,7 @@ pub struct ListDevicesParams {
 pub struct DeviceList {
     #[serde(flatten)]
     pub inventory: Inventory,
-    /// The [`Device::id`] that builds use.
+    /// The [`Device::id`] that builds use, or [`SIMULATOR_ID`].
     pub selected: Option<u32>,
 }
 

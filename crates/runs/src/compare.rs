@@ -1,29 +1,19 @@
-//! Compare: one launch on every device, with and without optimisation, and who disagrees with whom.
+//! Compare: one launch on every device, with and without optimisation, and in the simulator, and who disagrees with whom.
 //!
 //! A kernel whose result depends on the compiler has undefined behaviour, or has met a compiler's fault.
 
-use std::rc::Rc;
-
+use base::Code;
 use project::{Diagnostic, Severity};
-use protocol::runs::{Trial, text};
-
-use crate::{
-    Cause, Failure, Job, Results, difference::difference, harness::Harness, plan::Plan, reference,
-    stored::Stored,
+use protocol::{
+    devices::SIMULATOR_NAME,
+    runs::{Trial, text},
 };
+
+use crate::{Cause, Failure, Job, Results, difference::difference, launched::Launched, reference};
 
 const NO_OPTIMIZATION: &str = "-cl-opt-disable";
 
-/// What one trial gave.
-struct Launched {
-    plan: Rc<Plan>,
-    outputs: Vec<Stored>,
-    /// How the outputs miss the entry's `expect`.
-    wrong: Vec<Diagnostic>,
-}
-
 pub(crate) async fn compare(job: &Job<'_>, results: &mut Results) -> Result<String, Failure> {
-    job.target()?;
     // The selected device comes first, and gives the outputs that the entry expects of other kernels.
     let job = reference::add_to(job.on(job.target).await).await?;
     let mut targets = Vec::from_iter(&job.request.targets);
@@ -32,16 +22,19 @@ pub(crate) async fn compare(job: &Job<'_>, results: &mut Results) -> Result<Stri
     // The first trial with each result.
     let (mut distinct, mut failures) = (Vec::<(String, Launched)>::new(), Vec::new());
     let mut faults = Vec::new();
-    for (target, optimized) in targets.iter().flat_map(|it| [(it, true), (it, false)]) {
-        let mut trial = Trial { device: target.device.name.clone(), optimized, ..Trial::default() };
-        (job.progress)(&trial.name(), Some(trials.len() as f64 / (2 * targets.len()) as f64));
+    let builds = targets.iter().flat_map(|it| [(Some(*it), true), (Some(*it), false)]);
+    for (target, optimized) in builds.chain([(None, true)]) {
+        let device = target.map_or(SIMULATOR_NAME, |it| &it.device.name).to_owned();
+        let mut trial = Trial { device, optimized, ..Trial::default() };
+        (job.progress)(&trial.name(), Some(trials.len() as f64 / (2 * targets.len() + 1) as f64));
         let options = job
             .options
             .iter()
             .cloned()
             .chain((!optimized).then(|| NO_OPTIMIZATION.to_owned()))
             .collect();
-        match launch(&Job { options, ..job.clone() }.on(Some(target)).await).await {
+        let on_device = Job { options, is_simulated: target.is_none(), ..job.clone() };
+        match Launched::once(&on_device.on(target.or(job.target)).await).await {
             Ok(launched) => {
                 let has_expect = launched.plan.memories.iter().any(|it| it.expected.is_some());
                 trial.as_expected = has_expect.then_some(launched.wrong.is_empty());
@@ -59,7 +52,7 @@ pub(crate) async fn compare(job: &Job<'_>, results: &mut Results) -> Result<Stri
                     .reason
                     .iter()
                     .filter(|_| same.is_none())
-                    .map(|it| job.entry.error_at(&["name"], it));
+                    .map(|it| job.entry.error_at(&["name"], it).with_code(Code::Disagreement));
                 faults.extend(
                     disagreement.chain(launched.wrong.clone()).map(|it| on_trial(&trial, it)),
                 );
@@ -67,7 +60,7 @@ pub(crate) async fn compare(job: &Job<'_>, results: &mut Results) -> Result<Stri
             }
             Err(failure) => {
                 trial.reason = Some(failure.message().to_owned());
-                let named = failure.diagnostics.iter().map(|it| on_trial(&trial, it.clone()));
+                let named = failure.clone().into_diagnostics().map(|it| on_trial(&trial, it));
                 match failure.cause {
                     Cause::Kernel => faults.extend(named),
                     // A device that cannot build or hold it, or is too slow for it, does not disagree.
@@ -95,19 +88,6 @@ pub(crate) async fn compare(job: &Job<'_>, results: &mut Results) -> Result<Stri
             .into()),
         _ => Ok(summary),
     }
-}
-
-async fn launch(job: &Job<'_>) -> Result<Launched, Failure> {
-    let mut harness = Harness::on_device(job, &job.read(&[])?, None).await?;
-    let outputs = harness.launch_as_written().await?;
-    if !outputs.overruns.is_empty() {
-        return Err(Failure::of_all(Cause::Kernel, outputs.overruns));
-    }
-    Ok(Launched {
-        wrong: harness.wrong_outputs(&outputs.arrays)?,
-        plan: harness.plan,
-        outputs: outputs.arrays,
-    })
 }
 
 fn first_difference(

@@ -1,14 +1,21 @@
-//! A first entry for a kernel, guessed from its signature.
+//! A first entry for a kernel, guessed from its signature and then fitted in the simulator.
 //!
-//! Every buffer has an element for each work-item, and a parameter that is named like a size gets
-//! the matching one, so that most kernels stay in bounds. The sizes are small enough for a kernel
-//! that loops over all elements.
+//! In the guess, every buffer has an element for each work-item, and a parameter that is named like a size gets the
+//! matching one.
+
+mod fit;
 
 use arrays::Type;
 use project::manifest::{free_name, run::Run};
 use serde_json::{Map, Value, json};
 
-use crate::{Kind, Parameter, Pixels, Signature, limits::product};
+use workspace::Unit;
+
+use crate::{
+    Kind, Parameter, Pixels, Signature,
+    limits::{default_local_size, product},
+    simulation::Kernel,
+};
 
 const GLOBAL_SIZES: [&[u64]; 3] = [&[16384], &[256, 256], &[32, 32, 32]];
 const LOCAL_SIZES: [&[u64]; 3] = [&[64], &[16, 16], &[4, 4, 4]];
@@ -26,8 +33,31 @@ const ZEROS: [&str; 5] = ["offset", "start", "first", "begin", "base"];
 const OUTPUTS: [&str; 9] =
     ["out", "output", "result", "results", "res", "dst", "dest", "sum", "total"];
 
+#[derive(Clone)]
+struct Sizes {
+    global: Vec<u64>,
+    /// `None` if the entry need not give one.
+    local: Option<Vec<u64>>,
+}
+
+impl Sizes {
+    /// The size of the groups that it is simulated in.
+    fn group(&self, signature: &Signature) -> Vec<u64> {
+        let required = signature.required_work_group.map(|it| it[..self.global.len()].to_vec());
+        self.local
+            .clone()
+            .or(required)
+            .unwrap_or_else(|| default_local_size(&self.global, u64::MAX))
+    }
+}
+
 /// `file` is the kernel's, as the manifest writes it. The name is one that `existing` lacks.
-pub fn draft(signature: &Signature, file: &str, existing: &[Run]) -> Map<String, Value> {
+pub fn draft(
+    unit: &Unit,
+    signature: &Signature,
+    file: &str,
+    existing: &[Run],
+) -> Map<String, Value> {
     let has = |is_it: fn(&Kind) -> bool| signature.parameters.iter().any(|it| is_it(&it.kind));
     let required = signature.required_work_group.unwrap_or([1; 3]);
     let dimensions = (signature.dimensions)
@@ -39,21 +69,37 @@ pub fn draft(signature: &Signature, file: &str, existing: &[Run]) -> Map<String,
     let global: Vec<u64> = (sizes.iter().zip(required))
         .map(|(size, group)| size.next_multiple_of(group.max(1)))
         .collect();
-    let kernel = &signature.name;
-    let name = free_name(kernel, |name| existing.iter().any(|it| it.name == name));
-
-    let fields = [("name", json!(name)), ("file", json!(file)), ("kernel", json!(kernel))];
-    let mut run: Map<String, Value> =
-        fields.into_iter().map(|(key, it)| (key.into(), it)).collect();
-    run.insert("global".into(), json!(global));
     let needs_groups = signature.uses_groups || has(|it| matches!(it, Kind::Local(_)));
-    if needs_groups && signature.required_work_group.is_none() {
-        run.insert("local".into(), json!(LOCAL_SIZES[dimensions - 1]));
-    }
-    let args =
-        signature.parameters.iter().map(|it| (it.name.clone(), argument(signature, it, &global)));
-    run.insert("args".into(), args.collect());
-    run
+    let local = (needs_groups && signature.required_work_group.is_none())
+        .then(|| LOCAL_SIZES[dimensions - 1].to_vec());
+    let (usual, kernel) = (Sizes { global, local }, &signature.name);
+    let fitted =
+        Kernel::compile(unit, &[kernel]).ok().and_then(|it| fit::fit(&it[0], signature, &usual));
+    let (sizes, arguments) =
+        fitted.unwrap_or_else(|| (usual.clone(), guess(signature, &usual.global)));
+
+    let name = free_name(kernel, |name| existing.iter().any(|it| it.name == name));
+    let fields = [
+        ("name", json!(name)),
+        ("file", json!(file)),
+        ("kernel", json!(kernel)),
+        ("global", json!(sizes.global)),
+    ];
+    let local = sizes.local.map(|it| ("local", json!(it)));
+    fields
+        .into_iter()
+        .chain(local)
+        .chain([("args", arguments.into())])
+        .map(|(key, it)| (key.into(), it))
+        .collect()
+}
+
+fn guess(signature: &Signature, global: &[u64]) -> Map<String, Value> {
+    signature
+        .parameters
+        .iter()
+        .map(|it| (it.name.clone(), argument(signature, it, global)))
+        .collect()
 }
 
 pub(crate) fn argument(signature: &Signature, parameter: &Parameter, global: &[u64]) -> Value {

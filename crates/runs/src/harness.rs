@@ -11,10 +11,10 @@ use std::{
 
 use driver::{
     Session,
-    launch::{Binding, Dispatch, Error, Launch, Launcher, Refusal, Sample, Series},
+    launch::{Dispatch, Error, Launch, Launcher, Refusal, Sample, Series},
 };
 use project::Diagnostic;
-use protocol::runs::{Mode, Overhead, text};
+use protocol::runs::Overhead;
 
 pub(crate) use self::{failures::driver_failure, kernel::Kernel, transfer::Outputs};
 use crate::{
@@ -24,9 +24,6 @@ use crate::{
     plan::Plan,
     source::Source,
 };
-
-const RUN_TIMEOUT_SECONDS: f64 = 30.0;
-const SANITIZE_TIMEOUT_SECONDS: f64 = 60.0;
 
 /// The local size of each step. `None` leaves it to the driver.
 pub(crate) type Locals = [Option<Vec<u64>>];
@@ -60,24 +57,14 @@ impl<'a> Harness<'a> {
         earlier: Option<Rc<Plan>>,
     ) -> Result<Harness<'a>, Failure> {
         let launcher = Launcher::start(Session::of_this_program().program(), job.target()?).await;
-        let launcher = launcher
+        let mut launcher = launcher
             .map_err(|it| driver_failure(job, "The run cannot start", &Error::Fault(it)))?;
-        Harness::new(job, launcher, sources, earlier).await
-    }
-
-    pub(crate) async fn new(
-        job: &'a Job<'a>,
-        mut launcher: Launcher,
-        sources: &[Source],
-        earlier: Option<Rc<Plan>>,
-    ) -> Result<Harness<'a>, Failure> {
-        let limits = DeviceLimits::new(launcher.target(), sources[0].text.options());
+        let limits = DeviceLimits::new(&launcher.target().info, sources[0].text.options());
         let plan = signatures(sources).map(|signatures| {
             let earlier = earlier.filter(|it| it.fits(&signatures));
             earlier.map_or_else(|| Plan::new(job, &signatures, &limits).map(Rc::new), Ok)
         });
         let mut overhead = Overhead::default();
-        // Before the build, so that under Oclgrind the buffers' addresses begin with their numbers.
         if let Some(Ok(plan)) = &plan {
             overhead.upload_ms = milliseconds(transfer::upload(job, &mut launcher, plan).await?);
             overhead.upload_bytes = plan.size();
@@ -122,53 +109,11 @@ impl<'a> Harness<'a> {
         first: Option<&[u64]>,
     ) -> Result<Vec<Option<Vec<u64>>>, Diagnostic> {
         let wanted = [first].into_iter().chain(self.job.steps[1..].iter().map(|it| it.local));
-        wanted.enumerate().map(|(step, wanted)| self.local_size(step, wanted)).collect()
-    }
-
-    fn local_size(
-        &self,
-        index: usize,
-        wanted: Option<&[u64]>,
-    ) -> Result<Option<Vec<u64>>, Diagnostic> {
-        let (step, call, resources) =
-            (&self.job.steps[index], &self.plan.calls[index], &self.kernels[index].resources);
-        let global = step.global;
-        let wrong = |message: String| step.error_at(&["local"], message);
-        let required = resources.required_work_group;
-        // Left to itself, Oclgrind makes groups of one, in which no race or barrier can go wrong.
-        let needs_one = call.needs_local_size() || self.job.mode() == Mode::Sanitize;
-        let local = (wanted
-            .or(required.as_ref().map(|it| &it[..global.len()]))
-            .map(<[u64]>::to_vec))
-        .or_else(|| {
-            needs_one.then(|| limits::default_local_size(global, resources.largest_work_group))
-        });
-        if let Some(local) = &local {
-            let sides = [0, 1, 2].map(|it| local.get(it).copied().unwrap_or(1));
-            if let Some(required) = required.filter(|it| *it != sides) {
-                let (required, local) = (text::size(&required), text::size(local));
-                return Err(wrong(format!(
-                    "The kernel's reqd_work_group_size is {required}, so it cannot run in groups of {local}."
-                )));
-            }
-            self.limits.check_local(global, local).map_err(wrong)?;
-        }
-
-        let bindings = call.bindings(local.as_deref().map_or(1, limits::product));
-        let size = bindings.iter().fold(resources.local_memory, |all, binding| match binding {
-            Binding::Local(size) => all.saturating_add(*size),
-            _ => all,
-        });
-        if size > self.limits.device.local_memory_bytes {
-            let (size, limit) =
-                (text::bytes(size), text::bytes(self.limits.device.local_memory_bytes));
-            return Err(wrong(format!(
-                "A work-group would need {size} of local memory, but {} has {limit}. Make the \
-                 groups or their arrays smaller.",
-                self.limits.device.name
-            )));
-        }
-        Ok(local)
+        let size = |(index, wanted): (usize, _)| {
+            let (step, resources) = (&self.job.steps[index], &self.kernels[index].resources);
+            self.limits.local_size(step, &self.plan.calls[index], resources, wanted, false)
+        };
+        wanted.enumerate().map(size).collect()
     }
 
     /// Gives the time of each launch, all of which read the initial data.
@@ -196,9 +141,7 @@ impl<'a> Harness<'a> {
         };
         let dispatches = locals.iter().enumerate().map(dispatch).collect();
         let launch = Launch { dispatches, order: self.job.entry.order(), restore, series };
-        let is_simulated = self.job.mode() == Mode::Sanitize;
-        let seconds = if is_simulated { SANITIZE_TIMEOUT_SECONDS } else { RUN_TIMEOUT_SECONDS };
-        let result = self.launcher.launch(launch, self.job.entry.timeout(seconds)).await;
+        let result = self.launcher.launch(launch, self.job.timeout()).await;
         if let (None, Ok([first, ..])) = (&self.first_launch, result.as_deref()) {
             self.first_launch = Some((first.clone(), Instant::now()));
         }

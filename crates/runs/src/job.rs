@@ -1,11 +1,11 @@
 //! An entry on one device, in one mode: all that the work on it needs.
 
-use std::{cell::RefCell, rc::Rc};
+use std::{cell::RefCell, rc::Rc, time::Duration};
 
 use driver::{Session, devices::Target, flatten_unit};
 use project::{Diagnostic, Inputs};
-use protocol::runs::Mode;
-use workspace::Snapshot;
+use protocol::{devices::SIMULATOR_ID, runs::Mode};
+use workspace::{Snapshot, Unit};
 
 use crate::{
     Entry, Failure, RunRequest, Step,
@@ -18,8 +18,9 @@ pub(crate) struct Job<'a> {
     pub(crate) request: &'a RunRequest,
     pub(crate) entry: Entry<'a>,
     pub(crate) steps: Vec<Step<'a>>,
-    /// `None` under Sanitize, and on a machine with no device.
+    /// The device that runs it, or whose macros and limits the simulator takes on.
     pub(crate) target: Option<&'a Target>,
+    pub(crate) is_simulated: bool,
     /// Frozen, with the device's macros.
     pub(crate) snapshot: Snapshot,
     /// Build options after each step's own.
@@ -61,23 +62,36 @@ impl<'a> Job<'a> {
         }
     }
 
+    /// After this long, a launch is stopped.
+    pub(crate) fn timeout(&self) -> Duration {
+        self.entry.timeout(if self.mode() == Mode::Sanitize { 60.0 } else { 30.0 })
+    }
+
     pub(crate) fn target(&self) -> Result<&'a Target, Diagnostic> {
-        let reason = || self.request.target.as_ref().err().cloned().unwrap_or_default();
+        let reason = || match self.request.picked_id {
+            SIMULATOR_ID => {
+                "The simulator has no times to compare. Select a device with a driver.".to_owned()
+            }
+            _ => self.request.target.as_ref().err().cloned().unwrap_or_default(),
+        };
         self.target.ok_or_else(|| self.entry.error_at(&["name"], reason()))
     }
 
     /// Reads each step's kernel, with these options after all others.
     pub(crate) fn read(&self, options: &[String]) -> Result<Vec<Source>, Failure> {
+        Ok(self.read_with_units(options)?.0)
+    }
+
+    /// The same, with the analysis of each.
+    pub(crate) fn read_with_units(
+        &self,
+        options: &[String],
+    ) -> Result<(Vec<Source>, Vec<Unit>), Failure> {
         let options = [&self.options, options].concat();
         let read = |step| {
             let unit = source::unit(step, &options, &self.snapshot)?;
-            Ok(source::source(
-                self.request.permit,
-                step,
-                &unit,
-                &self.snapshot,
-                &mut self.inputs.borrow_mut(),
-            )?)
+            let inputs = &mut self.inputs.borrow_mut();
+            Ok((source::source(self.request.permit, step, &unit, &self.snapshot, inputs)?, unit))
         };
         self.steps.iter().map(read).collect()
     }

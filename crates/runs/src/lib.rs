@@ -4,7 +4,7 @@
 //! made. A harness is a worker that holds the plan's memory and the built kernels. Outputs always come
 //! from one launch on the initial data, and each timed launch gets that data back first, so a
 //! kernel that works in place is checked and timed on the same input. For an entry with several
-//! steps, a launch is one pass through them.
+//! steps, a launch is one pass through them. A simulation takes the same plan to the simulator.
 
 mod check;
 mod clock;
@@ -15,6 +15,7 @@ mod draft;
 mod entry;
 mod harness;
 mod job;
+mod launched;
 mod limits;
 mod mentions;
 mod outputs;
@@ -24,7 +25,9 @@ mod reference;
 mod replay;
 mod request;
 mod run;
+mod sample;
 mod sanitize;
+mod simulation;
 mod source;
 mod stored;
 mod timing;
@@ -33,6 +36,7 @@ mod tune;
 use std::sync::Arc;
 
 use arrays::Array;
+use base::Code;
 pub use check::check_entries;
 pub use draft::draft;
 use driver::launch::Transcript;
@@ -98,13 +102,15 @@ async fn perform(job: &Job<'_>, stop: impl Future<Output = ()>) -> Results {
     let work = async {
         job.entry.check()?;
         match job.mode() {
-            Mode::Run => {
+            Mode::Sanitize | Mode::Run if job.is_simulated => {
+                sanitize::simulate(job, &mut results).await
+            }
+            Mode::Run | Mode::Sanitize => {
                 run::run(&reference::add_to(job.on(job.target).await).await?, &mut results).await
             }
             Mode::Tune => {
                 tune::tune(&reference::add_to(job.on(job.target).await).await?, &mut results).await
             }
-            Mode::Sanitize => sanitize::sanitize(&job.on(None).await, &mut results).await,
             Mode::Compare => compare::compare(job, &mut results).await,
         }
     };
@@ -140,10 +146,11 @@ impl Results {
                 (Outcome::Failed, "The kernel went wrong.")
             }
             (Cause::Kernel, Mode::Tune) => (Outcome::Failed, "No variant works."),
-            (Cause::Kernel, Mode::Sanitize) => (Outcome::Failed, "Oclgrind found mistakes."),
+            (Cause::Kernel, Mode::Sanitize) => (Outcome::Failed, "The simulator found mistakes."),
         };
-        self.diagnostics.splice(0..0, failure.diagnostics);
-        (ending.0, failure.summary.unwrap_or_else(|| ending.1.to_owned()))
+        let summary = failure.summary.clone().unwrap_or_else(|| ending.1.to_owned());
+        self.diagnostics.splice(0..0, failure.into_diagnostics());
+        (ending.0, summary)
     }
 }
 
@@ -154,6 +161,19 @@ impl Failure {
 
     fn of_all(cause: Cause, diagnostics: Vec<Diagnostic>) -> Failure {
         Failure { cause, diagnostics, summary: None }
+    }
+
+    /// Those that have no code of their own get that of the cause.
+    fn into_diagnostics(self) -> impl Iterator<Item = Diagnostic> {
+        let code = match self.cause {
+            Cause::Unable => Code::CannotRun,
+            Cause::Build => Code::BuildError,
+            Cause::Kernel => Code::Crash,
+            Cause::TimedOut => Code::TimedOut,
+        };
+        self.diagnostics
+            .into_iter()
+            .map(move |it| if it.code == Code::Other { it.with_code(code) } else { it })
     }
 
     fn message(&self) -> &str {
@@ -191,8 +211,10 @@ fn to_protocol(diagnostic: &Diagnostic) -> proto::Problem {
     proto::Problem {
         severity: match diagnostic.severity {
             Severity::Error => proto::Severity::Error,
-            _ => proto::Severity::Warning,
+            Severity::Warning => proto::Severity::Warning,
+            Severity::Information | Severity::Hint => proto::Severity::Note,
         },
+        code: diagnostic.code.name().unwrap_or("caveat").to_owned(),
         message: diagnostic.message.clone(),
         location: location(&diagnostic.span),
         notes: diagnostic.notes.iter().map(note).collect(),

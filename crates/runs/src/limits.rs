@@ -1,9 +1,11 @@
 //! A device's limits, and the work-group sizes that follow from it.
 
 use base::DeviceInfo;
-use driver::devices::Target;
-use project::BuildOptions;
-use protocol::runs::text;
+use driver::launch::Binding;
+use project::{BuildOptions, Diagnostic};
+use protocol::runs::{Resources, text};
+
+use crate::{Step, plan::Call};
 
 /// More would make Tune slow, and tell little more.
 const MAX_CANDIDATE_SIZES: usize = 24;
@@ -15,14 +17,58 @@ pub(crate) struct DeviceLimits {
 }
 
 impl DeviceLimits {
-    pub(crate) fn new(target: &Target, options: &BuildOptions) -> DeviceLimits {
+    pub(crate) fn new(device: &DeviceInfo, options: &BuildOptions) -> DeviceLimits {
         let is_version_1 = options.standard.as_deref().is_none_or(|it| it.starts_with("CL1"));
         DeviceLimits {
-            device: target.info.clone(),
+            device: device.clone(),
             allows_uneven_groups: !is_version_1
-                && target.info.has_non_uniform_work_groups
+                && device.has_non_uniform_work_groups
                 && !options.other.iter().any(|it| it == "-cl-uniform-work-group-size"),
         }
+    }
+
+    /// The local size to launch a step with, once it is checked. `None` leaves it to the driver.
+    pub(crate) fn local_size(
+        &self,
+        step: &Step<'_>,
+        call: &Call,
+        resources: &Resources,
+        wanted: Option<&[u64]>,
+        is_simulated: bool,
+    ) -> Result<Option<Vec<u64>>, Diagnostic> {
+        let global = step.global;
+        let wrong = |message: String| step.error_at(&["local"], message);
+        let required = resources.required_work_group;
+        let needs_one = call.needs_local_size() || is_simulated;
+        let local = (wanted
+            .or(required.as_ref().map(|it| &it[..global.len()]))
+            .map(<[u64]>::to_vec))
+        .or_else(|| needs_one.then(|| default_local_size(global, resources.largest_work_group)));
+        if let Some(local) = &local {
+            let sides = [0, 1, 2].map(|it| local.get(it).copied().unwrap_or(1));
+            if let Some(required) = required.filter(|it| *it != sides) {
+                let (required, local) = (text::size(&required), text::size(local));
+                return Err(wrong(format!(
+                    "The kernel's reqd_work_group_size is {required}, so it cannot run in groups of {local}."
+                )));
+            }
+            self.check_local(global, local).map_err(wrong)?;
+        }
+
+        let bindings = call.bindings(local.as_deref().map_or(1, product));
+        let size = bindings.iter().fold(resources.local_memory, |all, binding| match binding {
+            Binding::Local(size) => all.saturating_add(*size),
+            _ => all,
+        });
+        if size > self.device.local_memory_bytes {
+            let (size, limit) = (text::bytes(size), text::bytes(self.device.local_memory_bytes));
+            return Err(wrong(format!(
+                "A work-group would need {size} of local memory, but {} has {limit}. Make the \
+                 groups or their arrays smaller.",
+                self.device.name
+            )));
+        }
+        Ok(local)
     }
 
     /// The kernel's own largest work-group is not asked: NVIDIA's driver launches larger ones.

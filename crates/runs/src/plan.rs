@@ -1,5 +1,6 @@
 //! An entry's arguments, checked against the kernel's parameters and the device.
 
+mod expect;
 mod image;
 mod memory;
 mod names;
@@ -10,7 +11,7 @@ use std::path::PathBuf;
 use arrays::{Tolerance, Type, ValueError};
 use driver::launch::{Binding, Storage, StorageKind};
 use project::{
-    Diagnostic,
+    Diagnostic, FileRange,
     manifest::run::{self, Addressing, Sampler, Shared},
 };
 use protocol::runs::text;
@@ -28,6 +29,8 @@ pub(crate) struct Plan {
 }
 
 pub(crate) struct Call {
+    /// The kernel's name in its definition.
+    pub(crate) place: FileRange,
     pub(crate) parameters: Vec<Parameter>,
     /// One for each parameter.
     arguments: Vec<Argument>,
@@ -47,6 +50,7 @@ pub(crate) struct Memory {
     pub(crate) storage: Storage,
     pub(crate) is_read: bool,
     pub(crate) initial: Stored,
+    pub(crate) contents: simulator::Contents,
     pub(crate) expected: Option<(Stored, Tolerance)>,
     pub(crate) save: Option<PathBuf>,
     /// Black and white, if it is saved as a picture.
@@ -109,7 +113,11 @@ impl Plan {
                     Err(diagnostic) => diagnostics.push(diagnostic),
                 }
             }
-            plan.calls.push(Call { parameters: signature.parameters.clone(), arguments });
+            plan.calls.push(Call {
+                place: signature.place.clone(),
+                parameters: signature.parameters.clone(),
+                arguments,
+            });
         }
         if diagnostics.is_empty() && job.replaced_parameters.is_none() {
             let unused =
@@ -128,6 +136,9 @@ impl Plan {
             for memory in plan.memories.iter_mut().filter(|it| it.storage.writable) {
                 memory.expected.get_or_insert((memory.initial.clone(), Tolerance::default()));
             }
+        }
+        if job.is_simulated && job.entry.run().recorded.is_some() {
+            plan.memories.iter_mut().for_each(Memory::allow_other_rounding);
         }
         plan.memories.iter_mut().for_each(|it| it.storage.guarded &= it.storage.writable);
         if diagnostics.is_empty() { Ok(plan) } else { Err(diagnostics) }

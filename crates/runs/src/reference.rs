@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::{
     Cause, Entry, Failure, Job, Step,
-    harness::Harness,
+    launched::Launched,
     outputs::{Origin, References},
     stored::Stored,
 };
@@ -77,17 +77,12 @@ fn job_of<'a>(
 
 async fn outputs(job: &Job<'_>, origin: &Origin) -> Result<Vec<(String, Stored)>, Failure> {
     job.learn_macros().await;
-    let mut harness = Harness::on_device(job, &job.read(&[])?, None).await?;
-    let outputs = harness.launch_as_written().await?;
-    let mut wrong = outputs.overruns;
+    let Launched { plan, outputs, wrong } = Launched::once(job).await?;
     // A run must meet its own `expect`. That of a kernel's entry is for the entry's own kernel.
-    if let Origin::Run(_) = origin {
-        wrong.extend(harness.wrong_outputs(&outputs.arrays)?);
-    }
-    if !wrong.is_empty() {
+    if matches!(origin, Origin::Run(_)) && !wrong.is_empty() {
         return Err(Failure::of_all(Cause::Kernel, wrong));
     }
-    let all = harness.plan.memories.iter().zip(outputs.arrays);
+    let all = plan.memories.iter().zip(outputs);
     Ok(all
         .filter(|it| it.0.storage.writable)
         .map(|(memory, array)| (memory.name.clone(), array))

@@ -21,8 +21,9 @@ pub struct RunRequest {
     pub mode: Mode,
     /// The device, or why there is none.
     pub target: Result<Target, String>,
-    /// Whether the user has picked that device. If not, a recorded run takes the one that it was recorded on.
-    pub is_target_picked: bool,
+    /// The ID that the user has picked, which may be the simulator's. With 0, a recorded run takes the device that it
+    /// was recorded on.
+    pub picked_id: u32,
     /// All of the machine's devices.
     pub targets: Vec<Target>,
     /// Build options that a recorded run gets too, though it gets none of the settings'.
@@ -41,15 +42,22 @@ impl RunRequest {
     ) -> (Results, Inputs) {
         let inputs = RefCell::new(Inputs::default());
         entry.manifest.files().for_each(|it| inputs.borrow_mut().add(it.clone()));
-        let recorded = entry.run().recorded.as_ref().filter(|_| !self.is_target_picked);
+        let recorded = entry.run().recorded.as_ref().filter(|_| self.picked_id == 0);
         let own = recorded
             .and_then(|recorded| self.targets.iter().find(|it| it.device.name == recorded.device));
+        let selected = own.or(self.target.as_ref().ok());
+        let is_simulated = match self.mode {
+            Mode::Sanitize => true,
+            Mode::Run | Mode::Compare => selected.is_none(),
+            Mode::Tune => false,
+        };
         let job = Job {
             request: self,
             entry,
             steps: entry.steps(),
-            // Oclgrind has predefined macros of its own, which are nearer to those assumed of no device.
-            target: own.or(self.target.as_ref().ok()).filter(|_| self.mode != Mode::Sanitize),
+            // A third device's limits could refuse to simulate what the program did launch.
+            target: if is_simulated && recorded.is_some() { own } else { selected },
+            is_simulated,
             snapshot: self.snapshot.frozen(),
             options: if entry.run().recorded.is_some() {
                 self.replay_options.clone()

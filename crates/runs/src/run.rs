@@ -3,14 +3,18 @@
 use std::{io, sync::Arc, time::Duration};
 
 use arrays::{Array, files};
+use base::Code;
 use project::Diagnostic;
-use protocol::runs::{Buffer, Report, text};
+use protocol::runs::{Buffer, Mode, Report, text};
 
 use crate::{
     Cause, Failure, Job, Results, clock,
     harness::{Harness, Locals, Outputs},
-    plan::Memory,
-    replay, timing,
+    plan::{Memory, Plan},
+    replay,
+    sample::Sample,
+    stored::Stored,
+    timing,
 };
 
 const TIMING_BUDGET: Duration = Duration::from_millis(500);
@@ -18,7 +22,7 @@ const TIMING_BUDGET: Duration = Duration::from_millis(500);
 pub(crate) async fn run(job: &Job<'_>, results: &mut Results) -> Result<String, Failure> {
     results.report.device.clone_from(&job.target()?.device.name);
     (job.progress)("Building", None);
-    let sources = job.read(&[])?;
+    let (sources, units) = job.read_with_units(&[])?;
     let mut harness = Harness::on_device(job, &sources, None).await?;
     results.diagnostics.extend(harness.warnings());
     let locals = harness.local_sizes(job.steps[0].local);
@@ -30,19 +34,34 @@ pub(crate) async fn run(job: &Job<'_>, results: &mut Results) -> Result<String, 
 
     (job.progress)("Running", None);
     results.transcript = Some(harness.launcher.transcript());
-    harness.launch_on_initial_data(&locals).await?;
+    let launched = harness.launch_on_initial_data(&locals).await;
     results.take_printed();
-    let outputs = harness.outputs().await?;
+    let sample = Sample::new(job, &units, harness.plan.clone(), &harness.limits, &locals);
+    let Outputs { arrays, overruns } = match async {
+        launched?;
+        harness.outputs().await
+    }
+    .await
+    {
+        Ok(outputs) => outputs,
+        Err(failure) => return Err(sample.explain(failure).await),
+    };
     results.report.overhead = Some(harness.overhead.clone());
-    let has_overrun = !outputs.overruns.is_empty();
-    let mut failure = check_outputs(&harness, outputs, results)?;
+    // The simulator's finding has the line, which a write into the guard after a buffer lacks.
+    let stray =
+        Some(sample.stray_accesses(results).await).filter(|it| !it.is_empty()).unwrap_or(overruns);
+    let has_overrun = !stray.is_empty();
+    let mut failure = check_outputs(job, &harness.plan, &arrays, stray, results)?;
+    if let Some(failure) = &mut failure {
+        sample.add_writers(&mut failure.diagnostics, &results.report).await;
+    }
     let (report, recorded) = (&mut results.report, replay::Recorded::of(job, &sources[0]));
     if let Some(failure) = failure.as_mut().filter(|it| it.cause == Cause::Kernel && !has_overrun) {
         failure.summary = recorded.as_ref().map(|it| it.why_it_differs(&report.device));
     }
 
-    // A wrong result has a time too, unless the kernel has written where it should not.
-    if harness.is_healthy {
+    // A wrong result has a time too, unless the kernel has gone out of bounds.
+    if harness.is_healthy && !has_overrun {
         (job.progress)("Timing", None);
         match timing::measure(&mut harness, &locals, TIMING_BUDGET).await {
             Ok((timing, of_steps)) => {
@@ -72,23 +91,35 @@ pub(crate) fn show_locals(report: &mut Report, locals: &Locals) {
     }
 }
 
-/// Compares, describes and saves the outputs. Returns how they fail the run, if they do.
-fn check_outputs(
-    harness: &Harness<'_>,
-    outputs: Outputs,
+/// Compares and describes the outputs, and saves them unless it sanitizes. Returns how they fail the run, with the
+/// errors in `wrong`, if they do.
+pub(crate) fn check_outputs(
+    job: &Job<'_>,
+    plan: &Plan,
+    outputs: &[Stored],
+    mut wrong: Vec<Diagnostic>,
     results: &mut Results,
 ) -> Result<Option<Failure>, Diagnostic> {
-    let (job, memories) = (harness.job, &harness.plan.memories);
     // All are compared before any is kept in memory, as a comparison loads what is expected.
     let comparisons =
-        memories.iter().zip(&outputs.arrays).map(|(memory, it)| harness.compare(memory, it));
+        plan.memories.iter().zip(outputs).map(|(memory, it)| memory.compare(job.entry, it));
     let comparisons: Vec<_> = comparisons.collect::<Result<_, _>>()?;
-    let (mut wrong, mut unsaved) = (outputs.overruns, Vec::new());
-    for ((memory, stored), comparison) in memories.iter().zip(&outputs.arrays).zip(comparisons) {
+    let mut unsaved = Vec::new();
+    for ((memory, stored), comparison) in plan.memories.iter().zip(outputs).zip(comparisons) {
         let array = stored.load().map_err(job.entry.no_room())?;
-        wrong.extend(comparison.as_ref().and_then(|it| harness.wrong_output(memory, it)));
-        let saved = save(job, memory, &array).map_err(|it| unsaved.push(it)).ok().flatten();
-        results.report.buffers.push(Buffer { comparison, saved, ..describe(memory, &array) });
+        wrong.extend(comparison.as_ref().and_then(|it| plan.wrong_output(job.entry, memory, it)));
+        let saved = save(job, memory, &array)
+            .map_err(|it| unsaved.push(it.with_code(Code::CannotRun)))
+            .ok()
+            .flatten();
+        let changed = memory.storage.writable
+            && !stored.is_identical(&memory.initial).map_err(job.entry.no_room())?;
+        results.report.buffers.push(Buffer {
+            comparison,
+            saved,
+            changed,
+            ..describe(memory, &array)
+        });
         results.arrays.push(Arc::new(array));
     }
     Ok(match wrong.is_empty() {
@@ -100,13 +131,18 @@ fn check_outputs(
 fn summary(report: &Report, is_recorded: bool) -> String {
     let timing = report.timing.clone().unwrap_or_default();
     let (time, remark) = (text::milliseconds(timing.median_ms), clock::remark(timing.clock));
-    let verdict = match report.buffers.iter().any(|it| it.comparison.is_some()) {
+    let verdict = verdict(report, is_recorded);
+    let speedup = report.speedup.map_or(String::new(), |it| format!(" {it}"));
+    format!("Ran in {time}{verdict}.{speedup}{remark}")
+}
+
+/// Continues a sentence about a run whose outputs are right.
+pub(crate) fn verdict(report: &Report, is_recorded: bool) -> &'static str {
+    match report.buffers.iter().any(|it| it.comparison.is_some()) {
         false => "",
         true if is_recorded => ", and gave the program's outputs",
         true => ", and the output is as expected",
-    };
-    let speedup = report.speedup.map_or(String::new(), |it| format!(" {it}"));
-    format!("Ran in {time}{verdict}.{speedup}{remark}")
+    }
 }
 
 fn describe(memory: &Memory, array: &Array) -> Buffer {
@@ -124,7 +160,9 @@ fn describe(memory: &Memory, array: &Array) -> Buffer {
 }
 
 fn save(job: &Job<'_>, memory: &Memory, array: &Array) -> Result<Option<String>, Diagnostic> {
-    let Some(path) = &memory.save else { return Ok(None) };
+    let Some(path) = memory.save.as_ref().filter(|_| job.mode() != Mode::Sanitize) else {
+        return Ok(None);
+    };
     let name = path.display().to_string();
     // The values' own refusal is told as it is, and not as a failure to write.
     let mut refusal = None;

@@ -179,7 +179,9 @@ impl<'a> Tuner<'a> {
         let (_, harness) = self.harness(&setup.defines).await?;
         harness.launch_on_initial_data(&locals).await?;
         let outputs = harness.outputs().await?;
-        let mut diagnostics = [outputs.overruns, harness.wrong_outputs(&outputs.arrays)?].concat();
+        let mut diagnostics =
+            [outputs.overruns, harness.plan.wrong_outputs(harness.job.entry, &outputs.arrays)?]
+                .concat();
         if let Some((first, arrays)) = &reference {
             let all = harness.plan.memories.iter().zip(outputs.arrays.iter().zip(arrays));
             for (memory, (array, theirs)) in

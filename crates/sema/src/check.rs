@@ -26,6 +26,7 @@ mod unknown;
 use std::ops::Range;
 
 pub(crate) use built_in::BuiltIns;
+pub use constant::common as common_type;
 pub use member::swizzle_components;
 pub(crate) use repeats::Repeats;
 use rustc_hash::FxHashMap;

@@ -8,7 +8,7 @@ use std::ops::Index;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use syntax::tree::{ExprId, ExprKind, Tree};
+use syntax::tree::{Association, ExprId, ExprKind, Tree};
 use syntax::{Layered, List, Name, Preprocessed, TokenId, TokenRange};
 
 use crate::types::Types;
@@ -59,7 +59,12 @@ pub(crate) struct ExprInfo {
     /// The expression is certainly not constant. One that is neither this nor `is_known` gives no errors.
     pub(crate) is_runtime: bool,
     pub(crate) category: Category,
+    /// For an element of an aggregate's initializer list, the offset of the part that it initializes. For the value
+    /// that a `_Generic` selects, 0. Otherwise [`NOT_PLACED`].
+    pub(crate) placement: u32,
 }
+
+pub(crate) const NOT_PLACED: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Category {
@@ -83,6 +88,7 @@ impl ExprInfo {
             is_known: false,
             is_runtime: false,
             category: Category::Rvalue,
+            placement: NOT_PLACED,
         }
     }
 
@@ -317,6 +323,26 @@ impl Model {
     pub fn converted_type(&self, expr: ExprId) -> Option<Type> {
         let facts = self.exprs[expr.index()];
         Some(facts.converted).filter(|&converted| !self.is_same_type(converted, facts.ty))
+    }
+
+    /// The part of an array, struct or union that an element of its initializer list initializes: its offset in
+    /// bytes, and its type. Of a designated element, give the value. `None` for one beyond the end.
+    pub fn initialized_part(&self, element: ExprId) -> Option<(u64, Type)> {
+        let ExprInfo { placement, ty, converted, .. } = self.exprs[element.index()];
+        let ty = if converted == Type::UNKNOWN { ty } else { converted };
+        (placement != NOT_PLACED).then_some((placement.into(), ty))
+    }
+
+    /// The value that a `_Generic` selects.
+    pub fn selected(&self, associations: List<Association>) -> Option<ExprId> {
+        let mut values = self.tree[associations].iter().map(|it| it.value);
+        values.find(|it| self.exprs[it.index()].placement != NOT_PLACED)
+    }
+
+    /// The offset in bytes of a struct's or a union's member, which may lie in a nameless one.
+    pub fn offset_of(&self, whole: Type, field: SymbolId) -> Option<u64> {
+        let TypeKind::Record(record) = self.kind(whole) else { return None };
+        self.field(record, self[field].name).map(|it| it.1)
     }
 
     /// The value of a scalar constant expression, before any conversion.

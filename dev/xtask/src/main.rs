@@ -63,9 +63,9 @@ fn run(task: Task) -> anyhow::Result<()> {
         }
         Task::Release(options) => release::build(&options),
         Task::Server { platform, out } => release::build_server(platform, &out),
-        Task::ClippyWasm => {
-            ["ext-wasm", "workspace"].iter().try_for_each(|it| clippy(it, bundle::WASM_TARGET))
-        }
+        Task::ClippyWasm => ["ext-wasm", "workspace", "simulator"]
+            .iter()
+            .try_for_each(|it| clippy(it, bundle::WASM_TARGET)),
         Task::ClippyCross { targets } => targets.iter().try_for_each(|it| clippy("sidecar", it)),
     }
 }

@@ -68,7 +68,11 @@ fn problems(report: &Report) -> String {
         let link = |location, note| {
             button("link", short(location), &Action::OpenProblem { problem: index, note })
         };
-        let class = if problem.severity == Severity::Error { "" } else { "warning" };
+        let class = match problem.severity {
+            Severity::Error => "",
+            Severity::Warning => "warning",
+            Severity::Note => "dim",
+        };
         items += &format!(
             "<li>{} {}",
             link(&problem.location, None),

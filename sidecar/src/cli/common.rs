@@ -7,10 +7,14 @@ use std::{
     sync::Arc,
 };
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, anyhow, bail, ensure};
 use driver::{Catalog, Limits, devices::Target};
 use project::{Files, Folder, Project, SourceFile};
-use protocol::{runs::Location, settings::Settings};
+use protocol::{
+    devices::{SIMULATOR_ID, SIMULATOR_NAME},
+    runs::Location,
+    settings::Settings,
+};
 use serde::Serialize;
 use workspace::Snapshot;
 
@@ -61,15 +65,23 @@ pub(super) fn relative_location(location: &Location, folder: &Path) -> Location 
 
 #[derive(clap::Args)]
 pub(super) struct DeviceId {
-    /// A DEVICE_ID from `clinfo`; 0 chooses automatically
-    #[arg(short, long, value_name = "ID", default_value_t = 0)]
+    /// A DEVICE_ID from `clinfo`, or `simulator`; 0 chooses automatically
+    #[arg(short, long, value_name = "ID", default_value_t = 0, value_parser = parse_device_id)]
     pub(super) device_id: u32,
+}
+
+fn parse_device_id(text: &str) -> Result<u32, std::num::ParseIntError> {
+    if text == SIMULATOR_NAME { Ok(SIMULATOR_ID) } else { text.parse() }
 }
 
 impl DeviceId {
     /// A script that names a device must not get another one's answer.
     pub(super) fn target<'a>(&self, catalog: &'a Catalog) -> anyhow::Result<&'a Target> {
         let id = self.device_id;
+        ensure!(
+            id != SIMULATOR_ID,
+            "the simulator has no compiler, and is only for `run`. Give another device."
+        );
         let Some(target) = catalog.select(id) else {
             let problems = catalog.inventory().problems.iter();
             let advice: Vec<String> =

@@ -8,7 +8,10 @@ use std::{
 };
 
 use anyhow::{bail, ensure};
-use protocol::runs::{Mode, Outcome, Report, text};
+use protocol::{
+    devices::SIMULATOR_ID,
+    runs::{Mode, Outcome, Report, Severity, text},
+};
 use runs::{Entry, RunRequest};
 
 use super::{Exit, common};
@@ -24,7 +27,7 @@ pub(super) struct Arguments {
     /// Do every run, recorded ones too
     #[arg(long)]
     all: bool,
-    /// Run it under Oclgrind, which finds stray accesses, races and uninitialised values
+    /// Run it in the simulator, which finds stray accesses, races and uninitialised values
     #[arg(long, group = "mode")]
     sanitize: bool,
     /// Time each local size and set of defines, and name the best
@@ -56,7 +59,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
         !indices.is_empty(),
         "There is no run. Add one to opencl.json, or make some with `record -- PROGRAM`."
     );
-    let runtime = runtime::start(1)?;
+    let runtime = runtime::start(runtime::cores())?;
     let flags = [
         (arguments.sanitize, Mode::Sanitize),
         (arguments.tune, Mode::Tune),
@@ -64,19 +67,25 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     ];
     let mode = flags.into_iter().find(|it| it.0).map_or(Mode::Run, |it| it.1);
     let build_limits = common::patient_limits();
-    let (target, targets) = if mode == Mode::Sanitize {
-        (Err(String::new()), Vec::new())
-    } else {
-        let catalog = runtime.block_on(driver::Session::of_this_program().list(build_limits));
-        (Ok(arguments.device.target(&catalog)?.clone()), catalog.targets().to_vec())
+    let picked_id = arguments.device.device_id;
+    let catalog = match picked_id {
+        SIMULATOR_ID if mode != Mode::Compare => driver::Catalog::default(),
+        _ => runtime.block_on(driver::Session::of_this_program().list(build_limits)),
+    };
+    let target = match arguments.device.target(&catalog) {
+        // With no device, the simulator stands in.
+        Err(error) if picked_id == SIMULATOR_ID || picked_id == 0 && mode != Mode::Tune => {
+            Err(error.to_string())
+        }
+        target => Ok(target?.clone()),
     };
     let request = RunRequest {
         permit: common::permit(),
         snapshot,
         mode,
         target,
-        is_target_picked: arguments.device.device_id != 0,
-        targets,
+        picked_id,
+        targets: catalog.targets().to_vec(),
         replay_options: arguments.build.build_options.clone(),
         build_limits,
     };
@@ -124,7 +133,11 @@ fn exit(reports: &[Report]) -> anyhow::Result<Exit> {
     if let Some(report) =
         reports.iter().find(|it| matches!(it.outcome, Outcome::Error | Outcome::Stopped))
     {
-        let reason = report.problems.first().map_or(&report.summary, |it| &it.message);
+        let reason = report
+            .problems
+            .iter()
+            .find(|it| it.severity == Severity::Error)
+            .map_or(&report.summary, |it| &it.message);
         bail!("{:?} could not be run: {reason}", report.name)
     }
     Ok(if reports.iter().all(|it| it.outcome == Outcome::Passed) {

@@ -31,6 +31,9 @@ pub(super) fn device_info(device: &Device, platform: &str) -> DeviceInfo {
         compute_units: number("CL_DEVICE_MAX_COMPUTE_UNITS").unwrap_or(0),
         max_work_group_size: limit(number("CL_DEVICE_MAX_WORK_GROUP_SIZE")),
         max_work_item_sizes: [0, 1, 2].map(item_size).map(limit),
+        sub_group_size: (number("CL_DEVICE_WARP_SIZE_NV")
+            .or(number("CL_DEVICE_WAVEFRONT_WIDTH_AMD")))
+        .filter(|it| *it > 0),
         max_image_size: (text("CL_DEVICE_IMAGE_SUPPORT") != "CL_FALSE").then_some(image_size),
         global_memory_bytes: limit(number("CL_DEVICE_GLOBAL_MEM_SIZE")),
         local_memory_bytes: limit(number("CL_DEVICE_LOCAL_MEM_SIZE")),

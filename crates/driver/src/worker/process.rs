@@ -50,27 +50,19 @@ struct Process {
     output: Output,
     /// Held apart from `child`, which closes its standard input when it is waited for.
     _lifeline: Option<ChildStdin>,
-    scratch: Scratch,
+    /// The worker's temporary files, which go with it.
+    _scratch: Scratch,
 }
 
 impl Worker {
     pub(crate) async fn start(program: &Path, vendor_file: Option<&Path>) -> Result<Worker, Fault> {
-        Worker::start_with(program, vendor_file, |_, _| {}).await
-    }
-
-    /// `prepare` gets the command and the worker's folder for temporary files.
-    pub(crate) async fn start_with(
-        program: &Path,
-        vendor_file: Option<&Path>,
-        prepare: impl FnOnce(&mut Command, &Path),
-    ) -> Result<Worker, Fault> {
         let not_started = |error: io::Error| Fault::NotStarted(error.to_string());
         let name = format!("opencl-worker-{}", Uuid::new_v4().simple());
         let token = Uuid::new_v4().simple().to_string();
         let listener = listen(&name).map_err(not_started)?;
         let mut command = Command::new(program);
         command.arg(SUBCOMMAND).env(PIPE_VARIABLE, &name).env(TOKEN_VARIABLE, &token);
-        let mut process = Process::spawn(command, vendor_file, prepare).map_err(not_started)?;
+        let mut process = Process::spawn(command, vendor_file).map_err(not_started)?;
 
         let pipe = tokio::select! {
             pipe = timeout(START_DEADLINE, accept(&listener, &token)) => pipe,
@@ -113,21 +105,13 @@ impl Worker {
         self.process.output.transcript()
     }
 
-    pub(crate) fn scratch(&self) -> &Path {
-        self.process.scratch.path()
-    }
-
     pub(crate) fn is_alive(&mut self) -> bool {
         matches!(self.process.child.try_wait(), Ok(None))
     }
 }
 
 impl Process {
-    fn spawn(
-        mut command: Command,
-        vendor_file: Option<&Path>,
-        prepare: impl FnOnce(&mut Command, &Path),
-    ) -> io::Result<Process> {
+    fn spawn(mut command: Command, vendor_file: Option<&Path>) -> io::Result<Process> {
         let scratch = Scratch::new()
             .map_err(|error| io::Error::other(format!("{error}. {}", scratch::full_advice())))?;
         if let Some(file) = vendor_file {
@@ -146,11 +130,10 @@ impl Process {
         // A signal to the parent's whole group, such as Ctrl+C, leaves the worker to tidy up.
         #[cfg(unix)]
         command.process_group(0);
-        prepare(&mut command, scratch.path());
 
         let mut child = command.spawn()?;
         let output = Output::of(&mut child);
-        Ok(Process { _lifeline: child.stdin.take(), child, output, scratch })
+        Ok(Process { _lifeline: child.stdin.take(), child, output, _scratch: scratch })
     }
 
     async fn post_mortem(&mut self, memory_limit: u64) -> Fault {

@@ -154,8 +154,8 @@ pub struct Memory {
     /// An image's channels and their type. Without this, its file decides, or else it is `rgba8`.
     #[cfg_attr(test, schemars(extend("examples" = ["rgba8", "rgba32f", "r32f", "rgba8ui"])))]
     pub format: Option<String>,
-    /// The value of every element (0 without this), or `"index"` or `"random"`.
-    #[cfg_attr(test, schemars(extend("examples" = [0, "index", "random"])))]
+    /// The value of every element (0 without this), or `"index"`, `"random"` or `"uninitialized"`.
+    #[cfg_attr(test, schemars(extend("examples" = [0, "index", "random", "uninitialized"])))]
     pub fill: Option<Value>,
     /// Chooses the random numbers. Without this, it is the parameter's position, from 0.
     pub seed: Option<u64>,

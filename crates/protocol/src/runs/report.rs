@@ -162,6 +162,8 @@ pub struct Buffer {
     pub width: Option<u64>,
     /// Whether the kernel may write to it.
     pub writable: bool,
+    /// Whether it holds anything else than before the launch.
+    pub changed: bool,
     pub statistics: Statistics,
     /// The statistics of each component, for vectors and small structs.
     pub components: Vec<Component>,
@@ -245,6 +247,8 @@ pub enum VariantState {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Problem {
     pub severity: Severity,
+    /// What kind of problem it is, such as `data-race`.
+    pub code: String,
     pub message: String,
     pub location: Location,
     pub notes: Vec<Note>,
@@ -255,6 +259,7 @@ pub struct Problem {
 pub enum Severity {
     Error,
     Warning,
+    Note,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

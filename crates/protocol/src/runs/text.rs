@@ -81,6 +81,12 @@ impl Report {
     }
 }
 
+impl fmt::Display for super::Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["error", "warning", "note"][*self as usize])
+    }
+}
+
 impl Buffer {
     /// Its size and its type.
     pub fn shape(&self) -> String {

@@ -6,7 +6,7 @@ use driver::{
     scratch,
 };
 use project::Diagnostic;
-use protocol::runs::{Mode, text};
+use protocol::runs::text;
 
 use super::{Harness, Locals};
 use crate::{Cause, Failure, Job, limits};
@@ -33,10 +33,7 @@ impl Harness<'_> {
             Failure::new(cause, Diagnostic::error(place.clone(), message))
         });
         let (step, local) = (&self.job.steps[index], locals.get(index).and_then(Option::as_deref));
-        let advice = match self.job.mode() {
-            Mode::Sanitize => "",
-            _ => " The usual cause is an access out of bounds, which Sanitize finds.",
-        };
+        let advice = " The usual cause is an access out of bounds, which Sanitize finds.";
         let largest = self.kernels[index].resources.largest_work_group;
         match (error, local) {
             (Error::Fault(Fault::TimedOut(time)), _) => {

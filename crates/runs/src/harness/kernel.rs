@@ -7,7 +7,7 @@ use driver::{
     launch::{KernelId, Launcher},
 };
 use project::{Diagnostic, FileRange, Severity};
-use protocol::runs::{Mode, Resources};
+use protocol::runs::Resources;
 
 use super::driver_failure;
 use crate::{
@@ -120,9 +120,8 @@ async fn build(
     text: &FlatSource,
 ) -> Result<(Duration, Vec<driver::Kernel>), Failure> {
     let (mut verdict, mut kernels) = launcher.build(text, job.request.build_limits).await;
-    // Only the plain text's places can be mapped back, in a log or in Oclgrind's reports.
+    // Only the plain text's places can be mapped back from a log.
     if verdict.outcome == Outcome::Passed
-        && job.mode() != Mode::Sanitize
         && let Some(numbered) = text.numbered()
     {
         (verdict, kernels) = launcher.build(&numbered, job.request.build_limits).await;

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use arrays::Tolerance;
-use driver::launch::{Launcher, Storage, StorageKind};
+use base::{Check, Code};
+use driver::launch::{Launcher, StorageKind};
 use project::{Diagnostic, Note};
-use protocol::runs::{Comparison, Mode, text};
+use protocol::runs::text;
 
 use super::{Harness, milliseconds};
 use crate::{
@@ -40,9 +40,7 @@ pub(super) async fn upload(
                 format!("The device cannot hold `{}`: {error}. {advice}.", memory.name),
             )
         };
-        // Oclgrind must see the buffer's true end.
-        let guarded = memory.storage.guarded && job.mode() != Mode::Sanitize;
-        launcher.allocate(Storage { guarded, ..memory.storage }).await.map_err(refused)?;
+        launcher.allocate(memory.storage).await.map_err(refused)?;
         for piece in memory.storage.pieces() {
             let bytes = memory.initial.read(piece.clone()).map_err(job.entry.no_room())?;
             time += launcher.upload(index, piece.start, &bytes).await.map_err(refused)?;
@@ -99,53 +97,6 @@ impl Harness<'_> {
         Ok(array)
     }
 
-    /// An output against the entry's `expect`, if it has one.
-    pub(crate) fn compare(
-        &self,
-        memory: &Memory,
-        output: &Stored,
-    ) -> Result<Option<Comparison>, Diagnostic> {
-        let compare = |(expected, tolerance): &(Stored, Tolerance)| match output
-            .is_identical(expected)?
-        {
-            true => {
-                let compared = (output.count() * output.element.lanes().len()) as u64;
-                Ok(Comparison { compared, tolerance: tolerance.relative, ..Comparison::default() })
-            }
-            false => output.compare(&expected.load()?, *tolerance),
-        };
-        memory.expected.as_ref().map(compare).transpose().map_err(self.job.entry.no_room())
-    }
-
-    /// A diagnostic for each output that differs from the entry's `expect`.
-    pub(crate) fn wrong_outputs(&self, outputs: &[Stored]) -> Result<Vec<Diagnostic>, Diagnostic> {
-        let mut wrong = Vec::new();
-        for (memory, output) in self.plan.memories.iter().zip(outputs) {
-            wrong.extend(
-                self.compare(memory, output)?.and_then(|it| self.wrong_output(memory, &it)),
-            );
-        }
-        Ok(wrong)
-    }
-
-    /// The diagnostic for an output that differs from the entry's `expect`, if it does.
-    pub(crate) fn wrong_output(
-        &self,
-        memory: &Memory,
-        comparison: &Comparison,
-    ) -> Option<Diagnostic> {
-        let (first, name) = (comparison.first.first()?, &memory.name);
-        let message = format!(
-            "In `{name}`, {comparison}. The first: {name}[{}]{} is {}, not {}.",
-            first.index, first.component, first.actual, first.expected
-        );
-        // Nobody reads a recorded entry.
-        Some(match self.job.entry.run().as_recorded() {
-            Some(_) => Diagnostic::error(self.kernels[0].place.clone(), message),
-            None => self.job.entry.error_at(&memory.path_to("expect"), message),
-        })
-    }
-
     fn overrun(&self, Memory { name, path, initial, .. }: &Memory, offset: usize) -> Diagnostic {
         let index = offset / initial.element.size().max(1);
         let elements = text::counted(initial.count() as u64, "element");
@@ -158,6 +109,9 @@ impl Harness<'_> {
         );
         let notes =
             vec![Note { span: self.job.entry.place(path), message: "the buffer".to_owned() }];
-        Diagnostic { notes, ..Diagnostic::error(place, message) }
+        Diagnostic {
+            notes,
+            ..Diagnostic::error(place, message).with_code(Code::Simulator(Check::OutOfBounds))
+        }
     }
 }

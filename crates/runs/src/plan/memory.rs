@@ -10,9 +10,13 @@ use project::{
 };
 use protocol::runs::text;
 use serde_json::Value;
+use simulator::Contents;
 
 use super::{ArgumentSpec, Memory, overwrite};
 use crate::{Job, Kind, limits::product, stored::Stored};
+
+/// Every byte of an uninitialised buffer. As a `float` it is about 1.5e13, so that a kernel that counts on zeros fails.
+const GARBAGE: u8 = 0x55;
 
 /// Data that brings its own size, and the path to the key that names it.
 type Data<'a> = Option<(Stored, Vec<&'a str>)>;
@@ -71,9 +75,17 @@ impl ArgumentSpec<'_> {
             };
             data.map_or_else(|| self.store(&filled()?), |it| Ok(it.0))
         };
-        let initial = or_filled(input, spec.fill.as_ref(), &["fill"])?.viewed_as(element, width);
+        let (initial, contents) = match (&spec.fill, input) {
+            (Some(fill), _) if fill == "uninitialized" => (
+                self.store(&Array::new(element, vec![GARBAGE; size as usize]))?,
+                Contents::Uninitialized,
+            ),
+            (None, None) => (or_filled(None, None, &["fill"])?, Contents::Blank),
+            (fill, input) => (or_filled(input, fill.as_ref(), &["fill"])?, Contents::Given),
+        };
+        let initial = initial.viewed_as(element, width);
         let expected = match &spec.expect {
-            // Another kernel's output is not computed under Sanitize, nor for a run that is itself a reference.
+            // Another kernel's output is not computed for a run that is itself a reference.
             Some(Expect { fill: None, .. }) if expected.is_none() => None,
             Some(Expect { fill, tolerance, absolute_tolerance, .. }) => {
                 let tolerance = Tolerance { relative: *tolerance, absolute: *absolute_tolerance };
@@ -94,6 +106,7 @@ impl ArgumentSpec<'_> {
             save: spec.save.as_deref().map(|it| self.save_path(it, &initial)).transpose()?,
             range: spec.range,
             initial,
+            contents,
             expected,
         })
     }

@@ -12,7 +12,7 @@ pub(super) fn promoted(scalar: Scalar) -> Scalar {
 }
 
 /// C's usual arithmetic conversions. With OpenCL's fixed sizes, the higher rank always holds the lower.
-pub(super) fn common(left: Scalar, right: Scalar) -> Scalar {
+pub fn common(left: Scalar, right: Scalar) -> Scalar {
     promoted(left.max(right))
 }
 

@@ -67,6 +67,13 @@ impl Checker<'_> {
         }
     }
 
+    /// Sets [`ExprInfo::placement`].
+    pub(super) fn record_placement(&mut self, expr: ExprId, placement: u32) {
+        if let Some(slot) = self.model.exprs.get_mut(expr.index()) {
+            slot.placement = placement;
+        }
+    }
+
     /// Checks an expression whose value is used.
     #[inline]
     pub(super) fn operand(&mut self, expr: ExprId) -> ExprInfo {
@@ -334,16 +341,18 @@ impl Checker<'_> {
             let (ty, facts) =
                 (association.ty.map(|ty| self.type_name(ty)), self.expr(association.value));
             match ty {
-                None => default = Some(facts),
+                None => default = Some((association.value, facts)),
                 Some(ty) if self.is_unknown(ty) || self.is_unknown(given) => {
-                    matching = Some(ExprInfo::UNKNOWN)
+                    matching = Some((association.value, ExprInfo::UNKNOWN))
                 }
                 Some(ty) if self.model.is_same_type(ty, given) => {
-                    matching = matching.or(Some(facts))
+                    matching = matching.or(Some((association.value, facts)))
                 }
                 Some(_) => {}
             }
         }
-        matching.or(default).unwrap_or(ExprInfo::UNKNOWN)
+        let Some((selected, facts)) = matching.or(default) else { return ExprInfo::UNKNOWN };
+        self.record_placement(selected, 0);
+        facts
     }
 }

@@ -98,6 +98,7 @@ impl Checker<'_> {
                 .filter(|_| !is_lost)
                 .map(|length: u64| length.max(path[0].index.saturating_add(1)));
             is_runtime |= self.element(&mut path, value).is_runtime;
+            self.place_element(&path, value);
             self.advance(&mut path);
         }
         let ty = match self.kind(ty) {
@@ -132,6 +133,23 @@ impl Checker<'_> {
                 None => return facts,
             }
             path.push(step);
+        }
+    }
+
+    /// Records which part an element initializes, for [`Model::initialized_part`](crate::Model::initialized_part).
+    fn place_element(&mut self, path: &[Step], value: ExprId) {
+        let offset_in = |&Step { whole, index }: &Step| match self.kind(whole) {
+            TypeKind::Array(element, _) => self.model.layout(element)?.size.checked_mul(index),
+            TypeKind::Record(record) => {
+                Some(self.model.record(record)?.fields.get(index as usize)?.offset)
+            }
+            _ => None,
+        };
+        let offset = path.iter().try_fold(0u64, |sum, step| sum.checked_add(offset_in(step)?));
+        let part = path.last().and_then(|step| self.part(*step));
+        if let (Some(Ok(offset)), Some(part)) = (offset.map(u32::try_from), part) {
+            self.record_conversion(value, part.unqualified());
+            self.record_placement(value, offset);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use protocol::runs::{Buffer, Report, Severity, Statistics, VariantState, text};
+use protocol::runs::{Buffer, Report, Statistics, VariantState, text};
 
 use crate::cli::common::{relative, relative_location};
 
@@ -58,7 +58,7 @@ pub(super) fn render(report: &Report, folder: &Path) -> String {
     }
     let place = |it| relative_location(it, folder);
     for problem in &report.problems {
-        let severity = if problem.severity == Severity::Error { "error" } else { "warning" };
+        let severity = problem.severity;
         lines.push(format!("{}: {severity}: {}", place(&problem.location), problem.message));
         let notes = problem.notes.iter();
         lines.extend(notes.map(|it| format!("{}: note: {}", place(&it.location), it.message)));

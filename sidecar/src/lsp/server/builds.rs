@@ -11,7 +11,7 @@ use gen_lsp_types as lsp;
 use offline::{Built, NoCompiler};
 use project::Inputs;
 use protocol::{
-    devices::DeviceList,
+    devices::{DeviceList, SIMULATOR_ID},
     status::{BuildState, BuildStatus, BuildStatusParams, DevicesChanged},
 };
 use tokio::task::{self, AbortHandle};
@@ -84,7 +84,8 @@ impl Server {
 
     pub(super) fn device_list(&self) -> DeviceList {
         let inventory = self.catalog().map(Catalog::inventory).cloned().unwrap_or_default();
-        DeviceList { inventory, selected: self.target().map(|it| it.device.id) }
+        let simulator = Some(self.settings.device_id).filter(|it| *it == SIMULATOR_ID);
+        DeviceList { inventory, selected: self.target().map(|it| it.device.id).or(simulator) }
     }
 
     /// Calls `then` as soon as the devices are known.
@@ -126,6 +127,9 @@ impl Server {
         self.unqueue_build(&check.uri);
         if self.permit().is_none() {
             let detail = "The workspace is not trusted, so the driver builds nothing.";
+            self.send_status(&check, BuildState::Skipped, detail.to_owned());
+        } else if self.settings.device_id == SIMULATOR_ID {
+            let detail = "The simulator is selected, so no driver builds the kernel.";
             self.send_status(&check, BuildState::Skipped, detail.to_owned());
         } else {
             self.report_withheld(&check.summaries()[0].context.withheld);

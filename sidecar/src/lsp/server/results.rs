@@ -10,13 +10,13 @@ const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 /// The name of each published list of diagnostics, with the files that it depends on.
 #[derive(Default)]
-pub(super) struct Results(Vec<(&'static str, Inputs)>);
+pub(super) struct Results(Vec<(String, Inputs)>);
 
 impl Server {
     /// Replaces the list of this name.
     pub(super) fn show_results(
         &mut self,
-        list: &'static str,
+        list: &str,
         source: &str,
         diagnostics: Vec<Diagnostic>,
         inputs: Inputs,
@@ -28,7 +28,7 @@ impl Server {
                 ..diagnostic
             });
             self.publish(&list.to_owned().into(), diagnostics.collect());
-            self.results.0.push((list, inputs));
+            self.results.0.push((list.to_owned(), inputs));
         }
     }
 
@@ -41,8 +41,8 @@ impl Server {
     /// Returns when to call again.
     pub(super) fn hide_outdated_results(&mut self) -> Option<Instant> {
         let outdated = self.results.0.iter().filter(|it| it.1.is_outdated(&self.workspace.files));
-        for list in Vec::from_iter(outdated.map(|it| it.0)) {
-            self.hide_results(list);
+        for list in Vec::from_iter(outdated.map(|it| it.0.clone())) {
+            self.hide_results(&list);
         }
         (!self.results.0.is_empty()).then(|| Instant::now() + POLL_INTERVAL)
     }

@@ -32,6 +32,8 @@ pub(super) struct Runs {
 
 struct Running {
     request: Value,
+    /// The key under which its diagnostics are published.
+    list: String,
     /// Dropping it stops the run.
     stop_on_drop: Option<oneshot::Sender<()>>,
 }
@@ -98,11 +100,11 @@ impl Server {
     }
 
     pub(super) fn on_run_done(&mut self, Done(result): Done) {
-        let Some(Running { request, .. }) = self.runs.running.take() else { return };
+        let Some(Running { request, list, .. }) = self.runs.running.take() else { return };
         let response = result.map(|(Results { report, diagnostics, arrays, .. }, inputs)| {
             self.runs.last_id += 1;
             self.runs.arrays = arrays;
-            self.show_results(list_name(report.mode), &report.device, diagnostics, inputs);
+            self.show_results(&list, &report.device, diagnostics, inputs);
             RunResult { id: self.runs.last_id, report }
         });
         self.client.respond(&request, response);
@@ -115,7 +117,8 @@ impl Server {
         RunParams { entry, mode, work_done_token }: RunParams,
     ) {
         self.runs.arrays.clear();
-        self.hide_results(list_name(mode));
+        let list = list_name(mode, &entry);
+        self.hide_results(&list);
         let problems = self.catalog().into_iter().flat_map(|it| &it.inventory().problems);
         let advice: Vec<_> = problems.map(|it| format!("{}. {}", it.summary, it.advice)).collect();
         let run_request = RunRequest {
@@ -123,13 +126,13 @@ impl Server {
             snapshot: self.workspace.clone(),
             mode,
             target: self.target().cloned().ok_or_else(|| advice.join(" ")),
-            is_target_picked: self.settings.device_id != 0,
+            picked_id: self.settings.device_id,
             targets: self.catalog().map(|it| it.targets().to_vec()).unwrap_or_default(),
             replay_options: Vec::new(),
             build_limits: runtime::limits(&self.settings),
         };
         let (stop_on_drop, stopped) = oneshot::channel();
-        self.runs.running = Some(Running { request, stop_on_drop: Some(stop_on_drop) });
+        self.runs.running = Some(Running { request, list, stop_on_drop: Some(stop_on_drop) });
         let (client, events, runtime) =
             (self.client.clone(), self.events.clone(), self.runtime.clone());
         // A run mostly waits for its worker, so it takes no thread of the pool.
@@ -152,7 +155,10 @@ impl Server {
     }
 }
 
-/// The key under which a run's diagnostics are published. Those of Sanitize stay while the kernel is run or tuned.
-fn list_name(mode: Mode) -> &'static str {
-    if mode == Mode::Sanitize { "opencl:sanitize" } else { "opencl:run" }
+/// The key under which a run's diagnostics are published. Those of Sanitize stay until the same entry is sanitized again.
+fn list_name(mode: Mode, entry: &protocol::runs::Entry) -> String {
+    match mode {
+        Mode::Sanitize => format!("opencl:sanitize/{}#{}", entry.manifest, entry.name),
+        _ => "opencl:run".to_owned(),
+    }
 }

@@ -77,6 +77,7 @@ pub(super) fn draft(server: &mut Server, id: Value, selection: Selection) {
         let (file, manifest) = manifest_of(&workspace, unit.kernel.path())?;
         let existing = manifest.as_ref().map_or(&[][..], |it| &it.contents.runs);
         let entry = runs::draft(
+            &unit,
             &signature,
             &project::relative_path(file.directory(), unit.kernel.path()),
             existing,

@@ -1,0 +1,48 @@
+//! Executes kernels, and checks all that they do.
+//!
+//! A [`Machine`] runs one work-group at a time, with all its work-items in step: a register holds a value for each of
+//! them, and an operation runs for those that wait at it. The group reads the [`Memory`] as it was, and keeps its own
+//! writes apart in an [`Outcome`]. A [`Tally`] then commits the outcomes one by one.
+//!
+//! So the caller may run groups on many threads. One whose outcome [is stale](Outcome::is_stale) is run again, and
+//! the results are always those of running the groups one after the other, in the order of the commits.
+//!
+//! The crate has no unsafe code, so no kernel can reach outside its allocations.
+
+#![forbid(unsafe_code)]
+
+mod finding;
+mod functions;
+mod image;
+mod launch;
+mod machine;
+mod memory;
+mod module;
+mod overlay;
+mod pointer;
+mod printf;
+mod registers;
+mod sanitizer;
+mod tally;
+mod trace;
+
+pub use finding::{Finding, Findings};
+pub use image::{Image, Sampler};
+pub use launch::{Argument, Launch, NdRange};
+pub use machine::{Ending, Machine, Outcome, Pace};
+pub use memory::{Buffer, Contents, Memory};
+pub use module::Module;
+pub use printf::Printed;
+pub use tally::Tally;
+pub use trace::{Watch, Witness};
+
+/// The index of an operation in its module.
+type Site = u32;
+
+/// Something that cannot be simulated.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    /// Words that name it: "inline assembly".
+    pub what: String,
+    pub range: ir::TokenRange,
+}
