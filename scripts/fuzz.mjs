@@ -28,11 +28,12 @@ const FRONT_END = /^crates\/(syntax|sema|lints|ide)\/src\//;
 const TARGETS = {
   syntax: [KERNELS, /^crates\/syntax\/src\//],
   "front-end": [KERNELS, FRONT_END],
+  simulator: [/^examples\/.*\.cl$|^crates\/(ir|simulator)\/tests\/.*\.rs$/, /^crates\/(syntax|ir|simulator)\/src\//],
   editor: [KERNELS, FRONT_END],
   "build-log": [/^crates\/driver\/(test-data\/.*\.txt|.*tests\.rs)$/, /^crates\/driver\/src\/(log|flatten|verdict)/],
   options: [/^crates\/project\/src\/(compile_flags|options)/, /^crates\/project\/src\/(compile_flags|options)/],
   "opencl-json": [/^examples\/opencl\.json$|^crates\/project\/src\/manifest/, /^schemas\//],
-  "host-source": [/^crates\/embedded\/tests\/.*\.rs$/, /^crates\/embedded\/src\//],
+  "host-source": [/^crates\/host\/tests\/.*\.rs$/, /^crates\/host\/src\//],
 };
 
 await main(() => {

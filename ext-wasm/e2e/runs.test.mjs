@@ -52,9 +52,9 @@ test("Sanitize marks the line, and Stop ends an endless run", async (t) => {
   await editor.open("k.cl");
   await lens(editor, /^Sanitize$/).click();
   const panel = resultsPanel(editor);
-  await panel.locator(".problems", { hasText: "work-item 7 writes a[8]" }).waitFor();
+  await panel.locator(".problems", { hasText: "Work-item 7 writes a[8]" }).waitFor();
   const found = async () =>
-    (await editor.diagnostics("k.cl")).filter((it) => it.source === "Oclgrind").map((it) => it.line);
+    (await editor.diagnostics("k.cl")).filter((it) => it.source === "simulator").map((it) => it.line);
   await eventually(async () => assert.deepEqual(await found(), [2]));
 
   await editor.replace("a[get_global_id(0) + 1] = 1;", "while (a[0] == 0) {}");

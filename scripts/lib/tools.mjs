@@ -99,6 +99,7 @@ export const ORACLES = [
   program("clangd-19", ["clangd-19"]),
   program("oclgrind", ["oclgrind"]),
   program("git", ["git"], ["git"]),
+  program("taskset", ["util-linux"]),
   program("kill", ["procps"]),
 ];
 

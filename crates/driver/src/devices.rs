@@ -20,6 +20,7 @@ use crate::worker::Address;
 pub struct Catalog {
     inventory: Inventory,
     targets: Vec<Target>,
+    is_driver_broken: bool,
 }
 
 /// A device that can be built for.
@@ -100,6 +101,17 @@ impl Catalog {
 
     pub(crate) fn report(&mut self, problem: SetupProblem) {
         self.inventory.problems.push(problem);
+    }
+
+    /// Reports a driver that is installed and does not work.
+    pub(crate) fn report_broken(&mut self, problem: SetupProblem) {
+        self.is_driver_broken = true;
+        self.report(problem);
+    }
+
+    /// Whether there is no device, and not because a driver has failed. The simulator then stands in for one.
+    pub fn has_no_opencl(&self) -> bool {
+        self.targets.is_empty() && !self.is_driver_broken
     }
 
     pub(crate) fn explain_if_unusable(&mut self) {

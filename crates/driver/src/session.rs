@@ -53,11 +53,11 @@ impl Session {
             // The loader starts every driver at once, so one that faults takes all with it.
             let files = advice::vendor_files();
             if files.len() < 2 || matches!(fault, Fault::NotStarted(_)) {
-                catalog.report(advice::broken_driver(files.first().map(|it| &**it), &fault));
+                catalog.report_broken(advice::broken_driver(files.first().map(|it| &**it), &fault));
             } else {
                 for file in &files {
                     if let Err(fault) = self.list_into(&mut catalog, Some(file), limits).await {
-                        catalog.report(advice::broken_driver(Some(file), &fault));
+                        catalog.report_broken(advice::broken_driver(Some(file), &fault));
                     }
                 }
             }
@@ -94,7 +94,7 @@ impl Session {
                 Ok(Err(status)) => format!("answered {}", crate::status_name(status)),
                 Err(fault) => fault.to_string(),
             };
-            catalog.report(advice::broken_platform(&name, &what));
+            catalog.report_broken(advice::broken_platform(&name, &what));
         }
         Ok(())
     }

@@ -14,6 +14,9 @@ use crate::{Cause, Failure, Job, Results, difference::difference, launched::Laun
 const NO_OPTIMIZATION: &str = "-cl-opt-disable";
 
 pub(crate) async fn compare(job: &Job<'_>, results: &mut Results) -> Result<String, Failure> {
+    if !job.is_simulated {
+        job.target()?;
+    }
     // The selected device comes first, and gives the outputs that the entry expects of other kernels.
     let job = reference::add_to(job.on(job.target).await).await?;
     let mut targets = Vec::from_iter(&job.request.targets);

@@ -9,7 +9,7 @@ use project::{
     Inputs,
     manifest::{FILE_NAME, Manifest},
 };
-use protocol::runs::Mode;
+use protocol::{devices::SIMULATOR_ID, runs::Mode};
 use workspace::Snapshot;
 
 use crate::{Entry, Job, Results};
@@ -24,6 +24,8 @@ pub struct RunRequest {
     /// The ID that the user has picked, which may be the simulator's. With 0, a recorded run takes the device that it
     /// was recorded on.
     pub picked_id: u32,
+    /// Whether the simulator stands in for a device, as the machine has none.
+    pub has_no_opencl: bool,
     /// All of the machine's devices.
     pub targets: Vec<Target>,
     /// Build options that a recorded run gets too, though it gets none of the settings'.
@@ -48,7 +50,7 @@ impl RunRequest {
         let selected = own.or(self.target.as_ref().ok());
         let is_simulated = match self.mode {
             Mode::Sanitize => true,
-            Mode::Run | Mode::Compare => selected.is_none(),
+            Mode::Run | Mode::Compare => self.picked_id == SIMULATOR_ID || self.has_no_opencl,
             Mode::Tune => false,
         };
         let job = Job {

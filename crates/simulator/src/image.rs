@@ -179,9 +179,7 @@ impl Image {
 
     pub(crate) fn encode(&self, color: Color) -> [u64; 4] {
         let (bits, mut stored) = (Bits::of(self.scalar), [0; 4]);
-        let scaled = |value: f64, most: i128| {
-            (value.clamp(-1.0, 1.0) as f32 * most as f32).round_ties_even() as i64
-        };
+        let scaled = |value: f64, most: i128| (value as f32 * most as f32).round_ties_even() as i64;
         for (position, component) in self.components().enumerate() {
             let value = component.map_or(0.0, |it| {
                 if self.is_srgb && it < 3 { to_srgb(color[it]) } else { color[it] }
@@ -196,7 +194,7 @@ impl Image {
                 }
                 Encoding::Packed(fields) => {
                     stored[0] |= fields.get(position).map_or(0, |(count, shift)| {
-                        (scaled(value, (1 << count) - 1).max(0) as u64) << shift
+                        (scaled(value, (1 << count) - 1).clamp(0, (1 << count) - 1) as u64) << shift
                     });
                 }
             }

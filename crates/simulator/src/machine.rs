@@ -196,10 +196,14 @@ impl Executor<'_> {
                 [0, 1, 2].map(|it| (0..count).map(|lane| unflatten(lane, size)[it]).collect());
         }
         (group.index, group.id, group.size) = (index, id, size);
+        // No barrier ever comes after a copy that the last group has left in flight.
+        let has_stale_cells = group.copies.is_any_in_flight();
         (group.ending, group.work, group.traits, group.copies) =
             (None, group.local.values.len() as u64 / 16, Traits::default(), Copies::default());
         group.local.forget(0..group.local.values.len());
-        if group.clocks.begin_group(count as usize, launch.range.sub_group_size as usize) {
+        if group.clocks.begin_group(count as usize, launch.range.sub_group_size as usize)
+            || has_stale_cells
+        {
             group.local_cells.fill(Cell::default());
         }
         group.control.begin(launch, count as Lane);

@@ -4,7 +4,7 @@ use base::Check;
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Ending, Finding, Findings, Launch, Machine, Memory, Outcome, Pace,
+    Ending, Finding, Findings, Launch, Machine, Memory, Outcome, Pace, Printed,
     finding::{Condition, Key},
     functions::number::{from_bytes, to_real},
     machine::Traits,
@@ -25,6 +25,24 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// Runs all groups of a launch on this thread. Also returns what they have printed. `pace` is told each group's own work.
+    pub fn of_launch(launch: &Launch, memory: &mut Memory, pace: Pace<'_>) -> (Tally, Printed) {
+        let (mut tally, mut printed, mut machine) =
+            (Tally::default(), Printed::default(), Machine::new(launch));
+        memory.begin_launch();
+        for group in 0..launch.range.groups() {
+            let outcome = machine.run(launch, memory, group, pace);
+            printed.append(&outcome.printed);
+            if outcome.ending == Ending::Interrupted {
+                tally.add_endless_loop(&outcome);
+                return (tally, printed);
+            }
+            tally.commit(launch, memory, &mut machine, outcome, pace);
+        }
+        tally.check_dimensions(launch);
+        (tally, printed)
+    }
+
     /// Checks a group against the earlier ones, and stores its writes. The outcome must not be stale.
     pub fn commit(
         &mut self,

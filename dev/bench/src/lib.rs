@@ -5,6 +5,7 @@ pub mod launches;
 mod plain;
 pub mod recording;
 mod samples;
+pub mod sanitize;
 pub mod scale;
 mod server;
 pub mod typing;

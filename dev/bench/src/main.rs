@@ -2,7 +2,7 @@
 
 use std::path::{self, PathBuf};
 
-use bench::{definitions, launches, recording, scale, typing, verdict};
+use bench::{definitions, launches, recording, sanitize, scale, typing, verdict};
 use clap::{Parser, ValueEnum};
 
 #[derive(Parser)]
@@ -30,6 +30,8 @@ enum Part {
     Launches,
     /// What `record` adds to a program, and the memory of a run
     Recording,
+    /// Sanitize beside Oclgrind, and how its time and memory grow
+    Sanitize,
     /// Typing in a file of ten times the size, beside clangd
     Scale,
     /// Searches across hashcat, 100 open kernels, and 10,000 edits
@@ -47,6 +49,7 @@ fn main() -> anyhow::Result<()> {
             Part::Verdict => verdict::run(&server)?,
             Part::Launches => launches::run(&server)?,
             Part::Recording => recording::run(&server)?,
+            Part::Sanitize => sanitize::run(&server)?,
             Part::Scale => scale::run(&server)?,
             Part::Workspace => scale::run_workspace(&server)?,
             Part::Definitions => definitions::run(&server, arguments.stride.into())?,

@@ -6,7 +6,10 @@ pub mod agreement;
 pub mod clang;
 mod fetch;
 pub mod front_end;
+pub mod lowering;
 pub mod mistakes;
+pub mod piglit;
+pub mod random;
 pub mod seeded;
 
 pub use fetch::{Corpus, Kernel, Set, cache_folder, fetch};
@@ -21,7 +24,12 @@ fn in_parallel<T: Sync, R: Send>(
     std::thread::scope(|scope| {
         let threads: Vec<_> = items
             .chunks(chunk)
-            .map(|items| scope.spawn(|| items.iter().map(&work).collect::<Vec<_>>()))
+            .map(|items| {
+                let thread = std::thread::Builder::new().stack_size(syntax::limits::STACK_SIZE);
+                thread
+                    .spawn_scoped(scope, || items.iter().map(&work).collect::<Vec<_>>())
+                    .expect("a thread can be started")
+            })
             .collect();
         threads
             .into_iter()

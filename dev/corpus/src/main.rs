@@ -6,9 +6,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Args, Parser, Subcommand};
 use corpus::clang::Clang;
-use corpus::{Kernel, Set, agreement, front_end, seeded};
+use corpus::{Kernel, Set, agreement, front_end, lowering, piglit, seeded};
 
-/// Compares the front end with clang 19 on real kernels
+/// Compares the front end with clang 19 on real kernels, and tries the simulator on them
 #[derive(Parser)]
 struct Arguments {
     #[command(subcommand)]
@@ -32,6 +32,12 @@ enum Command {
         #[arg(long, default_value_t = 1)]
         seed: u64,
     },
+    /// Check that every kernel which has no error lowers to valid IR, and list what cannot be simulated
+    Lower(Selection),
+    /// Run piglit's program tests in the simulator, and check that at least 99% give their values
+    Piglit,
+    /// Print the random kernel of a seed
+    Random { seed: u64 },
     /// List the lines of any files on which only one of the two has an error
     Lines {
         files: Vec<PathBuf>,
@@ -127,6 +133,32 @@ fn main() -> Result<ExitCode> {
                 passes &= result.percent_marked() >= 95.0 && result.false_errors.is_empty();
             }
         }
+        Command::Lower(selection) => {
+            for (name, kernels) in selection.groups()? {
+                let result = lowering::check(&clang, &kernels.iter().collect::<Vec<_>>(), jobs)?;
+                print_all("invalid", &result.invalid);
+                print_all("cannot simulate", &result.refused);
+                let (invalid, refused) = (result.invalid.len(), result.refused.len());
+                println!(
+                    "{name}: {} kernels in {} files; {invalid} files are invalid, {refused} cannot be simulated",
+                    result.kernels, result.files
+                );
+                passes &= invalid == 0;
+            }
+        }
+        Command::Piglit => {
+            let result = piglit::run(jobs)?;
+            print_all("failed", &result.failures);
+            print_all("not the stated NaN", &result.stated_nans);
+            print_all("finding", &result.findings);
+            println!(
+                "{} of {} tests give their values",
+                result.tests - result.failures.len(),
+                result.tests
+            );
+            passes &= result.failures.len() * 100 <= result.tests;
+        }
+        Command::Random { seed } => print!("{}", corpus::random::kernel(seed)),
         Command::Lines { files, options } => {
             for kernel in own_kernels(&files, &options)? {
                 let differences = front_end::differing_lines(&clang, &kernel)?;

@@ -9,14 +9,16 @@ mod editor;
 mod host_source;
 mod kernel;
 mod options;
+mod simulation;
 
 use syntax::limits::STACK_SIZE;
 
 pub type Target = fn(&str);
 
-pub const TARGETS: [(&str, Target); 7] = [
+pub const TARGETS: [(&str, Target); 8] = [
     ("syntax", kernel::syntax),
     ("front-end", kernel::front_end),
+    ("simulator", simulation::kernels),
     ("editor", editor::features),
     ("build-log", build_log::verdict),
     ("options", options::options),

@@ -72,9 +72,9 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
         SIMULATOR_ID if mode != Mode::Compare => driver::Catalog::default(),
         _ => runtime.block_on(driver::Session::of_this_program().list(build_limits)),
     };
+    let can_simulate = mode == Mode::Sanitize || mode != Mode::Tune && catalog.has_no_opencl();
     let target = match arguments.device.target(&catalog) {
-        // With no device, the simulator stands in.
-        Err(error) if picked_id == SIMULATOR_ID || picked_id == 0 && mode != Mode::Tune => {
+        Err(error) if picked_id == SIMULATOR_ID || picked_id == 0 && can_simulate => {
             Err(error.to_string())
         }
         target => Ok(target?.clone()),
@@ -85,6 +85,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
         mode,
         target,
         picked_id,
+        has_no_opencl: catalog.has_no_opencl(),
         targets: catalog.targets().to_vec(),
         replay_options: arguments.build.build_options.clone(),
         build_limits,

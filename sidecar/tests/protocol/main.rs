@@ -24,6 +24,8 @@ mod rename;
 mod rename_property;
 mod run_command;
 mod runs;
+mod simulator;
+mod simulator_oracles;
 mod steps;
 mod trust;
 mod tune;

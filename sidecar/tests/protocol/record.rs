@@ -275,7 +275,7 @@ fn what_came_before_a_crash_or_an_interrupt_is_kept() {
         "Launch 1 of `crash` never finished",
     );
     replay(&machine, "clear", 0);
-    assert_says(&replay(&machine, "crash", 1)["problems"][0]["message"], "crashed");
+    assert_says(&replay(&machine, "crash", 1)["problems"][1]["message"], "crashed");
 
     let mut server = machine.server();
     let mut recorder = server

@@ -1,4 +1,4 @@
-//! `run`, on PoCL and under Oclgrind.
+//! `run`, on PoCL.
 
 use std::{
     fs,
@@ -206,80 +206,33 @@ fn a_kernels_error_comes_before_the_entrys() {
 }
 
 #[test]
-fn a_stray_write_is_caught_on_the_device_and_placed_by_oclgrind() {
+fn a_stray_write_is_placed_by_the_simulator_or_else_caught_on_the_device() {
     let source =
         "#include \"put.h\"\nkernel void k(global int *a) {\n put(a, get_global_id(0) + 1); }";
     let machine = project(source, json!({ "args": { "a": {} } }));
     machine.write("put.h", "void put(global int *to, int i) {\n to[i] = 1;\n}");
-    let says = "writes a[8], but `a` has 8 elements";
-    check_problems(&report(&machine, &[], 1), &[("kernel void k", says)]);
-    let by_whom = format!("work-item 7 {says}");
-    check_problems(&report(&machine, &["--sanitize"], 1), &[("to[i] = 1", &by_whom)]);
-}
-
-#[test]
-fn oclgrind_finds_each_kind_of_mistake_and_passes_the_mended_kernel() {
-    let source = "kernel void k(global int *a, global int *b) {
-        local int shared[8], unset[8];
-        int i = get_global_id(0), two[2];
-        shared[i] = i;
-        barrier(MENDED ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE);
-        a[i] = shared[7 - i];
-        b[MENDED ? i : 0] = i;
-        if (!MENDED && unset[i] > 0) a[i] = 0;
-        two[MENDED ? 1 : 2 * (i == 3)] = 0;
-        a[i] += a[MENDED || i ? i : -2];
-        if (MENDED || i < 3) barrier(CLK_LOCAL_MEM_FENCE);
-    }";
-    let machine = project(source, json!({ "args": { "a": {}, "b": {} } }));
-    check_problems(
-        &report(&machine, &["--sanitize", "-b", "-DMENDED=0"], 1),
-        &[
-            ("shared[7 - i]", "work-item 0 reads local memory while work-item 7 writes it"),
-            ("b[MENDED", "both write b[0]"),
-            ("unset[i]", "Uninitialised value: work-item 0 branches on it"),
-            ("two[MENDED", "work-item 3 uses index 2 in an array of 2"),
-            ("-2]", "work-item 0 reads a[-2], but `a` has 8 elements"),
-            ("i < 3", "in work-group 0, only 3 out of 8 work-items reach it"),
-        ],
-    );
-    check_problems(&report(&machine, &["--sanitize", "-b", "-DMENDED=1"], 0), &[]);
-}
-
-#[test]
-fn when_the_time_runs_out_the_last_group_is_still_checked() {
-    let source = "kernel void k(global volatile int *a) {
-        int i = get_global_id(0);
-        while (i > 0 && i < 7 && a[0] == 0) {}
-        a[i + 1] = 1;
-    }";
-    let machine = project(source, json!({ "local": [1], "timeout": 3, "args": { "a": {} } }));
-    check_problems(
-        &report(&machine, &["--sanitize"], 1),
-        &[("a[i + 1]", "work-item 7 writes a[8]"), ("\"global\"", "only some work-groups")],
-    );
-}
-
-#[test]
-fn without_oclgrind_sanitize_says_what_to_install() {
-    let mut machine = project("kernel void k() {}", json!({}));
-    machine.variables.push(("PATH", machine.outside("nothing")));
-    check_problems(&report(&machine, &["--sanitize"], 2), &[("\"name\"", "Install the package")]);
+    let says = "Work-item 7 writes `a[8]`, but `a` has 8 elements";
+    check_problems(&report(&machine, &[], 1), &[("to[i] = 1", says)]);
+    machine.write("put.h", "void put(global int *to, int i) {\n __asm__(\"\");\n to[i] = 1;\n}");
+    let unchecked =
+        "not checked against their bounds. The simulator cannot simulate inline assembly.";
+    let expected =
+        [("kernel void k", "writes a[8], but `a` has 8 elements"), ("__asm__", unchecked)];
+    check_problems(&report(&machine, &[], 1), &expected);
 }
 
 #[test]
 fn a_crash_or_an_endless_loop_costs_only_the_worker() {
     let source = "kernel void k(global int *a) { a[1L << 44] = 1; }";
     let machine = project(source, json!({ "args": { "a": {} } }));
-    check_problems(&report(&machine, &[], 1), &[("kernel void k", "`k` crashed (SIG")]);
+    check_problems(
+        &report(&machine, &[], 1),
+        &[("a[1L", "far outside `a`"), ("kernel void k", "`k` crashed (SIG")],
+    );
     machine.write("k.cl", ENDLESS);
     set_entry(&machine, json!({ "timeout": 0.5, "args": { "a": {} } }));
-    for flags in [&[][..], &["--sanitize"]] {
-        check_problems(
-            &report(&machine, flags, 1),
-            &[("kernel void k", "did not finish in 0.5 s")],
-        );
-    }
+    check_problems(&report(&machine, &[], 1), &[("kernel void k", "did not finish in 0.5 s")]);
+    check_problems(&report(&machine, &["--sanitize"], 1), &[("while", "This loop did not end")]);
     wait_until_nothing_is_left(&machine);
 }
 
@@ -287,10 +240,11 @@ fn a_crash_or_an_endless_loop_costs_only_the_worker() {
 fn a_killed_process_group_leaves_no_worker_and_no_file() {
     let machine = project(ENDLESS, json!({ "timeout": 3600, "args": { "a": {} } }));
     let mut command = machine.server();
-    command.args(["run", "k", "--sanitize"]).process_group(0).stdout(Stdio::null());
+    command.args(["run", "k"]).process_group(0).stdout(Stdio::null());
     let mut child = command.spawn().unwrap();
-    let folders = || fs::read_dir(machine.outside("tmp")).unwrap().map(|it| it.unwrap().path());
-    wait_until("Oclgrind began", || folders().any(|it| it.join("oclgrind.log").exists()));
+    // PoCL compiles a kernel into its cache when it is launched.
+    let find = || Command::new("find").arg(machine.outside("tmp")).args(["-name", "k.so"]).output();
+    wait_until("the launch began", || !find().unwrap().stdout.is_empty());
     assert_eq!(workers(&machine), 1);
     let group = format!("-{}", child.id());
     assert!(Command::new("kill").args(["-9", "--", &group]).status().unwrap().success());

@@ -141,7 +141,7 @@ fn an_endless_run_holds_nothing_up_and_can_be_stopped() {
 }
 
 #[test]
-fn oclgrinds_findings_are_problems_until_the_text_changes() {
+fn the_simulators_findings_are_problems_until_the_text_changes() {
     let source = "kernel void k(global int *a) {\n  a[get_global_id(0) + 1] = 1;\n}";
     let machine = project(source, json!({ "args": { "a": {} } }));
     let mut editor = Editor::start(&machine, json!({}));
@@ -149,7 +149,7 @@ fn oclgrinds_findings_are_problems_until_the_text_changes() {
     assert_eq!(editor.verdict("k.cl"), []);
     editor.request("opencl/run", entry(&editor, "sanitize"));
     let [problem] = &editor.problems("k.cl")[..] else { panic!("{:?}", editor.problems("k.cl")) };
-    assert_eq!((problem.line, &problem.raw["source"]), (2, &json!("Oclgrind")));
+    assert_eq!((problem.line, &problem.raw["source"]), (2, &json!("simulator")));
     editor.replace("k.cl", &source.replace(" + 1", ""));
     assert_eq!(editor.next_problems("k.cl"), []);
     editor.replace("k.cl", source);

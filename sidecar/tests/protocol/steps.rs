@@ -53,7 +53,7 @@ fn steps_share_buffers_repeat_and_are_timed_apart() {
     edit(&machine, "other.cl", "to[get_global_id(0)]", "to[get_global_id(0) + 1]");
     let found = report(&machine, &["--sanitize"], 1);
     assert_says(&found["problems"][0]["location"]["file"], "other.cl");
-    assert_says(&found["problems"][0]["message"], "writes b[8]");
+    assert_says(&found["problems"][0]["message"], "writes `to[8]`");
 }
 
 #[test]
@@ -169,7 +169,7 @@ fn compare_says_who_disagrees_and_where() {
     let source = "kernel void k(global int *a) {\n a[get_global_id(0)] = 1;\n#if MODE\n a[5] = 1 + MODE;\n#endif\n}";
     let mut machine = project(source, json!({ "args": { "a": { "expect": { "fill": 1 } } } }));
     machine.variables.push(("POCL_DEVICES", "basic pthread".into()));
-    assert_eq!(report(&machine, &["--compare"], 0)["summary"], "All 4 builds that ran agree.");
+    assert_eq!(report(&machine, &["--compare"], 0)["summary"], "All 5 builds that ran agree.");
 
     edit(&machine, "k.cl", "MODE", "__OPTIMIZE__");
     let found = report(&machine, &["--compare"], 1);

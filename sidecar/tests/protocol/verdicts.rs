@@ -20,8 +20,11 @@ const FILL: &str =
 
 #[test]
 fn every_stored_case_gets_its_verdict() {
-    let cases: Vec<Value> =
-        serde_json::from_slice(&fs::read(data("verdicts.json")).unwrap()).unwrap();
+    check_cases("verdicts.json", Machine::with_pocl);
+}
+
+pub(crate) fn check_cases(file: &str, new_machine: fn() -> Machine) {
+    let cases: Vec<Value> = serde_json::from_slice(&fs::read(data(file)).unwrap()).unwrap();
     assert!(!cases.is_empty());
     let strings = |list: &Value| {
         Vec::from_iter(
@@ -29,7 +32,7 @@ fn every_stored_case_gets_its_verdict() {
         )
     };
     for case in cases {
-        let machine = Machine::with_pocl();
+        let machine = new_machine();
         for (name, contents) in case["files"].as_object().unwrap() {
             machine.write(name, contents.as_str().map_or(contents.to_string(), str::to_owned));
         }

@@ -184,6 +184,9 @@ impl fmt::Display for Speedup {
 
 impl Trial {
     pub fn name(&self) -> String {
+        if self.device == crate::devices::SIMULATOR_NAME {
+            return self.device.clone();
+        }
         format!("{} {} optimisation", self.device, if self.optimized { "with" } else { "without" })
     }
 

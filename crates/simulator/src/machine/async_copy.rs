@@ -34,6 +34,12 @@ struct Copy {
     accesses: Vec<(u64, usize)>,
 }
 
+impl Copies {
+    pub(super) fn is_any_in_flight(&self) -> bool {
+        !self.in_flight.is_empty()
+    }
+}
+
 impl Executor<'_> {
     /// The arguments are the destination, the source, the count, perhaps a stride, an event, and an element's size.
     pub(super) fn async_copy(&mut self, call: &BuiltIn, lanes: &[Lane]) {

@@ -162,7 +162,7 @@ fn out_of_bounds(allocation: &Allocation, offset: i64, demand: &Demand) -> Strin
                 ty.size()
             )
         }
-        _ if offset / element as i64 >= i64::from(i32::MAX) => {
+        _ if (i64::from(i32::MAX)..=i64::from(u32::MAX)).contains(&(offset / element as i64)) => {
             " An unsigned index may have gone below 0.".to_owned()
         }
         _ if offset >= 0 && allocation.parameter.is_some() => {

@@ -118,7 +118,7 @@ impl Executor<'_> {
         let size = match &self.launch.module.ops[shadow.origin as usize] {
             Op::Uninitialized(_, name) if name.ends_with("()") => {
                 return (
-                    format!("`{name}`"),
+                    format!("`{name}`, which returns none"),
                     format!("`{name}` ends without a `return`"),
                     "Return a value on every path",
                 );
@@ -129,7 +129,7 @@ impl Executor<'_> {
                     + &ir::Layout::of(register.ty)
                         .path_to(shadow.pointer * size..(shadow.pointer + 1) * size);
                 return (
-                    format!("`{name}`"),
+                    format!("`{name}`, which nothing has set"),
                     format!("`{name}` is declared here without a value"),
                     "Give it a value first",
                 );
@@ -154,7 +154,11 @@ impl Executor<'_> {
             crate::launch::Home::Local => "Local memory does not start as zeros: write it first",
             _ => "Write it first",
         };
-        (format!("`{part}`"), format!("`{part}` is read here before it has a value"), remedy)
+        (
+            format!("`{part}`, which nothing has set"),
+            format!("`{part}` is read here before it has a value"),
+            remedy,
+        )
     }
 
     /// Reports a component with a shadow that is stored in global memory, unless it is padding or a vector's unused

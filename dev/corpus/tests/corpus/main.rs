@@ -3,3 +3,4 @@
 mod overloads;
 mod properties;
 mod sample;
+mod simulation;

@@ -127,6 +127,7 @@ impl Server {
             mode,
             target: self.target().cloned().ok_or_else(|| advice.join(" ")),
             picked_id: self.settings.device_id,
+            has_no_opencl: self.catalog().is_some_and(driver::Catalog::has_no_opencl),
             targets: self.catalog().map(|it| it.targets().to_vec()).unwrap_or_default(),
             replay_options: Vec::new(),
             build_limits: runtime::limits(&self.settings),
