@@ -15,6 +15,7 @@ crate::spelled! {
 
 impl ImageShape {
     /// How many sides it has. The layers of an array count as one.
+    #[inline]
     pub fn dimensions(self) -> usize {
         match self {
             ImageShape::Image1d | ImageShape::Image1dBuffer => 1,

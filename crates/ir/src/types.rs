@@ -34,6 +34,7 @@ impl Type {
     }
 
     /// The bytes of its components.
+    #[inline]
     pub fn size(self) -> u64 {
         self.scalar.size() as u64 * u64::from(self.width)
     }

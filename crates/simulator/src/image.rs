@@ -55,6 +55,7 @@ const ORDERS: [&str; 20] = [
     "rgb", "rgbx", "rgba", "bgra", "abgr",
 ];
 const FIRST_ORDER: u32 = 0x10b0;
+const RGBA: u32 = 0x10b5;
 const SRGB_ORDERS: std::ops::RangeInclusive<u32> = 0x10bf..=0x10c2;
 
 /// In the order of their constants, which begin at `CLK_SNORM_INT8`.
@@ -151,6 +152,16 @@ impl Image {
 
     #[inline]
     pub(crate) fn decode(&self, stored: [u64; 4]) -> Color {
+        // The two usual formats.
+        match (self.order, self.encoding, self.scalar) {
+            (RGBA, Encoding::Plain, Scalar::Float) => {
+                return stored.map(|it| to_real(Scalar::Float, it));
+            }
+            (RGBA, Encoding::Normalized, Scalar::UChar) => {
+                return stored.map(|it| f64::from(it as u8) / 255.0);
+            }
+            _ => {}
+        }
         let (bits, mut color) = (Bits::of(self.scalar), [0.0, 0.0, 0.0, 1.0]);
         for (position, component) in self.components().enumerate() {
             let value = match self.encoding {

@@ -3,6 +3,7 @@
 mod access;
 mod async_copy;
 mod atomic;
+mod bulk;
 mod collective;
 mod control;
 mod image;
@@ -22,7 +23,7 @@ use crate::{
     module::{BuiltIn, BuiltInKind, Compute, Op},
     overlay::{Overlay, Touches},
     pointer,
-    registers::{Lane, Register, Registers, Row, Shadow},
+    registers::{Lane, Register, Registers, Row, Shadow, as_range},
     sanitizer::{between_groups, race::Cell, synchronization::Clocks},
 };
 
@@ -328,11 +329,14 @@ impl Executor<'_> {
         let registers = self.registers;
         let (target, bases, indices) = (&registers[to], &registers[base], &registers[index.first]);
         let (mut highest, length) = (0, bound.map_or(u64::MAX, |it| it.length.saturating_sub(1)));
-        for &lane in lanes {
-            let index = indices[lane as usize].get();
-            target[lane as usize]
-                .set(pointer::add(bases[lane as usize].get(), (index as i64).wrapping_mul(stride)));
+        let mut add = |lane: usize| {
+            let index = indices[lane].get();
+            target[lane].set(pointer::add(bases[lane].get(), (index as i64).wrapping_mul(stride)));
             highest = highest.max(index);
+        };
+        match as_range(lanes).filter(|it| it.end <= registers.lanes()) {
+            Some(range) => range.for_each(add),
+            None => lanes.iter().for_each(|it| add(*it as usize)),
         }
         registers.clear_shadows(to, lanes);
         if highest <= length

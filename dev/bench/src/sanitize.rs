@@ -79,10 +79,10 @@ const WORKLOADS: [Workload; 5] = [
         source: "kernel void k(global const float4 *a, global float4 *b, int c) {
             float4 own = a[get_global_id(0)], pull = 0;
             for (int i = 0; i < c; i++) {
-                float4 other = a[i];
-                float3 way = other.xyz - own.xyz;
+                float4 other = a[i], way = other - own;
+                way.w = 0;
                 float inverse = rsqrt(dot(way, way) + 0.01f);
-                pull.xyz += way * (other.w * inverse * inverse * inverse);
+                pull += way * (other.w * inverse * inverse * inverse);
             }
             b[get_global_id(0)] = pull;
         }",

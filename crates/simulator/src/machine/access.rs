@@ -16,6 +16,9 @@ use crate::{
     sanitizer::{bounds::Demand, race::AccessKind},
 };
 
+/// What a load or a store costs beyond another operation.
+const ACCESS_WORK: u64 = 4;
+
 /// An access of one work-item, for whoever observes the group.
 #[derive(Clone, Copy)]
 pub(crate) struct LoggedAccess {
@@ -53,7 +56,6 @@ impl<'a> Executor<'a> {
             );
         }
         self.group.control.has_polled |= address.is_volatile;
-        self.group.work += 3 * lanes.len() as u64;
         for &lane in lanes
             .iter()
             .filter(|it| !has_shadow || registers.shadow(address.pointer, **it).bits == 0)
@@ -91,6 +93,10 @@ impl<'a> Executor<'a> {
     /// A load that fails its checks gives zeros, so that one mistake causes no others.
     #[inline(never)]
     fn load_components<const N: usize>(&mut self, to: Register, address: &Address, lanes: &[Lane]) {
+        self.group.work += ACCESS_WORK * lanes.len() as u64;
+        if self.load_in_bulk::<N>(to, address, lanes) {
+            return;
+        }
         let (registers, bits) = (self.registers, Bits::of(to.ty.scalar));
         let kind = if address.is_volatile { AccessKind::AtomicRead } else { AccessKind::Read };
         to.rows().for_each(|row| registers.fill(row, lanes, |_| 0));
@@ -169,6 +175,10 @@ impl<'a> Executor<'a> {
         let (kind, kind_between_groups) =
             (kind_within(Variance::PerGroup), kind_within(Variance::Uniform));
         let has_shadow = from.rows().any(|row| registers.has_shadow(row, lanes));
+        self.group.work += ACCESS_WORK * lanes.len() as u64;
+        if !has_shadow && self.store_in_bulk::<N>(address, from, lanes) {
+            return;
+        }
         self.for_each_target(
             address,
             address.demand(from.ty.size(), Some(from.ty), true),

@@ -4,7 +4,7 @@ use base::{Check, ImageShape, Scalar};
 
 use super::{
     Executor,
-    shared::{Accessor, Word},
+    shared::{Accessor, Word, get},
 };
 use crate::{
     Image, Sampler,
@@ -35,7 +35,9 @@ impl<'a> Executor<'a> {
         image::name_part(self.memory, allocation, offset, size)
     }
 
-    fn target(&mut self, call: &BuiltIn, lane: Lane) -> Option<Target<'a>> {
+    /// The image that these lanes all name, with the first of them.
+    fn target(&mut self, call: &BuiltIn, lanes: &[Lane]) -> Option<Target<'a>> {
+        let lane = lanes[0];
         let (pointer, launch) = (self.argument(call, 0, lane), self.launch);
         let allocation = launch.allocation(pointer);
         let image = self.image_of(allocation);
@@ -48,13 +50,13 @@ impl<'a> Executor<'a> {
                 )
             });
         }
-        self.group.work += 16;
+        self.group.work += 16 * lanes.len() as u64;
         Some(Target { lane, pointer, allocation, image: image? })
     }
 
     pub(super) fn image_query(&mut self, query: ImageQuery, call: &BuiltIn, lanes: &[Lane]) {
         for lane in lanes.chunks(1) {
-            let Some(Target { image, .. }) = self.target(call, lane[0]) else { continue };
+            let Some(Target { image, .. }) = self.target(call, lane) else { continue };
             let [width, height, depth] = image.size;
             let values = match query {
                 ImageQuery::Width | ImageQuery::Dim => [width, height, depth],
@@ -86,40 +88,50 @@ impl<'a> Executor<'a> {
                 "reads an image through an uninitialised sampler",
             );
         }
-        for &lane in lanes {
-            let Some(target) = self.target(call, lane) else { continue };
-            let sampler = has_sampler.then(|| Sampler(self.argument(call, 1, lane) as u32));
-            self.check_color_type(target, call, to.ty.scalar);
-            self.check_coordinates(target, coordinates);
-            let (color, shadow) = match sampler {
-                Some(sampler) => {
-                    self.check_sampler(target, call, sampler, coordinates);
-                    self.sample(target, sampler, coordinates)
-                }
-                None => self.read_pixel(target, self.pixel_at(target, coordinates), None),
-            };
-            for (row, value) in to.rows().zip(color) {
-                let bits = Bits::of(to.ty.scalar);
-                self.registers.set(
-                    row,
-                    lane,
-                    if to.ty.scalar.is_float() {
-                        from_real(to.ty.scalar, value)
-                    } else {
-                        bits.wrap(value as i64 as u64)
-                    },
-                );
-                if let Some(shadow) = shadow {
-                    self.registers.set_shadow(
+        let (registers, bits) = (self.registers, Bits::of(to.ty.scalar));
+        let settings = |lane: &Lane| {
+            call.arguments[..=usize::from(has_sampler)]
+                .iter()
+                .map(|it| registers.get(it.first, *lane))
+                .fold(0u128, |all, it| all << 64 | u128::from(it))
+        };
+        for lanes in lanes.chunk_by(|a, b| settings(a) == settings(b)) {
+            let Some(target) = self.target(call, lanes) else { continue };
+            let sampler = has_sampler.then(|| Sampler(self.argument(call, 1, lanes[0]) as u32));
+            self.check_color_type(target, call, to.ty.scalar, lanes);
+            self.check_coordinates(target, coordinates, lanes);
+            sampler
+                .into_iter()
+                .for_each(|it| self.check_sampler(target, call, (it, coordinates), lanes));
+            for &lane in lanes {
+                let target = Target { lane, ..target };
+                let (color, shadow) = match sampler {
+                    Some(sampler) => self.sample(target, sampler, coordinates),
+                    None => self.read_pixel(target, self.pixel_at(target, coordinates), None),
+                };
+                for (row, value) in to.rows().zip(color) {
+                    registers.set(
                         row,
                         lane,
-                        Shadow { bits: bits.wrap(u64::MAX), ..shadow },
+                        if to.ty.scalar.is_float() {
+                            from_real(to.ty.scalar, value)
+                        } else {
+                            bits.wrap(value as i64 as u64)
+                        },
                     );
+                    if let Some(shadow) = shadow {
+                        registers.set_shadow(
+                            row,
+                            lane,
+                            Shadow { bits: bits.wrap(u64::MAX), ..shadow },
+                        );
+                    }
                 }
             }
         }
     }
 
+    #[inline]
     fn pixel_at(&self, Target { lane, image, .. }: Target<'_>, coordinates: Register) -> [i64; 3] {
         [0, 1, 2].map(|it| {
             if it < image.shape.dimensions() {
@@ -130,6 +142,7 @@ impl<'a> Executor<'a> {
         })
     }
 
+    #[inline]
     fn sample(
         &mut self,
         target: Target<'a>,
@@ -138,6 +151,13 @@ impl<'a> Executor<'a> {
     ) -> (Color, Option<Shadow>) {
         let (image, given) = (target.image, self.pixel_at(target, coordinates));
         let (sampled, is_real) = (image.sampled_dimensions(), coordinates.ty.scalar.is_float());
+        if !is_real && sampled == image.shape.dimensions() {
+            return self.read_pixel(
+                target,
+                [0, 1, 2].map(|it| sampler.address(given[it], image.size[it])),
+                Some(sampler),
+            );
+        }
         let mut sides = [([0; 2], 0.0); 3];
         for (index, side) in sides.iter_mut().enumerate().take(image.shape.dimensions()) {
             let (real, size) = (f32::from_bits(given[index] as u32), image.size[index]);
@@ -172,6 +192,7 @@ impl<'a> Executor<'a> {
         (sum, any_shadow)
     }
 
+    #[inline(always)]
     fn read_pixel(
         &mut self,
         target: Target<'a>,
@@ -198,12 +219,38 @@ impl<'a> Executor<'a> {
             image.pixel_size(),
             false,
         );
-        let ((count, scalar), mut stored, mut has_shadow) = (image.stored(), [0; 4], false);
-        for (position, number) in stored.iter_mut().enumerate().take(count) {
-            let word = self.access_sized(
-                scalar.size(),
+        let (stored, has_shadow) = match image.stored().1.size() {
+            1 => self.read_numbers::<1>(target, offset),
+            2 => self.read_numbers::<2>(target, offset),
+            _ => self.read_numbers::<4>(target, offset),
+        };
+        (image.decode(stored), has_shadow.then(|| self.loaded_shadow(u64::MAX, pointer, offset)))
+    }
+
+    /// The numbers that a pixel stores, and whether it is uninitialised.
+    #[inline]
+    fn read_numbers<const N: usize>(
+        &mut self,
+        Target { lane, allocation, image, .. }: Target<'a>,
+        offset: u64,
+    ) -> ([u64; 4], bool) {
+        let (mut stored, mut has_shadow) = ([0; 4], false);
+        if let Home::ReadOnly(buffer) = allocation.home
+            && self.memory.buffers[buffer].uninitialized.is_empty()
+        {
+            let (bytes, count) = (
+                &self.memory.buffers[buffer].bytes[(allocation.start + offset) as usize..],
+                image.stored().0,
+            );
+            return (
+                [0, 1, 2, 3].map(|it| if it < count { get::<N>(bytes, it * N) } else { 0 }),
+                false,
+            );
+        }
+        for (position, number) in stored.iter_mut().enumerate().take(image.stored().0) {
+            let word = self.access::<N>(
                 allocation,
-                offset + (position * scalar.size()) as u64,
+                offset + (position * N) as u64,
                 Accessor::new(lane, AccessKind::Read),
                 None,
             );
@@ -211,19 +258,20 @@ impl<'a> Executor<'a> {
             has_shadow |= word.shadow != 0 && position == 0;
             *number = word.value;
         }
-        (image.decode(stored), has_shadow.then(|| self.loaded_shadow(u64::MAX, pointer, offset)))
+        (stored, has_shadow)
     }
 
     pub(super) fn write_image(&mut self, call: &BuiltIn, lanes: &[Lane]) {
         let [_, coordinates, .., from] = call.arguments[..] else { return };
         let (registers, scalar) = (self.registers, from.ty.scalar);
         for &lane in lanes {
-            let Some(target @ Target { pointer, allocation, image, .. }) = self.target(call, lane)
+            let Some(target @ Target { pointer, allocation, image, .. }) =
+                self.target(call, &[lane])
             else {
                 continue;
             };
-            self.check_color_type(target, call, scalar);
-            self.check_coordinates(target, coordinates);
+            self.check_color_type(target, call, scalar, &[lane]);
+            self.check_coordinates(target, coordinates, &[lane]);
             let pixel = self.pixel_at(target, coordinates);
             let Some(offset) =
                 image.offset_of(pixel).filter(|it| it + image.pixel_size() <= allocation.size)
@@ -283,9 +331,14 @@ impl<'a> Executor<'a> {
     }
 
     #[inline]
-    fn check_coordinates(&mut self, Target { lane, image, .. }: Target<'_>, coordinates: Register) {
+    fn check_coordinates(
+        &mut self,
+        Target { image, .. }: Target<'_>,
+        coordinates: Register,
+        lanes: &[Lane],
+    ) {
         for row in coordinates.rows().take(image.shape.dimensions()) {
-            self.require_known(row, &[lane], "accesses an image at an uninitialised coordinate");
+            self.require_known(row, lanes, "accesses an image at an uninitialised coordinate");
         }
     }
 
@@ -295,11 +348,12 @@ impl<'a> Executor<'a> {
         Target { allocation, image, .. }: Target<'_>,
         call: &BuiltIn,
         used: Scalar,
+        lanes: &[Lane],
     ) {
         if used.is_float() != image.color_type().is_float()
             || !used.is_float() && used != image.color_type()
         {
-            self.report_here(Check::ImageMisuse, |_| {
+            self.misuse(lanes, || {
                 let (kind, suffix) = match image.color_type() {
                     Scalar::Int => ("signed integers", "i"),
                     Scalar::UInt => ("unsigned integers", "ui"),
@@ -317,8 +371,8 @@ impl<'a> Executor<'a> {
         &mut self,
         Target { image, .. }: Target<'_>,
         call: &BuiltIn,
-        sampler: Sampler,
-        coordinates: Register,
+        (sampler, coordinates): (Sampler, Register),
+        lanes: &[Lane],
     ) {
         let repeats =
             matches!(sampler.addressing(), Addressing::Repeat | Addressing::MirroredRepeat);
@@ -343,9 +397,14 @@ impl<'a> Executor<'a> {
         } else {
             return;
         };
-        self.report_here(Check::ImageMisuse, |_| {
+        self.misuse(lanes, || {
             format!("`{}` is undefined with {what}. Use a sampler with {remedy}.", call.name)
         });
+    }
+
+    #[cold]
+    fn misuse(&mut self, lanes: &[Lane], message: impl Fn() -> String) {
+        lanes.iter().for_each(|_| self.report_here(Check::ImageMisuse, |_| message()));
     }
 
     #[cold]

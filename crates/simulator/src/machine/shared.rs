@@ -11,6 +11,9 @@ use crate::{
     sanitizer::race::{AccessKind, COPY_LANE, IN_FLIGHT, Record, Space},
 };
 
+/// What it costs to check a component of writable global memory.
+const GLOBAL_WORK: u64 = 24;
+
 /// Private or local memory, with a shadow for each bit.
 #[derive(Default)]
 pub(super) struct Bytes {
@@ -64,14 +67,14 @@ impl Bytes {
 }
 
 #[inline(always)]
-fn get<const N: usize>(bytes: &[u8], at: usize) -> u64 {
+pub(super) fn get<const N: usize>(bytes: &[u8], at: usize) -> u64 {
     let mut word = [0; 8];
     word[..N].copy_from_slice(&bytes[at..at + N]);
     u64::from_le_bytes(word)
 }
 
 #[inline(always)]
-fn put<const N: usize>(bytes: &mut [u8], at: usize, value: u64) {
+pub(super) fn put<const N: usize>(bytes: &mut [u8], at: usize, value: u64) {
     bytes[at..at + N].copy_from_slice(&value.to_le_bytes()[..N]);
 }
 
@@ -214,6 +217,7 @@ impl Executor<'_> {
     ) -> Word {
         let (at, record) = ((allocation.start + offset) as usize, self.record(accessor));
         let group = &mut *self.group;
+        group.work += GLOBAL_WORK;
         let (line, cells) = group.overlay.find(self.memory, buffer, at, N);
         let (start, mut kind) = (at % LINE_SIZE, accessor.kind_between_groups);
         let (mask, written) = (((1 << N) - 1) << start, line.touches.written());

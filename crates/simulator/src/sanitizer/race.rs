@@ -150,14 +150,20 @@ impl Cell {
                 self.write = access;
             }
         } else {
-            let [first, second] = &mut self.reads;
-            let slot = if first.time() < barrier || first.lane() == lane { first } else { second };
-            // A plain read conflicts with more than an atomic one does.
-            if !(kind.is_atomic() && slot.time() >= barrier && !slot.kind().is_atomic()) {
-                *slot = access;
-            }
+            self.enter_read(access, kind, barrier);
         }
         race
+    }
+
+    #[inline(always)]
+    pub(crate) fn enter_read(&mut self, access: Record, kind: AccessKind, barrier: u32) {
+        let first = self.reads[0];
+        let slot =
+            &mut self.reads[usize::from(first.time() >= barrier && first.lane() != access.lane())];
+        // A plain read conflicts with more than an atomic one does.
+        if !(kind.is_atomic() && slot.time() >= barrier && !slot.kind().is_atomic()) {
+            *slot = access;
+        }
     }
 
     /// Orders the accesses of a finished copy before all that follows. Their sites stay.
