@@ -84,7 +84,7 @@ test("a device is selected from the status bar or the view, and Escape changes n
   await row(view, other)
     .filter({ has: editor.page.locator(".codicon-pass-filled") })
     .waitFor();
-  const unselected = view.locator(".monaco-list-row:has(.codicon-chip)");
+  const unselected = view.locator(".monaco-list-row:has(.codicon-chip)", { hasNotText: "simulator" });
   await unselected.hover();
   await unselected.getByRole("button", { name: "Select" }).click();
   await statusItem(editor, "error").filter({ hasNotText: other }).waitFor();

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { eventually, sharedEditor } from "./harness/index.mjs";
+import { devicesView, eventually, ownEditor, sharedEditor, statusItem } from "./harness/index.mjs";
 import { lens, resultsPanel } from "./harness/results.mjs";
 
 const manifest = (run) =>
@@ -63,6 +63,24 @@ test("Sanitize marks the line, and Stop ends an endless run", async (t) => {
   await panel.getByText("Running").waitFor();
   await panel.getByRole("button", { name: "Stop" }).click();
   await panel.locator(".summary.stopped").waitFor();
+});
+
+test("with no driver Run uses the simulator and shows no time, and the view selects it", async (t) => {
+  const source = "kernel void k(global int *a) {\n    a[get_global_id(0)] = 7;\n}\n";
+  const files = { "k.cl": source, "opencl.json": manifest({}) };
+  const editor = await ownEditor(t, { files, env: { OCL_ICD_VENDORS: "/nonexistent" } });
+  await editor.open("k.cl");
+  await lens(editor, /^Run$/).click();
+  const panel = resultsPanel(editor);
+  await panel.locator(".summary.passed", { hasText: "Ran in the simulator" }).waitFor();
+  assert.deepEqual(await panel.locator(".statistics dd").allTextContents(), ["7", "7", "7", "0"]);
+  assert.doesNotMatch(await panel.locator("body").innerText(), /\d [µm]s/);
+
+  const row = (await devicesView(editor)).locator(".monaco-list-row", { hasText: "built in" });
+  await row.hover();
+  await row.getByRole("button", { name: "Select" }).click();
+  await editor.open("k.cl");
+  await statusItem(editor).filter({ hasText: "simulator" }).waitFor();
 });
 
 test("Tune charts the variants, and keeps the best in opencl.json", async (t) => {

@@ -274,6 +274,7 @@ mod tests {
               Platform properties []
             Mesa [no devices]
               Platform properties []
+            simulator [built in]
         "#]]
         .assert_eq(&outline(&rows(&machine(), true), 0));
     }
@@ -301,8 +302,9 @@ mod tests {
     #[test]
     fn the_picker_opens_on_the_choice_in_force_and_omits_unusable_devices() {
         let ids = |setting| choices(&machine(), setting).iter().map(|it| it.id).collect::<Vec<_>>();
-        assert_eq!(ids(0), [0, 7, 8]);
-        assert_eq!(ids(8), [8, 7, 0]);
-        assert_eq!(ids(1234), [7, 8, 0]);
+        assert_eq!(ids(0), [0, 7, 8, SIMULATOR_ID]);
+        assert_eq!(ids(8), [8, 7, SIMULATOR_ID, 0]);
+        assert_eq!(ids(SIMULATOR_ID), [SIMULATOR_ID, 7, 8, 0]);
+        assert_eq!(ids(1234), [7, 8, SIMULATOR_ID, 0]);
     }
 }

@@ -110,9 +110,9 @@ mod tests {
     use super::*;
 
     fn with_device(name: &str) -> DeviceList {
-        let devices = vec![Device { id: 1, name: name.into(), ..Device::default() }];
+        let devices = vec![Device { id: 7, name: name.into(), ..Device::default() }];
         let platforms = vec![Platform { devices, ..Platform::default() }];
-        DeviceList { inventory: Inventory { platforms, problems: vec![] }, selected: Some(1) }
+        DeviceList { inventory: Inventory { platforms, problems: vec![] }, selected: Some(7) }
     }
 
     fn running(list: &DeviceList, state: BuildState, is_trusted: bool) -> Item {

@@ -38,6 +38,8 @@ struct Sizes {
     global: Vec<u64>,
     /// `None` if the entry need not give one.
     local: Option<Vec<u64>>,
+    /// The value of an integer whose name says nothing.
+    plain_integer: u64,
 }
 
 impl Sizes {
@@ -72,11 +74,10 @@ pub fn draft(
     let needs_groups = signature.uses_groups || has(|it| matches!(it, Kind::Local(_)));
     let local = (needs_groups && signature.required_work_group.is_none())
         .then(|| LOCAL_SIZES[dimensions - 1].to_vec());
-    let (usual, kernel) = (Sizes { global, local }, &signature.name);
+    let (usual, kernel) = (Sizes { global, local, plain_integer: 1 }, &signature.name);
     let fitted =
         Kernel::compile(unit, &[kernel]).ok().and_then(|it| fit::fit(&it[0], signature, &usual));
-    let (sizes, arguments) =
-        fitted.unwrap_or_else(|| (usual.clone(), guess(signature, &usual.global)));
+    let (sizes, arguments) = fitted.unwrap_or_else(|| (usual.clone(), guess(signature, &usual)));
 
     let name = free_name(kernel, |name| existing.iter().any(|it| it.name == name));
     let fields = [
@@ -94,15 +95,20 @@ pub fn draft(
         .collect()
 }
 
-fn guess(signature: &Signature, global: &[u64]) -> Map<String, Value> {
+fn guess(signature: &Signature, sizes: &Sizes) -> Map<String, Value> {
     signature
         .parameters
         .iter()
-        .map(|it| (it.name.clone(), argument(signature, it, global)))
+        .map(|it| (it.name.clone(), argument(signature, it, &sizes.global, sizes.plain_integer)))
         .collect()
 }
 
-pub(crate) fn argument(signature: &Signature, parameter: &Parameter, global: &[u64]) -> Value {
+pub(crate) fn argument(
+    signature: &Signature,
+    parameter: &Parameter,
+    global: &[u64],
+    plain_integer: u64,
+) -> Value {
     let count = product(global);
     let is_input = |kind: &Kind| {
         matches!(kind, Kind::Global { writable: false, .. } | Kind::Image { writable: false, .. })
@@ -118,9 +124,13 @@ pub(crate) fn argument(signature: &Signature, parameter: &Parameter, global: &[u
         Pixels::Unsigned => "rgba8ui",
     };
     match &parameter.kind {
-        Kind::Value(ty) => {
-            value(&parameter.name, ty, count, (!is_flat || has_sides).then_some(side))
-        }
+        Kind::Value(ty) => value(
+            &parameter.name,
+            ty,
+            count,
+            (!is_flat || has_sides).then_some(side),
+            plain_integer,
+        ),
         Kind::Global { writable: true, .. } if has_input || is_named(&parameter.name, &OUTPUTS) => {
             json!({ "count": count })
         }
@@ -158,7 +168,7 @@ fn image_dimensions(kind: &Kind) -> usize {
 }
 
 /// `side` is there if the data seems to be a grid.
-fn value(name: &str, ty: &Type, count: u64, side: Option<u64>) -> Value {
+fn value(name: &str, ty: &Type, count: u64, side: Option<u64>, plain_integer: u64) -> Value {
     match ty {
         Type::Scalar(scalar) if scalar.is_float() => json!(1.0),
         Type::Scalar(scalar) => {
@@ -166,18 +176,18 @@ fn value(name: &str, ty: &Type, count: u64, side: Option<u64>) -> Value {
                 _ if is_named(name, &ZEROS) => 0,
                 Some(side) if is_named(name, &SIDES) || name.eq_ignore_ascii_case("n") => side,
                 _ if is_named(name, &TOTALS) || is_named(name, &["n"]) => count,
-                _ => 1,
+                _ => plain_integer,
             };
             json!(number.min(*scalar.range().end() as u64))
         }
         Type::Vector(scalar, length) => {
             let count = side.unwrap_or(count);
-            json!(vec![value(name, &Type::Scalar(*scalar), count, side); *length])
+            json!(vec![value(name, &Type::Scalar(*scalar), count, side, plain_integer); *length])
         }
         Type::Array(..) => json!(1),
         Type::Record(record) => (record.fields.iter())
             .take(if record.is_union { 1 } else { usize::MAX })
-            .map(|it| (it.name.clone(), value(&it.name, &it.ty, count, side)))
+            .map(|it| (it.name.clone(), value(&it.name, &it.ty, count, side, plain_integer)))
             .collect(),
     }
 }

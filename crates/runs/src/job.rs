@@ -2,6 +2,7 @@
 
 use std::{cell::RefCell, rc::Rc, time::Duration};
 
+use base::DeviceInfo;
 use driver::{Session, devices::Target, flatten_unit};
 use project::{Diagnostic, Inputs};
 use protocol::{devices::SIMULATOR_ID, runs::Mode};
@@ -41,11 +42,12 @@ impl<'a> Job<'a> {
 
     /// The same job on a device, whose driver is asked for the macros that the sources test.
     pub(crate) async fn on(&self, target: Option<&'a Target>) -> Job<'a> {
-        let job = Job {
-            target,
-            snapshot: self.snapshot.for_device(target.map(|it| &it.info)),
-            ..self.clone()
-        };
+        // The simulator's pointers always have 64 bits.
+        let address_bits =
+            |info: &DeviceInfo| if self.is_simulated { 64 } else { info.address_bits };
+        let info =
+            target.map(|it| DeviceInfo { address_bits: address_bits(&it.info), ..it.info.clone() });
+        let job = Job { target, snapshot: self.snapshot.for_device(info.as_ref()), ..self.clone() };
         job.learn_macros().await;
         job
     }

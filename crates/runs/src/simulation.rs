@@ -3,6 +3,7 @@
 mod batch;
 mod explain;
 mod kernels;
+mod route;
 mod schedule;
 
 use std::{rc::Rc, time::Duration};

@@ -93,7 +93,7 @@ impl Overlay {
             (0..LINE_SIZE).for_each(|byte| self.cells.push(self.cells[words + byte / 4]));
             line.shift = 0;
         }
-        let cells = &mut self.cells[line.first_cell + (at % LINE_SIZE >> line.shift)..]
+        let cells = &mut self.cells[line.first_cell + ((at % LINE_SIZE) >> line.shift)..]
             [..size >> line.shift];
         (line, cells)
     }

@@ -20,7 +20,7 @@ fn no_text_of_a_report_becomes_markup() {
         "summary": x, "kernel": x, "device": x, "printed": x, "entry": at, "buffers": [buffer],
         "steps": [{ "kernel": x }], "trials": [{ "device": x, "reason": x }],
         "variants": [{ "defines": defines, "state": "timed", "timing": {} }, { "defines": defines, "state": "skipped", "reason": x }],
-        "problems": [{ "severity": "error", "message": x, "location": at, "notes": [{ "message": x, "location": at }] }],
+        "problems": [{ "severity": "error", "code": x, "message": x, "location": at, "notes": [{ "message": x, "location": at }] }],
     }))
     .unwrap();
     let screen = |state| {

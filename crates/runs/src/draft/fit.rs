@@ -1,7 +1,8 @@
 //! Fits a guessed entry to what its kernel does in the simulator.
 //!
 //! Memory that the kernel reaches past grows. If the launch is then slow or large, the global size shrinks, and with
-//! it the parameters that are named like sizes. Of the local sizes, the first that gives no error is taken.
+//! it the parameters that are named like sizes. Other local sizes, and other values for the remaining integers, are
+//! tried until one gives no error.
 
 use arrays::{Array, Fill, Type};
 use base::Check;
@@ -23,12 +24,17 @@ const MAX_CONSTANT_BYTES: u64 = 64 << 10;
 /// Data that was read out of bounds was 0, and the real data may lead further.
 const MAX_GROWTHS: usize = 5;
 
-/// For one to three dimensions, the usual one first. Every device with local memory takes 256 work-items in a group.
+/// For one to three dimensions, the usual one first.
 const LOCAL_SIZES: [&[&[u64]]; 3] = [
     &[&[64], &[128], &[256], &[32], &[16], &[8]],
-    &[&[16, 16], &[8, 8], &[32, 8], &[4, 4], &[32, 32]],
+    &[&[16, 16], &[8, 8], &[64, 1], &[1, 64], &[4, 4], &[32, 32]],
     &[&[4, 4, 4], &[8, 8, 4], &[2, 2, 2]],
 ];
+
+/// For an integer whose name says nothing: a switch or a radius, and else the side of a tile or a table.
+const PLAIN_INTEGERS: [u64; 2] = [1, 16];
+/// The search ends after about this much work, which is a few seconds'.
+const MAX_WORK: u64 = 1 << 30;
 
 type Arguments = Map<String, Value>;
 
@@ -49,15 +55,18 @@ pub(super) fn fit(
         Some(_) => LOCAL_SIZES[usual.global.len() - 1].iter().map(|it| Some(it.to_vec())).collect(),
         None => vec![None],
     };
-    let mut best: Option<Fitted> = None;
-    for local in locals {
-        // A local size is only tried on the global size that an earlier one has come to.
+    let (mut best, mut work): (Option<Fitted>, u64) = (None, 0);
+    for (plain_integer, local) in PLAIN_INTEGERS
+        .into_iter()
+        .flat_map(|it| locals.iter().map(move |local| (it, local.clone())))
+    {
+        // It begins with the global size that an earlier try has come to.
         let first =
-            Sizes { local, global: best.as_ref().map_or(usual, |it| &it.sizes).global.clone() };
+            Sizes { local, plain_integer, ..best.as_ref().map_or(usual, |it| &it.sizes).clone() };
         let fitted = std::iter::successors(Some(first), |it| smaller(it, signature))
-            .find_map(|it| grow(kernel, signature, it));
+            .find_map(|it| grow(kernel, signature, it, &mut work));
         best = [best, fitted].into_iter().flatten().min_by_key(|it| it.faults);
-        if best.as_ref().is_none_or(|it| it.faults.1 == 0) {
+        if work > MAX_WORK || best.as_ref().is_some_and(|it| it.faults.1 == 0) {
             break;
         }
     }
@@ -73,12 +82,11 @@ fn smaller(sizes: &Sizes, signature: &Signature) -> Option<Sizes> {
             .zip(group)
             .map(|(all, group)| (all / divisor).next_multiple_of(group).max(group)),
     );
-    (product(&global) < product(&sizes.global))
-        .then(|| Sizes { global, local: sizes.local.clone() })
+    (product(&global) < product(&sizes.global)).then(|| Sizes { global, ..sizes.clone() })
 }
 
-fn grow(kernel: &Kernel, signature: &Signature, sizes: Sizes) -> Option<Fitted> {
-    let mut arguments = guess(signature, &sizes.global);
+fn grow(kernel: &Kernel, signature: &Signature, sizes: Sizes, work: &mut u64) -> Option<Fitted> {
+    let mut arguments = guess(signature, &sizes);
     let items = product(&sizes.group(signature));
     // Until it is known what is read, everything has data.
     for (parameter, argument) in signature.parameters.iter().zip(arguments.values_mut()) {
@@ -88,53 +96,49 @@ fn grow(kernel: &Kernel, signature: &Signature, sizes: Sizes) -> Option<Fitted> 
     }
     for _ in 0..MAX_GROWTHS {
         let (pass, buffers) = simulate(kernel, signature, &sizes, &arguments)?;
-        let is_quick = pass.finished == pass.groups;
-        let (before, tally) = (arguments.clone(), &pass.tallies[0]);
+        *work += pass.work;
+        if pass.finished < pass.groups {
+            return None;
+        }
+        let (tally, mut has_changed) = (&pass.tallies[0], false);
         for (position, (parameter, argument)) in
             signature.parameters.iter().zip(arguments.values_mut()).enumerate()
         {
+            let before = argument.clone();
             if let Some(&bytes) = tally.reach.get(&position) {
                 enlarge(parameter, argument, bytes, items)?;
             }
-            let Some(buffer) = buffers[position]
-                .filter(|_| tally.reach.is_empty())
-                .map(|it| &pass.memory.buffers()[it])
-            else {
-                continue;
-            };
-            match (&parameter.kind, argument.as_object_mut(), buffer.is_written(), buffer.is_read())
+            // A counter or a histogram starts at 0.
+            let buffer = buffers[position].map(|it| &pass.memory.buffers()[it]);
+            if tally.uses_atomics() && buffer.is_some_and(|it| it.is_read() && it.is_written()) {
+                argument["fill"] = json!(0);
+            }
+            has_changed |= *argument != before;
+        }
+        if has_changed {
+            continue;
+        }
+        for ((parameter, argument), buffer) in
+            signature.parameters.iter().zip(arguments.values_mut()).zip(buffers)
+        {
+            let is_unread = buffer.is_some_and(|it| !pass.memory.buffers()[it].is_read());
+            if let (Kind::Global { writable: true, .. }, Some(keys), true) =
+                (&parameter.kind, argument.as_object_mut(), is_unread)
             {
-                (Kind::Global { writable: true, .. }, Some(keys), _, false) => {
-                    _ = keys.shift_remove("fill")
-                }
-                // A counter or a histogram.
-                (Kind::Global { .. }, Some(keys), true, true) if tally.uses_atomics() => {
-                    _ = keys.insert("fill".into(), json!(0))
-                }
-                _ => {}
+                keys.shift_remove("fill");
             }
         }
-        let has_same_data = |(old, new): (&Value, &Value)| {
-            old == new
-                || new.get("fill").is_none()
-                    && old["count"] == new["count"]
-                    && old.get("fill").is_some()
+        let errors = || {
+            pass.findings
+                .iter()
+                .map(|it| it.1.check)
+                .filter(|it| it.severity() == base::Severity::Error)
         };
-        if !is_quick {
-            return None;
-        } else if before.values().zip(arguments.values()).all(has_same_data) {
-            let errors = || {
-                pass.findings
-                    .iter()
-                    .map(|it| it.1.check)
-                    .filter(|it| it.severity() == base::Severity::Error)
-            };
-            return Some(Fitted {
-                sizes,
-                arguments,
-                faults: (errors().any(|it| it == Check::OutOfBounds), errors().count()),
-            });
-        }
+        return Some(Fitted {
+            sizes,
+            arguments,
+            faults: (errors().any(|it| it == Check::OutOfBounds), errors().count()),
+        });
     }
     None
 }

@@ -39,7 +39,9 @@ impl Simulation<'_> {
                         .map(|it| it.span.clone())
                         .filter(|_| finding.check == Check::DataRace)
                 };
-                (known.code, &known.span) == (diagnostic.code, &diagnostic.span)
+                known.code == diagnostic.code
+                    && known.span.file == diagnostic.span.file
+                    && known.span.range.start == diagnostic.span.range.start
                     && other_place(known) == other_place(&diagnostic)
             };
             match counted.iter_mut().find(|it| is_same(&it.0)) {
@@ -49,8 +51,11 @@ impl Simulation<'_> {
         }
         counted.sort_by_key(|it| it.0.severity);
         let with_count = |(mut diagnostic, count): (Diagnostic, u64)| {
-            let is_counted =
-                count > 1 && diagnostic.code != Code::Simulator(Check::UnusedDimension);
+            let is_counted = count > 1
+                && !matches!(
+                    diagnostic.code,
+                    Code::Simulator(Check::UnusedDimension | Check::NonFinite)
+                );
             diagnostic
                 .message
                 .extend(is_counted.then(|| format!(" ({} times)", text::count(count))));

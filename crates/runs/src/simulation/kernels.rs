@@ -51,9 +51,12 @@ impl Kernel {
 
     pub(crate) fn compile(unit: &Unit, names: &[&str]) -> Result<Vec<Kernel>, NotCompiled> {
         let model = unit.analysis.model();
-        if model.dialect().is_cpp {
+        let dialect = model.dialect();
+        let what = (dialect.is_cpp.then_some("C++ for OpenCL"))
+            .or((dialect.address_bits != 64).then_some("a device with 32-bit addresses"));
+        if let Some(what) = what {
             return Err(NotCompiled::Failed(
-                cannot_simulate(FileRange::top(&unit.kernel), "C++ for OpenCL").into(),
+                cannot_simulate(FileRange::top(&unit.kernel), what).into(),
             ));
         }
         let errors = Vec::from_iter(

@@ -3,12 +3,15 @@
 //! The groups of a launch are committed in their natural order, so the results are the same on any number of threads.
 //! Once that is seen to exceed the budget, the last group comes next, and then the rest in an even spread.
 
-use std::time::{Duration, Instant};
+use std::{
+    ops::Range,
+    time::{Duration, Instant},
+};
 
 use simulator::{Ending, Finding, Launch, Memory, Outcome, Printed, Tally, Watch, Witness};
 use tokio::sync::watch;
 
-use super::{Effort, batch::Crew};
+use super::{Effort, batch::Crew, route::Route};
 
 /// The work of a sample, which takes about a quarter of a second.
 const SAMPLE_WORK: u64 = 150 << 20;
@@ -118,32 +121,37 @@ impl Itinerary {
         let (tallies, witnesses) =
             (launches.iter().map(|_| Tally::default()).collect(), vec![None; self.watches.len()]);
         let pass = Pass { memory, groups, tallies, witnesses, ..Pass::default() };
-        let (start, crews) = (Instant::now(), launches.iter().map(|_| None).collect());
-        let mut journey = Journey {
-            itinerary: &self,
-            progress,
-            start,
-            reported: start,
-            crews,
-            pass,
-            is_over: false,
-        };
-        let mut is_seen = vec![false; launches.len()];
+        let start = Instant::now();
+        let mut journey =
+            Journey { itinerary: &self, progress, start, reported: start, pass, is_over: false };
+        // A step has its crew from its first launch on.
+        let mut crews: Vec<Option<Crew>> = launches.iter().map(|_| None).collect();
         for (turn, &step) in self.order.iter().enumerate() {
-            let is_first = !std::mem::replace(&mut is_seen[step], true);
-            // Half of the budget is kept for the steps that have not run yet.
-            let end = 1.0
-                - 0.5 * is_seen.iter().filter(|it| !**it).count() as f64 / launches.len() as f64;
+            let (launch, is_first) = (&launches[step], crews[step].is_none());
+            // Up to half of the budget is kept for the steps that have not run yet.
+            let waiting = crews.iter().filter(|it| it.is_none()).count() - usize::from(is_first);
+            let allowance = journey.spent()..1.0 - 0.5 * waiting as f64 / launches.len() as f64;
+            let crew = crews[step].get_or_insert_with(|| Crew::new(launch, self.threads));
+            let favourites = self.favourites.get(step).cloned().unwrap_or_default();
+            let route =
+                Route::new(launch.range().groups(), self.script.get(turn).copied(), favourites);
             journey.pass.memory.begin_launch();
-            let is_complete = (is_first || journey.spent(0) < end)
-                && journey.launch(&launches[step], (turn, step), end);
+            let is_complete = (is_first || !allowance.is_empty())
+                && journey.launch(Leg {
+                    launch,
+                    step,
+                    crew,
+                    route,
+                    began: Instant::now(),
+                    allowance,
+                });
             journey.pass.script.resize(turn + 1, 0);
             if is_complete {
-                journey.pass.tallies[step].check_dimensions(&launches[step]);
+                journey.pass.tallies[step].check_dimensions(launch);
             } else if journey.is_over || self.budget.effort.needs_all() {
                 break;
             } else if turn + 1 < self.order.len() {
-                journey.pass.memory.forget_results_of(&launches[step]);
+                journey.pass.memory.forget_results_of(launch);
             }
         }
         Pass { findings: journey.findings(), time: start.elapsed(), ..journey.pass }
@@ -157,17 +165,26 @@ struct Journey<'a> {
     start: Instant,
     /// When progress was last sent.
     reported: Instant,
-    /// For each step, once it has run.
-    crews: Vec<Option<Crew>>,
     pass: Pass,
     /// Whether nothing more is to be run.
     is_over: bool,
 }
 
-impl Journey<'_> {
-    /// The share of the budget that is used, with some work that is not committed yet.
-    fn spent(&self, more_work: u64) -> f64 {
-        self.itinerary.budget.spent(self.start.elapsed(), self.pass.work + more_work)
+/// One launch of a journey.
+struct Leg<'a> {
+    launch: &'a Launch,
+    step: usize,
+    crew: &'a mut Crew,
+    route: Route,
+    began: Instant,
+    /// The shares of the budget that are spent at its beginning, and at its end at most.
+    allowance: Range<f64>,
+}
+
+impl<'a> Journey<'a> {
+    /// The share of the budget that is used.
+    fn spent(&self) -> f64 {
+        self.itinerary.budget.spent(self.start.elapsed(), self.pass.work)
     }
 
     fn findings(&self) -> Vec<StepFinding> {
@@ -177,191 +194,101 @@ impl Journey<'_> {
             .collect()
     }
 
-    /// Runs groups until `end` of the budget is spent. Returns whether all have run to their end.
-    fn launch(&mut self, launch: &Launch, (turn, step): (usize, usize), end: f64) -> bool {
-        let itinerary = self.itinerary;
-        let mut crew =
-            self.crews[step].take().unwrap_or_else(|| Crew::new(launch, itinerary.threads));
-        let favourites = itinerary.favourites.get(step).cloned().unwrap_or_default();
-        let mut route =
-            Route::new(launch.range().groups(), itinerary.script.get(turn).copied(), favourites);
-        let (began, spent_before, finished_before) =
-            (Instant::now(), self.spent(0), self.pass.finished);
+    /// Says whether a group of the leg may go on after this much work.
+    fn pace(&self, leg: &Leg<'_>) -> impl Fn(u64) -> bool + Sync + use<'a> {
+        let (budget, start, progress, end) =
+            (self.itinerary.budget, self.start, self.progress, leg.allowance.end);
         // One slow group of a sample must leave something for the last.
-        let most_work =
-            if itinerary.budget.effort.is_sample() { SAMPLE_WORK / 3 } else { u64::MAX };
-        // Groups that read each other's writes have to be run again, so for a while they are run one at a time.
-        let (mut alone, mut backoff) = (0u64, 1u64);
-        'launch: while !route.is_done() && !self.is_over && (self.spent(0) < end || route.taken < 2)
-        {
-            let groups = route.peek(if alone > 0 { 1 } else { crew.batch_size() });
-            let (budget, start, progress) = (itinerary.budget, self.start, self.progress);
-            let has_time = move || {
-                start.elapsed().div_duration_f64(budget.time) < end && !progress.is_closed()
-            };
-            let mut pace = |work: u64| work < most_work && has_time();
-            let early = match groups.len() {
-                1 => Vec::new(),
-                _ => crew.run(launch, &self.pass.memory, &groups, &|work| {
-                    work < most_work && has_time()
-                }),
-            };
-            let mut early = early.into_iter();
-            for (position, &group) in groups.iter().enumerate() {
-                let (group_began, guess) = (Instant::now(), early.next());
-                let is_good = |it: &Outcome| {
-                    let was_cut_short =
-                        it.ending == Ending::Interrupted && it.work < most_work && has_time();
-                    !was_cut_short && (position == 0 || !it.is_stale(&self.pass.memory))
-                };
-                if guess.as_ref().is_some_and(|it| !is_good(it)) && alone == 0 {
-                    backoff = backoff.saturating_mul(2);
-                    alone = backoff.saturating_mul(groups.len() as u64);
-                }
-                let (is_early, machine) =
-                    (guess.as_ref().is_some_and(is_good), &mut crew.machines[0]);
-                let outcome = guess
-                    .filter(|_| is_early)
-                    .unwrap_or_else(|| machine.run(launch, &self.pass.memory, group, &mut pace));
-                let time = if is_early && position == 0 && route.taken == 0 {
-                    began.elapsed()
-                } else {
-                    group_began.elapsed()
-                };
-                // A group may be waiting for one that was left out.
-                let is_stuck = outcome.ending == Ending::Interrupted
-                    && !budget.effort.is_sample()
-                    && time > budget.time.mul_f64(0.4 * end)
-                    && !(route.is_spread() && outcome.polls());
-                self.is_over |= is_stuck && self.pass.tallies[step].add_endless_loop(&outcome)
-                    || progress.is_closed();
-                crew.learn_from(&outcome);
-                self.commit(launch, step, &mut crew.machines[0], outcome, &mut pace);
-                route.taken += 1;
-                alone = alone.saturating_sub(1);
-
-                let forecast =
-                    (self.spent(0) - spent_before) / route.taken as f64 * route.count as f64;
-                if route.in_order.is_none()
-                    && !route.is_done()
-                    && self.is_hopeless(forecast, (spent_before, end), began)
-                {
-                    route.in_order = Some(route.taken);
-                    if budget.effort.needs_all() {
-                        break 'launch;
-                    }
-                    continue 'launch;
-                } else if self.is_over || self.spent(0) >= end && route.taken >= 2 {
-                    break 'launch;
-                }
-            }
-        }
-        self.pass.script.push(route.in_order.unwrap_or(route.count));
-        self.crews[step] = Some(crew);
-        self.pass.finished - finished_before == route.count
-    }
-
-    /// Whether a launch that is forecast to take this share of the budget should stop going in order.
-    fn is_hopeless(&self, forecast: f64, (start, end): (f64, f64), began: Instant) -> bool {
-        match self.itinerary.budget.effort {
-            effort if effort.is_sample() => forecast > end - start,
-            _ if began.elapsed() < FORECAST_TIME.min(self.itinerary.budget.time / 4) => false,
-            // Early forecasts are rough, and leaving the order makes the findings depend on the machine.
-            _ => {
-                forecast
-                    > (end - start) * if self.spent(0) < start.midpoint(end) { 3.0 } else { 1.0 }
-            }
+        let most = if budget.effort.is_sample() { SAMPLE_WORK / 3 } else { u64::MAX };
+        move |work| {
+            work < most
+                && start.elapsed().div_duration_f64(budget.time) < end
+                && !progress.is_closed()
         }
     }
 
-    fn commit(
-        &mut self,
-        launch: &Launch,
-        step: usize,
-        machine: &mut simulator::Machine,
-        mut outcome: Outcome,
-        pace: simulator::Pace<'_>,
-    ) {
-        let (pass, watches) = (&mut self.pass, &self.itinerary.watches);
-        for (watch, seen) in watches
-            .iter()
-            .zip(&mut pass.witnesses)
-            .filter(|(watch, seen)| watch.launch == 0 || seen.is_none())
-        {
-            *seen = machine
-                .witness(launch, &pass.memory, &outcome, *watch, pace)
-                .map(|it| (step, it))
-                .or(seen.take());
+    /// The first two groups run in any case, as the second is the last if the budget is short.
+    fn goes_on(&self, leg: &Leg<'_>) -> bool {
+        let has_given_up = self.itinerary.budget.effort.needs_all() && leg.route.is_spread();
+        !self.is_over
+            && !has_given_up
+            && !leg.route.is_done()
+            && (leg.route.taken < 2 || self.spent() < leg.allowance.end)
+    }
+
+    /// Returns whether all groups have run to their end.
+    fn launch(&mut self, mut leg: Leg<'_>) -> bool {
+        let (finished_before, pace) = (self.pass.finished, self.pace(&leg));
+        while self.goes_on(&leg) {
+            let groups = leg.route.peek(leg.crew.batch_size());
+            let mut guesses =
+                leg.crew.run_ahead(leg.launch, &self.pass.memory, &groups, &pace).into_iter();
+            for group in groups {
+                let (outcome, time) =
+                    leg.crew.confirm(leg.launch, &self.pass.memory, (group, guesses.next()), &pace);
+                self.check_for_endless_loop(&leg, &outcome, time);
+                self.commit(&mut leg, outcome, &mut &pace);
+                if leg.route.in_order.is_none() && !leg.route.is_done() && self.is_hopeless(&leg) {
+                    leg.route.in_order = Some(leg.route.taken);
+                    break;
+                } else if !self.goes_on(&leg) {
+                    break;
+                }
+            }
         }
-        self.is_over |= !watches.is_empty()
-            && watches
-                .iter()
-                .zip(&pass.witnesses)
-                .all(|(watch, seen)| watch.launch != 0 && seen.is_some());
+        self.pass.script.push(leg.route.in_order.unwrap_or(leg.route.count));
+        self.pass.finished - finished_before == leg.route.count
+    }
+
+    /// A group that was stopped after it alone took much of the time limit is taken to be stuck.
+    fn check_for_endless_loop(&mut self, leg: &Leg<'_>, outcome: &Outcome, time: Duration) {
+        let budget = self.itinerary.budget;
+        let is_stuck = outcome.ending == Ending::Interrupted
+            && !budget.effort.is_sample()
+            && time > budget.time.mul_f64(0.4 * leg.allowance.end);
+        let may_wait_for_a_skipped_group = leg.route.is_spread() && outcome.polls();
+        if is_stuck && !may_wait_for_a_skipped_group {
+            self.is_over |= self.pass.tallies[leg.step].add_endless_loop(outcome);
+        }
+    }
+
+    /// Whether the rest of a launch is forecast not to fit in its allowance.
+    fn is_hopeless(&self, leg: &Leg<'_>) -> bool {
+        let (Range { start, end }, budget) = (leg.allowance.clone(), self.itinerary.budget);
+        let forecast = (self.spent() - start) / leg.route.taken as f64 * leg.route.count as f64;
+        // Early forecasts by time are rough, and leaving the order makes the findings depend on the machine.
+        let margin = match budget.effort.is_sample() {
+            true => 1.0,
+            false if leg.began.elapsed() < FORECAST_TIME.min(budget.time / 4) => return false,
+            false if self.spent() < start.midpoint(end) => 3.0,
+            false => 1.0,
+        };
+        forecast > margin * (end - start)
+    }
+
+    fn commit(&mut self, leg: &mut Leg<'_>, mut outcome: Outcome, pace: simulator::Pace<'_>) {
+        let (pass, watches, machine) =
+            (&mut self.pass, &self.itinerary.watches, leg.crew.own_machine());
+        let is_settled = |watch: &Watch, seen: &Option<_>| watch.launch != 0 && seen.is_some();
+        for (watch, seen) in
+            watches.iter().zip(&mut pass.witnesses).filter(|(watch, seen)| !is_settled(watch, seen))
+        {
+            let witness = machine.witness(leg.launch, &pass.memory, &outcome, *watch, pace);
+            *seen = witness.map(|it| (leg.step, it)).or(seen.take());
+        }
+        let has_seen_all = !watches.is_empty()
+            && watches.iter().zip(&pass.witnesses).all(|(watch, seen)| is_settled(watch, seen));
+        self.is_over |= has_seen_all || self.progress.is_closed();
+        leg.route.taken += 1;
         pass.work += outcome.work;
         pass.finished += u64::from(outcome.ending == Ending::Finished);
         pass.printed.append(&std::mem::take(&mut outcome.printed));
-        pass.tallies[step].commit(launch, &mut pass.memory, machine, outcome, pace);
+        pass.tallies[leg.step].commit(leg.launch, &mut pass.memory, machine, outcome, pace);
         if self.reported.elapsed() > Duration::from_millis(100) {
             self.reported = Instant::now();
-            let share = self.spent(0).max(self.pass.finished as f64 / self.pass.groups as f64);
+            let share = self.spent().max(self.pass.finished as f64 / self.pass.groups as f64);
             self.progress
                 .send_replace(Progress { share: share.min(1.0), findings: self.findings() });
         }
     }
-}
-
-/// The order of one launch's groups.
-struct Route {
-    count: u64,
-    taken: u64,
-    /// How many come in their natural order, once that is decided.
-    in_order: Option<u64>,
-    /// If there are any, no others are run.
-    favourites: Vec<u64>,
-}
-
-impl Route {
-    fn new(count: u64, in_order: Option<u64>, favourites: Vec<u64>) -> Route {
-        Route {
-            count,
-            taken: 0,
-            in_order: in_order.or((!favourites.is_empty()).then_some(0)),
-            favourites,
-        }
-    }
-
-    fn length(&self) -> u64 {
-        if self.favourites.is_empty() { self.count } else { self.favourites.len() as u64 }
-    }
-
-    fn is_done(&self) -> bool {
-        self.taken == self.length()
-    }
-
-    fn is_spread(&self) -> bool {
-        self.in_order.is_some_and(|it| it <= self.taken)
-    }
-
-    /// The next groups. Those of the spread go back from the last one by a stride near the golden section of their
-    /// number, so that they cover every dimension evenly at any moment.
-    fn peek(&self, most: usize) -> Vec<u64> {
-        let in_order = self.in_order.unwrap_or(self.count);
-        let rest = self.count - in_order;
-        let stride = ((rest as f64 * 0.618_034) as u64..)
-            .find(|it| rest == 0 || gcd(*it, rest) == 1)
-            .unwrap_or(1);
-        let group = |position: u64| match position.checked_sub(in_order) {
-            _ if !self.favourites.is_empty() => self.favourites[position as usize],
-            None => position,
-            Some(turn) => {
-                self.count - 1 - (u128::from(turn) * u128::from(stride) % u128::from(rest)) as u64
-            }
-        };
-        (self.taken..self.length()).take(most).map(group).collect()
-    }
-}
-
-fn gcd(a: u64, b: u64) -> u64 {
-    if b == 0 { a } else { gcd(b, a % b) }
 }

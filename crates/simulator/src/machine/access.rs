@@ -13,7 +13,7 @@ use crate::{
     module::{Address, BuiltIn},
     pointer,
     registers::{Lane, Register, Shadow},
-    sanitizer::{bounds::Demand, race::AccessKind},
+    sanitizer::{bounds::Demand, race::AccessKind, uninitialized::is_unused_component},
 };
 
 /// What a load or a store costs beyond another operation.
@@ -191,13 +191,12 @@ impl<'a> Executor<'a> {
                         shadow: if has_shadow { registers.shadow(row, lane).bits } else { 0 },
                     };
                     if word.shadow != 0 && matches!(allocation.home, Home::Global(_)) {
-                        let is_beside_a_value =
-                            from.rows().any(|it| registers.shadow(it, lane).bits == 0);
+                        let is_unused = is_unused_component(registers, from, component, lane);
                         word.shadow = this.uninitialized_store(
                             registers.shadow(row, lane),
                             lane,
                             (allocation, offset, N as u64),
-                            is_beside_a_value,
+                            is_unused,
                         );
                     }
                     this.access::<N>(

@@ -121,8 +121,9 @@ impl Executor<'_> {
     pub(super) fn wait_for_copies(&mut self, call: &BuiltIn, lanes: &[Lane]) {
         let [count, _] = call.arguments[..] else { return };
         self.require_same("`wait_group_events`", "counts", count.first, lanes);
+        let in_flight = Vec::from_iter(self.group.copies.in_flight.iter().map(|it| it.event));
         for index in 0..self.argument(call, 0, lanes[0]) as i64 {
-            let mut events = Vec::new();
+            let (mut events, mut is_uninitialized) = (Vec::new(), false);
             for &lane in lanes {
                 let (pointer, launch) = (self.argument(call, 1, lane), self.launch);
                 let demand =
@@ -144,13 +145,18 @@ impl Executor<'_> {
                     lane,
                     |_| "waits for an uninitialised event".to_owned(),
                 );
+                is_uninitialized |= word.shadow != 0;
                 events.push(word.value);
             }
             if events.iter().any(|it| *it != events[0]) {
                 let message = "The work-items of a group give `wait_group_events` different events. All must pass the same.";
                 self.report_here(Check::GroupFunctionMisuse, |_| message.to_owned());
             }
-            let event = self.checked_event(events[0]);
+            let event = events[0];
+            if !in_flight.contains(&event) && !is_uninitialized {
+                let message = "This waits for an event that no copy in flight has. Pass what a copy has returned, and wait for it once.";
+                self.report_here(Check::AsyncCopyMisuse, |_| message.to_owned());
+            }
             for copy in
                 Vec::from_iter(self.group.copies.in_flight.extract_if(.., |it| it.event == event))
             {

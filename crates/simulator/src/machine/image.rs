@@ -14,7 +14,7 @@ use crate::{
     module::{BuiltIn, ImageQuery},
     pointer,
     registers::{Lane, Register, Shadow},
-    sanitizer::{capitalized, race::AccessKind},
+    sanitizer::{capitalized, race::AccessKind, uninitialized::is_unused_component},
 };
 
 /// An image that a work-item reads or writes.
@@ -303,16 +303,11 @@ impl<'a> Executor<'a> {
             let color = [0, 1, 2, 3]
                 .map(|it| registers.get(from.row(it), lane))
                 .map(|it| if scalar.is_float() { to_real(scalar, it) } else { it as i64 as f64 });
-            let used = image.components().flatten();
-            let is_beside_a_value = image
-                .components()
-                .flatten()
-                .any(|it| registers.shadow(from.row(it), lane).bits == 0);
             let mut shadow = 0;
-            for component in used {
+            for component in image.components().flatten() {
                 self.group.traits.stores_non_finite |= !color[component].is_finite();
                 let own = registers.shadow(from.row(component), lane);
-                if own.bits != 0 && (own.is_computed || !is_beside_a_value) {
+                if own.bits != 0 && !is_unused_component(registers, from, component, lane) {
                     shadow |= self.uninitialized_store(own, lane, (allocation, offset, 1), false);
                 }
             }

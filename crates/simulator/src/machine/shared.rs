@@ -83,7 +83,7 @@ pub(super) fn put<const N: usize>(bytes: &mut [u8], at: usize, value: u64) {
 fn widen<const N: usize>(mask: u64) -> u64 {
     match mask & ((1 << N) - 1) {
         0 => 0,
-        mask => (0..N).fold(0, |all, byte| all | (mask >> byte & 1) * (0xff << (8 * byte))),
+        mask => (0..N).fold(0, |all, byte| all | ((mask >> byte & 1) * (0xff << (8 * byte)))),
     }
 }
 

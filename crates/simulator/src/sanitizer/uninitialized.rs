@@ -2,7 +2,7 @@
 //!
 //! As in Memcheck, each bit has a shadow that says whether it has a value, and operations pass it on. Copying is no
 //! mistake. It is one when the bit decides a branch or an address, or leaves the kernel in a buffer, an image or
-//! `printf`. Padding may leave, and so may the unused components of a vector, unless they were computed with.
+//! `printf`. Padding may leave, and so may the [unused components](is_unused_component) of a vector.
 
 use base::Check;
 
@@ -15,8 +15,21 @@ use crate::{
     machine::Executor,
     module::{Compute, Op, Spread},
     pointer,
-    registers::{Lane, Row, Shadow},
+    registers::{Lane, Register, Registers, Row, Shadow},
 };
+
+/// Whether an uninitialised component of a vector is merely unused: one that was only copied beside others with a
+/// value, or the fourth beside three, as where a `float4` holds a point or a colour.
+pub(crate) fn is_unused_component(
+    registers: &Registers,
+    vector: Register,
+    component: usize,
+    lane: Lane,
+) -> bool {
+    let with_value = vector.rows().filter(|it| registers.shadow(*it, lane).bits == 0).count();
+    with_value > 0 && !registers.shadow(vector.row(component), lane).is_computed
+        || (vector.ty.width, component, with_value) == (4, 3, 3)
+}
 
 impl Executor<'_> {
     /// Gives the result of an operation its shadow, in a lane where an operand may have one. Returns whether one has.
@@ -169,7 +182,7 @@ impl Executor<'_> {
         shadow: Shadow,
         lane: Lane,
         (allocation, offset, size): (&Allocation, u64, u64),
-        is_beside_a_value: bool,
+        is_unused: bool,
     ) -> u64 {
         let is_padding = |byte: u64| {
             allocation
@@ -177,9 +190,9 @@ impl Executor<'_> {
                 .as_ref()
                 .is_some_and(|it| it.value_at((offset + byte) % it.size.max(1)).is_none())
         };
-        let is_harmless = is_beside_a_value
-            || (0..size).all(|byte| shadow.bits >> (8 * byte) & 0xff == 0 || is_padding(byte));
-        if is_harmless && !shadow.is_computed || self.memory.has_gaps {
+        let is_copied_padding = !shadow.is_computed
+            && (0..size).all(|byte| shadow.bits >> (8 * byte) & 0xff == 0 || is_padding(byte));
+        if is_unused || is_copied_padding || self.memory.has_gaps {
             return shadow.bits;
         }
         self.uninitialized_use(shadow, lane, |this| {

@@ -233,7 +233,7 @@ impl Origins {
                 );
                 format!(
                     "{who} makes {what} here, of {}. It is why `{output}` is not a finite number.",
-                    operands.join(" and ")
+                    operands.join(", ")
                 )
             }
             Cause::Loaded(pointer) => {

@@ -135,6 +135,7 @@ kernel void k(global const int *in) {
     c[get_local_id(0)] = 1;
     event = async_work_group_copy(c, in, 4, event); //~ data-race
     wait_group_events(1, &event);
+    wait_group_events(1, &event); //~ async-copy-misuse wait for it once
     event_t unset;
     wait_group_events(1, &unset); //~ uninitialized
     async_work_group_copy(d, in, 4, 0); //~ async-copy-misuse Give its event to `wait_group_events`

@@ -61,7 +61,9 @@ kernel void k(global Body *out, global float4 *vectors, global int *words) {
     unused += 1;
     vectors[i] = v;
     words[i] = (v * 2).x + dot(v.xyz, v.xyz);
-    vectors[i] = v * 2; //~ uninitialized `vectors[0].w`. It comes from `v.w`
+    vectors[i] = v * 2;
+    vectors[i] = v.wzyx;
+    vectors[i] = v.wzyx * 2; //~ uninitialized `vectors[0].x`. It comes from `v.w`
     Body half_set;
     half_set.position = 0, half_set.u.big = 0;
     out[i] = half_set; //~ uninitialized `half_set.tag`

@@ -126,7 +126,10 @@ impl Stated {
             let got =
                 bytes[offset..][..size].iter().rev().fold(0, |all, it| all << 8 | u64::from(*it));
             let is_close = match scalar.is_float() {
-                false => (got.wrapping_sub(wanted) << unused) as i64 >> unused == 0,
+                false => {
+                    let distance = (got.wrapping_sub(wanted) << unused) as i64 >> unused;
+                    distance.unsigned_abs() as f64 <= tolerance
+                }
                 true if real(got).is_nan() || real(wanted).is_nan() => {
                     real(wanted).is_nan() && (nan_is_any || real(got).is_nan())
                 }

@@ -90,7 +90,7 @@ fn list<'a>(
     let last_line = |diagnostic: &Diagnostic| diagnostic.message.lines().last().map(str::to_owned);
     let place = |diagnostic: &Diagnostic| (diagnostic.severity, diagnostic.span.range.start);
     let tie_break =
-        |diagnostic: &Diagnostic| (last_line(diagnostic), diagnostic.code == Code::Other);
+        |diagnostic: &Diagnostic| (last_line(diagnostic), diagnostic.code == Code::BuildError);
     here.sort_by(|a, b| place(a).cmp(&place(b)).then_with(|| tie_break(a).cmp(&tie_break(b))));
     here.dedup_by(|a, b| place(a) == place(b) && last_line(a) == last_line(b));
     here.iter().take(limit.max(1) as usize).map(|it| to_proto::diagnostic(documents, it)).collect()
