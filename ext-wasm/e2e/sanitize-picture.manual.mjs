@@ -28,6 +28,6 @@ test("a race, with both of its places", async (t) => {
   await lens(editor, /^Sanitize$/).click();
   await resultsPanel(editor).locator(".summary.failed").waitFor();
   await page.locator(".squiggly-error").first().waitFor();
-  const clip = { ...(await page.locator(".part.editor").boundingBox()), height: 420 };
+  const clip = { ...(await page.locator(".part.editor").boundingBox()), height: 360 };
   await page.screenshot({ path: fileURLToPath(new URL("../../docs/images/sanitize.png", import.meta.url)), clip });
 });

@@ -99,8 +99,9 @@ impl Generator {
             (format!("n{}", self.names), self.ty(), self.scalar(3), self.scalar(2));
         let line = match self.rng.u32(..if depth == 0 { 10 } else { 16 }) {
             0 | 1 => format!("{} {} {value};", self.place(), self.pick("= = ^= |= &= >>=")),
+            // With a `long` on the right, the operation would be signed and could overflow.
             2 => format!(
-                "{} {} {value};",
+                "{} {} (ulong)({value});",
                 self.pick("uint_ ulong_ mixed.v.y pun.whole"),
                 self.pick("+= -= *= <<=")
             ),

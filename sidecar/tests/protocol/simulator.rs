@@ -103,6 +103,20 @@ fn warnings_and_notes_do_not_fail_it() {
 }
 
 #[test]
+fn a_race_both_within_and_between_groups_is_two_findings() {
+    let source = "kernel void k(global int *a) {
+        int next = a[get_global_id(0) + 1];
+        a[get_global_id(0)] = next;
+    }";
+    let args = json!({ "a": { "count": 129, "fill": "index" } });
+    let machine = project(source, json!({ "global": [128], "local": [64], "args": args }));
+    check_problems(
+        &report(&machine, SANITIZE, 1),
+        &[("= next", "of the same work-group reads"), ("= next", "between work-groups")],
+    );
+}
+
+#[test]
 fn a_race_between_groups_has_both_places_and_is_the_same_on_any_number_of_cores() {
     let source = "kernel void k(global int *a, global int *turn, global int *order) {
         int i = get_global_id(0);

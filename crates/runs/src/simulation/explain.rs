@@ -17,6 +17,7 @@ impl Simulation<'_> {
     /// The errors come first. Findings of one kind at the same places, as in a macro or in two steps, are one.
     pub(crate) fn diagnostics(&self, findings: &[StepFinding]) -> Vec<Diagnostic> {
         let mut counted: Vec<(Diagnostic, u64)> = Vec::new();
+        let mut keys = Vec::new();
         for (step, finding) in findings {
             let kernel = &self.kernels[*step];
             let notes = finding.notes.iter().map(|(range, message)| Note {
@@ -32,21 +33,19 @@ impl Simulation<'_> {
                     &finding.message,
                 )
             };
-            let is_same = |known: &Diagnostic| {
-                let other_place = |it: &Diagnostic| {
-                    it.notes
-                        .first()
-                        .map(|it| it.span.clone())
-                        .filter(|_| finding.check == Check::DataRace)
-                };
-                known.code == diagnostic.code
-                    && known.span.file == diagnostic.span.file
-                    && known.span.range.start == diagnostic.span.range.start
-                    && other_place(known) == other_place(&diagnostic)
-            };
-            match counted.iter_mut().find(|it| is_same(&it.0)) {
-                Some(known) => known.1 += finding.count,
-                None => counted.push((diagnostic, finding.count)),
+            // A race within a group and one between groups have different remedies.
+            let race = (finding.check == Check::DataRace).then(|| {
+                let other_place = diagnostic.notes.first().map(|it| it.span.clone());
+                (other_place, finding.earlier_access.is_some())
+            });
+            let key =
+                (finding.check, diagnostic.span.file.clone(), diagnostic.span.range.start, race);
+            match keys.iter().position(|it| *it == key) {
+                Some(known) => counted[known].1 += finding.count,
+                None => {
+                    keys.push(key);
+                    counted.push((diagnostic, finding.count));
+                }
             }
         }
         counted.sort_by_key(|it| it.0.severity);
