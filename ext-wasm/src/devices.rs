@@ -177,12 +177,15 @@ pub(crate) struct Choice {
 /// The devices that can build, the simulator, and the automatic choice. The one in force comes first, so that
 /// Enter changes nothing.
 pub(crate) fn choices(list: &DeviceList, setting: u32) -> Vec<Choice> {
+    let label = |id: u32, name: &str| {
+        let icon = if list.selected == Some(id) { "pass-filled" } else { "chip" };
+        format!("$({icon}) {}", text::for_label(name))
+    };
     let mut choices = Vec::new();
     for platform in &list.inventory.platforms {
         for device in platform.devices.iter().filter(|device| device.usable) {
-            let icon = if list.selected == Some(device.id) { "pass-filled" } else { "chip" };
             choices.push(Choice {
-                label: format!("$({icon}) {}", text::for_label(&device.name)),
+                label: label(device.id, &device.name),
                 description: text::for_label(&format!(
                     "{}, {}",
                     kind_name(device.kind),
@@ -192,10 +195,11 @@ pub(crate) fn choices(list: &DeviceList, setting: u32) -> Vec<Choice> {
             });
         }
     }
-    let icon = if list.selected == Some(SIMULATOR_ID) { "pass-filled" } else { "chip" };
-    let (label, description) =
-        (format!("$({icon}) {SIMULATOR_NAME}"), SIMULATOR_SUMMARY.to_lowercase());
-    choices.push(Choice { label, description, id: SIMULATOR_ID });
+    choices.push(Choice {
+        label: label(SIMULATOR_ID, SIMULATOR_NAME),
+        description: SIMULATOR_SUMMARY.to_lowercase(),
+        id: SIMULATOR_ID,
+    });
     choices.push(Choice {
         label: "$(wand) Automatic".into(),
         description: "an available device with a compiler, GPUs first".into(),

@@ -36,8 +36,8 @@ pub(crate) async fn compare(job: &Job<'_>, results: &mut Results) -> Result<Stri
             .cloned()
             .chain((!optimized).then(|| NO_OPTIMIZATION.to_owned()))
             .collect();
-        let on_device = Job { options, is_simulated: target.is_none(), ..job.clone() };
-        match Launched::once(&on_device.on(target.or(job.target)).await).await {
+        let trial_job = Job { options, is_simulated: target.is_none(), ..job.clone() };
+        match Launched::once(&trial_job.on(target.or(job.target)).await).await {
             Ok(launched) => {
                 let has_expect = launched.plan.memories.iter().any(|it| it.expected.is_some());
                 trial.as_expected = has_expect.then_some(launched.wrong.is_empty());

@@ -37,19 +37,18 @@ pub(crate) async fn run(job: &Job<'_>, results: &mut Results) -> Result<String, 
     let launched = harness.launch_on_initial_data(&locals).await;
     results.take_printed();
     let sample = Sample::new(job, &units, harness.plan.clone(), &harness.limits, &locals);
-    let Outputs { arrays, overruns } = match async {
-        launched?;
-        harness.outputs().await
-    }
-    .await
-    {
+    let outputs = match launched {
+        Ok(_) => harness.outputs().await,
+        Err(failure) => Err(failure),
+    };
+    let Outputs { arrays, overruns } = match outputs {
         Ok(outputs) => outputs,
         Err(failure) => return Err(sample.explain(failure).await),
     };
     results.report.overhead = Some(harness.overhead.clone());
     // The simulator's finding has the line, which a write into the guard after a buffer lacks.
-    let stray =
-        Some(sample.stray_accesses(results).await).filter(|it| !it.is_empty()).unwrap_or(overruns);
+    let simulated = sample.stray_accesses(results).await;
+    let stray = if simulated.is_empty() { overruns } else { simulated };
     let has_overrun = !stray.is_empty();
     let mut failure = check_outputs(job, &harness.plan, &arrays, stray, results)?;
     if let Some(failure) = &mut failure {

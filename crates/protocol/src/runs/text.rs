@@ -83,7 +83,11 @@ impl Report {
 
 impl fmt::Display for super::Severity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["error", "warning", "note"][*self as usize])
+        f.write_str(match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        })
     }
 }
 
