@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { devicesView, eventually, ownEditor, sharedEditor, statusItem } from "./harness/index.mjs";
-import { lens, resultsPanel } from "./harness/results.mjs";
+import { lens, resultsPanel, startFromLens } from "./harness/results.mjs";
 
 const manifest = (run) =>
   `// mine\n${JSON.stringify({ runs: [{ name: "k", file: "k.cl", kernel: "k", global: [8], args: { a: {} }, ...run }] }, null, 2)}`;
@@ -50,7 +50,7 @@ test("Sanitize marks the line, and Stop ends an endless run", async (t) => {
   const source = "kernel void k(global volatile int *a) {\n    a[get_global_id(0) + 1] = 1;\n}\n";
   const editor = await sharedEditor(t, { "k.cl": source, "opencl.json": manifest({ timeout: 3600 }) });
   await editor.open("k.cl");
-  await lens(editor, /^Sanitize$/).click();
+  await startFromLens(editor, /^Sanitize$/);
   const panel = resultsPanel(editor);
   await panel.locator(".problems", { hasText: "Work-item 7 writes a[8]" }).waitFor();
   const found = async () =>
@@ -70,7 +70,7 @@ test("with no driver Run uses the simulator and shows no time, and the view sele
   const files = { "k.cl": source, "opencl.json": manifest({}) };
   const editor = await ownEditor(t, { files, env: { OCL_ICD_VENDORS: "/nonexistent" } });
   await editor.open("k.cl");
-  await lens(editor, /^Run$/).click();
+  await startFromLens(editor, /^Run$/);
   const panel = resultsPanel(editor);
   await panel.locator(".summary.passed", { hasText: "Ran in the simulator" }).waitFor();
   assert.deepEqual(await panel.locator(".statistics dd").allTextContents(), ["7", "7", "7", "0"]);
@@ -105,7 +105,7 @@ test("a kernel in a host string runs, and the panel shows quoted code as code", 
   const run = { file: "host.py", options: ["-DVALUE=7"], tune: { defines: { UNREAD: [1, 2] } } };
   const editor = await sharedEditor(t, { "host.py": source, "opencl.json": manifest(run) });
   await editor.open("host.py");
-  await lens(editor, /^Run$/).click();
+  await startFromLens(editor, /^Run$/);
   const panel = resultsPanel(editor);
   await panel.locator(".summary.passed").waitFor();
   assert.deepEqual(await panel.locator(".statistics dd").allTextContents(), ["7", "7", "7", "0"]);
@@ -121,7 +121,7 @@ test("steps have their own times, and Compare names who disagrees", async (t) =>
   const run = { name: "twice", file: "k.cl", buffers: { data: {} }, steps: [step, { ...step, times: 3 }] };
   const editor = await sharedEditor(t, { "k.cl": source, "opencl.json": JSON.stringify({ runs: [run] }) });
   await editor.open("k.cl");
-  await lens(editor, /^Run$/).click();
+  await startFromLens(editor, /^Run$/);
   const panel = resultsPanel(editor);
   await panel.locator(".variants tr", { hasText: /3 times[\d.]+ [µm]s/ }).waitFor();
   await editor.screenshot("steps");

@@ -3,7 +3,7 @@
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { ownEditor } from "./harness/index.mjs";
-import { lens, resultsPanel } from "./harness/results.mjs";
+import { resultsPanel, startFromLens } from "./harness/results.mjs";
 
 const KERNEL = `// Averages each sample with the next.
 kernel void smooth(global float *signal, int count) {
@@ -25,7 +25,7 @@ test("a race, with both of its places", async (t) => {
   await page.setViewportSize({ width: 1280, height: 600 });
   await editor.open("smooth.cl");
   await editor.command("workbench.action.closeSidebar");
-  await lens(editor, /^Sanitize$/).click();
+  await startFromLens(editor, /^Sanitize$/);
   await resultsPanel(editor).locator(".summary.failed").waitFor();
   await page.locator(".squiggly-error").first().waitFor();
   const clip = { ...(await page.locator(".part.editor").boundingBox()), height: 360 };

@@ -1,5 +1,7 @@
 // The code lenses above kernels, and the results panel.
 
+import { eventually } from "./eventually.mjs";
+
 /** @typedef {import("./editor.mjs").Editor} Editor */
 
 /**
@@ -9,6 +11,18 @@
  */
 export function lens({ page }, text) {
   return page.locator(".codelens-decoration > :visible", { hasText: text }).first();
+}
+
+/**
+ * Clicks a lens until the results open. A refresh replaces the lenses, and a click on an old one is lost.
+ * @param {Editor} editor
+ * @param {RegExp} text
+ */
+export async function startFromLens(editor, text) {
+  await eventually(async () => {
+    await lens(editor, text).click();
+    await editor.page.locator(".tab", { hasText: "Results:" }).waitFor({ timeout: 5000 });
+  });
 }
 
 /**
