@@ -8,6 +8,7 @@
 #![cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
 
 mod configurations;
+mod debug;
 mod devices;
 mod formatting;
 mod host_source;
@@ -54,6 +55,7 @@ fn activate_features(extension: &'static extension::Extension) {
     outputs::editor::activate(extension);
     inactive::activate(extension);
     runs::editor::activate(extension);
+    debug::editor::activate(extension);
     recordings::editor::activate(extension);
     extension::server::activate(extension);
 }

@@ -2,11 +2,14 @@
 
 mod buffer;
 #[cfg(target_arch = "wasm32")]
+pub(crate) mod choice;
+#[cfg(target_arch = "wasm32")]
 pub(crate) mod editor;
 mod report;
 #[cfg(test)]
 mod tests;
 
+use protocol::debug::{Element, LaunchArguments};
 use protocol::runs::{Entry, Listed, Location, Mode, Report, RunResult};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -45,6 +48,16 @@ enum Action {
         mode: Mode,
     },
     Stop,
+    Debug,
+    DebugProblem {
+        problem: usize,
+    },
+    /// `component` is a column of the buffer's table.
+    FindWriter {
+        buffer: usize,
+        index: u64,
+        component: String,
+    },
     KeepBest,
     OpenEntry,
     OpenProblem {
@@ -57,6 +70,18 @@ enum Action {
     },
     /// Shows the page with an element, and marks it. `value` is what was typed, or the button's.
     GoTo {
+        buffer: usize,
+        #[serde(default)]
+        value: String,
+    },
+    /// The same for a cell of the table, or a mismatch.
+    Mark {
+        buffer: usize,
+        index: u64,
+        component: String,
+    },
+    /// The same for a pixel of the picture, whose column and row are in `value`.
+    MarkPixel {
         buffer: usize,
         #[serde(default)]
         value: String,
@@ -90,6 +115,26 @@ fn location<'a>(report: &'a Report, action: &Action) -> Option<&'a Location> {
         Action::OpenProblem { problem, note } => {
             let problem = report.problems.get(problem)?;
             note.map_or(Some(&problem.location), |it| Some(&problem.notes.get(it)?.location))
+        }
+        _ => None,
+    }
+}
+
+/// The debugging session that an action starts. `cwd` is the folder of the run's `opencl.json`.
+fn session(report: &Report, cwd: &str, action: Action) -> Option<LaunchArguments> {
+    let plain = LaunchArguments {
+        run: Some(report.name.clone()),
+        cwd: Some(cwd.to_owned()),
+        ..LaunchArguments::default()
+    };
+    match action {
+        Action::Debug => Some(LaunchArguments { stop_without_breakpoints: true, ..plain }),
+        Action::DebugProblem { problem } => {
+            LaunchArguments::of_problem(&report.name, cwd, report.problems.get(problem)?)
+        }
+        Action::FindWriter { buffer, index, component } => {
+            let buffer = report.buffers.get(buffer)?.name.clone();
+            Some(LaunchArguments { writer_of: Some(Element { buffer, index, component }), ..plain })
         }
         _ => None,
     }

@@ -15,7 +15,7 @@ use std::{io, process::ExitCode};
 use clap::{ArgAction, Parser, Subcommand};
 use ide::navigation;
 
-use crate::{exit::Exit, lsp};
+use crate::{dap, exit::Exit, lsp};
 
 /// A language server and command line for OpenCL C. With no command, it serves LSP.
 #[derive(Parser)]
@@ -59,6 +59,8 @@ enum Command {
     Typedef(query::Arguments),
     /// Run, time and check a kernel, as an entry of opencl.json says
     Run(run::Arguments),
+    /// Serve the Debug Adapter Protocol on standard input and output
+    Debug,
     /// Run a program, and record its builds and launches as configurations and runs
     Record(record::Arguments),
     /// Print where a recorded program's time went
@@ -100,6 +102,7 @@ fn run(arguments: Arguments) -> anyhow::Result<Exit> {
             query::navigate(&arguments, navigation::type_definition)
         }
         Some(Command::Run(arguments)) => run::run(&arguments),
+        Some(Command::Debug) => dap::serve(),
         Some(Command::Record(arguments)) => record::record(arguments),
         Some(Command::Recording(arguments)) => record::show(&arguments),
         Some(Command::Handshake) => handshake(),

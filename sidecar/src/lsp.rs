@@ -12,4 +12,5 @@ mod server;
 mod to_proto;
 mod transport;
 
+pub(crate) use self::from_proto::options_of_folder;
 pub(crate) use server::{completion_items, diagnostics_of, location_of, serve};

@@ -1,8 +1,10 @@
-//! The sidecar: a language server for OpenCL C, its command line, and its own worker processes.
+//! The sidecar: a language server and a debug adapter for OpenCL C, its command line, and its own worker processes.
 
 mod cli;
+mod dap;
 mod exit;
 mod lsp;
+mod panic_boundary;
 mod runtime;
 
 fn main() -> std::process::ExitCode {

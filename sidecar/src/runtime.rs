@@ -62,6 +62,11 @@ pub(crate) fn return_memory() {
     }
 }
 
+/// A build for a run or a recording is waited for longer than one for a keystroke.
+pub(crate) fn patient_limits() -> Limits {
+    limits(&Settings { build_timeout: 120.0, ..Settings::default() })
+}
+
 pub(crate) fn limits(settings: &Settings) -> Limits {
     const A_DAY: f64 = 86_400.0;
     Limits {

@@ -1,6 +1,6 @@
 //! The views of an array: a page, a plot and a picture. Each view's size is bounded, whatever the array's.
 
-use protocol::runs::{Page, Series};
+use protocol::runs::{PICTURE_SIDE, Page, Series};
 
 use crate::{Array, Scalar, files, number::Encoding, statistics::Tally};
 
@@ -8,7 +8,6 @@ const MAX_ROWS: usize = 1000;
 const MAX_COLUMNS: usize = 64;
 const MAX_SERIES: usize = 4;
 const PLOT_POINTS: usize = 400;
-const PICTURE_SIDE: usize = 512;
 /// Magenta, which no shade of grey is mistaken for.
 const NOT_FINITE: [u8; 3] = [255, 0, 255];
 

@@ -1,6 +1,6 @@
 //! Errors, warnings and hints with their fixes, whoever reports them.
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
 use crate::{Code, FileId, Rule, Severity, Span, TokenId};
 
@@ -24,6 +24,20 @@ pub struct Diagnostic<S = Span> {
     /// The token at which the front end reported it, which may be one past the last. It orders diagnostics across
     /// files. Other sources leave it at the first token.
     pub position: TokenId,
+    /// For a finding of the simulator, where a debugger can watch it happen.
+    pub culprit: Option<Box<Culprit>>,
+}
+
+/// The work-item of a run that made a mistake first.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Culprit {
+    /// That of the run's `opencl.json`.
+    pub folder: PathBuf,
+    pub run: String,
+    /// Which of the run's launches, from 1.
+    pub launch: usize,
+    /// Its global ids.
+    pub work_item: Vec<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -69,6 +83,7 @@ impl<S> Diagnostic<S> {
             notes: Vec::new(),
             fixes: Vec::new(),
             position: TokenId::new(0),
+            culprit: None,
         }
     }
 

@@ -18,7 +18,7 @@ pub mod words;
 pub use check::Check;
 pub use code::Code;
 pub use device::DeviceInfo;
-pub use diagnostic::{Diagnostic, DiagnosticSource, Edit, Fix, Note};
+pub use diagnostic::{Culprit, Diagnostic, DiagnosticSource, Edit, Fix, Note};
 pub use file_system::{FileKind, FileSystem, Metadata, NoFiles, OpenFile, Stamp};
 pub use image::ImageShape;
 pub use rule::Rule;

@@ -36,6 +36,8 @@ pub struct Instruction {
 
 #[derive(Clone, Debug)]
 pub enum InstructionKind {
+    /// Does nothing. Only a program for debugging has it, at each place where a work-item can be stopped.
+    Statement(Statement),
     Copy(Operand),
     /// The result's lifetime begins, and it has no value yet.
     Uninitialized,
@@ -137,6 +139,13 @@ base::spelled! {
 }
 
 base::spelled! {
+    /// What follows an [`InstructionKind::Statement`].
+    pub Statement {
+        Plain = "statement", LoopCondition = "loop_condition", LoopStep = "loop_step", ClosingBrace = "closing_brace",
+    }
+}
+
+base::spelled! {
     pub UnaryOp { Negate = "-", Complement = "~", }
 }
 
@@ -187,7 +196,7 @@ impl InstructionKind {
     pub fn operands(&self) -> Vec<Operand> {
         use InstructionKind::*;
         match self {
-            Uninitialized | Opaque(_) => Vec::new(),
+            Statement(_) | Uninitialized | Opaque(_) => Vec::new(),
             Declare(variable) | Zero(variable) => vec![Operand::Variable(*variable)],
             Copy(value) | Unary(_, value) | Reinterpret(value) => vec![*value],
             Convert { value, .. } | Insert { value, .. } | Barrier { flags: value, .. } => {

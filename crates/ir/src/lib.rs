@@ -7,6 +7,7 @@
 //! [`lower`] gives a [`Program`] for any analysis. What it cannot express becomes
 //! [`InstructionKind::Opaque`]. [`Program::validate`] checks the invariants, and `Display` gives a text form.
 
+mod effects;
 mod instruction;
 mod layout;
 mod lower;
@@ -18,13 +19,13 @@ mod validate;
 
 pub use instruction::{
     Address, Atomic, AtomicOp, BinaryOp, Bound, Case, Instruction, InstructionKind, Operand,
-    Rounding, Terminator, UnaryOp,
+    Rounding, Statement, Terminator, UnaryOp,
 };
 pub use layout::{Field, Layout, LayoutKind};
-pub use lower::lower;
+pub use lower::{Fragment, lower, lower_expression, lower_for_debugging, value_type};
 pub use program::{
-    Block, BlockId, Function, FunctionId, Kernel, Local, LocalId, Parameter, Program, Variable,
-    VariableId,
+    Binding, Block, BlockId, Function, FunctionId, Kernel, Local, LocalId, Parameter, Program,
+    Variable, VariableId,
 };
 pub use syntax::TokenRange;
 pub use types::Type;

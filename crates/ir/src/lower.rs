@@ -7,6 +7,7 @@ mod constant;
 mod conversion;
 mod declaration;
 mod expression;
+mod fragment;
 mod initializer;
 mod layouts;
 mod operator;
@@ -24,9 +25,13 @@ use syntax::{
 };
 
 use self::builder::Builder;
+pub use self::{
+    fragment::{Fragment, lower_expression},
+    layouts::value_type,
+};
 use crate::{
-    Address, BlockId, Case, FunctionId, InstructionKind, Kernel, Layout, LocalId, Operand,
-    Parameter, Program, TokenRange, Type, VariableId,
+    Address, Binding, BlockId, Case, Function, FunctionId, InstructionKind, Kernel, Layout,
+    LocalId, Operand, Parameter, Program, Statement, TokenRange, Type, VariableId,
 };
 
 /// Bounds the recursion of the lowering, in which calls and expressions nest together.
@@ -34,16 +39,15 @@ const MAX_DEPTH: usize = 3 * syntax::limits::CHAIN;
 
 /// Lowers these kernels, which must be defined in `analysis`. It needs the front end's large stack.
 pub fn lower(analysis: &Analysis, kernels: &[SymbolId]) -> Program {
+    Unit::new(analysis).kernels(kernels)
+}
+
+/// The same with an [`InstructionKind::Statement`] before each statement, and so that a variable which a work-item has
+/// jumped over is uninitialised.
+pub fn lower_for_debugging(analysis: &Analysis, kernels: &[SymbolId]) -> Program {
     let mut unit = Unit::new(analysis);
-    for &kernel in kernels {
-        let body = analysis.body(kernel).expect("a kernel has a body");
-        let function = unit.function(body).expect("no function is being lowered");
-        let parameters =
-            body.function.parameters.iter().map(|it| unit.parameter(body.model, *it)).collect();
-        let required_sub_group_size = required_sub_group_size(body);
-        unit.program.kernels.push(Kernel { function, parameters, required_sub_group_size });
-    }
-    unit.program
+    unit.program.is_for_debugging = true;
+    unit.kernels(kernels)
 }
 
 /// Code that has no meaning in the IR.
@@ -99,6 +103,26 @@ impl<'a> Unit<'a> {
         Unit { analysis, program, functions, definitions, lasting, records, contraction, depth: 0 }
     }
 
+    fn kernels(mut self, kernels: &[SymbolId]) -> Program {
+        for &kernel in kernels {
+            let body = self.analysis.body(kernel).expect("a kernel has a body");
+            let function = self.function(body).expect("no function is being lowered");
+            let written = self.program.written_parameters(function);
+            let parameters = (body.function.parameters.iter().zip(written))
+                .map(|(symbol, is_written)| self.parameter(body.model, *symbol, is_written))
+                .collect();
+            let required_sub_group_size = required_sub_group_size(body);
+            self.program.kernels.push(Kernel { function, parameters, required_sub_group_size });
+        }
+        self.finish()
+    }
+
+    fn finish(self) -> Program {
+        let mut lasting = Vec::from_iter(self.lasting);
+        lasting.sort_unstable();
+        Program { lasting, ..self.program }
+    }
+
     /// `None` if the function is being lowered, and so calls itself.
     fn function(&mut self, body: Body<'a>) -> Option<FunctionId> {
         let key = body.function.name_token;
@@ -114,7 +138,7 @@ impl<'a> Unit<'a> {
         Some(id)
     }
 
-    fn parameter(&mut self, model: &Model, symbol: SymbolId) -> Parameter {
+    fn parameter(&mut self, model: &Model, symbol: SymbolId, is_written: bool) -> Parameter {
         let ty = model[symbol].ty;
         let (is_struct, pointee) =
             (matches!(model.kind(ty), TypeKind::Record(_)), model.pointee(ty));
@@ -123,10 +147,11 @@ impl<'a> Unit<'a> {
             pointee: pointee.or(is_struct.then_some(ty)).and_then(|it| self.layout(model, it)),
             is_struct,
             is_local: pointee.and_then(|it| it.address_space()) == Some(AddressSpace::Local),
-            is_const: pointee
-                .map_or(ty.access().is_none_or(|it| it == sema::Access::ReadOnly), |it| {
-                    it.is_const() || it.address_space() == Some(AddressSpace::Constant)
-                }),
+            is_written: is_written
+                && !pointee
+                    .map_or(ty.access().is_none_or(|it| it == sema::Access::ReadOnly), |it| {
+                        it.is_const() || it.address_space() == Some(AddressSpace::Constant)
+                    }),
         }
     }
 }
@@ -141,13 +166,6 @@ fn required_sub_group_size(Body { model, function, .. }: Body<'_>) -> Option<u64
         Value::Int(size) => u64::try_from(size).ok().filter(|it| *it > 0),
         Value::Float(_) => None,
     }
-}
-
-/// Where a declared name lives.
-#[derive(Clone, Copy)]
-enum Binding {
-    Local(LocalId),
-    Variable(VariableId),
 }
 
 /// What an expression gives.
@@ -205,7 +223,9 @@ impl<'a, 'u> Lowerer<'a, 'u> {
     }
 
     fn finish(self) -> FunctionId {
-        self.unit.program.functions.push(self.code.finish());
+        let mut bindings = Vec::from_iter(self.bindings);
+        bindings.sort_unstable_by_key(|it| it.0);
+        self.unit.program.functions.push(Function { bindings, ..self.code.finish() });
         FunctionId::new(self.unit.program.functions.len() - 1)
     }
 
@@ -224,6 +244,15 @@ impl<'a, 'u> Lowerer<'a, 'u> {
         self.unit.depth -= 1;
         self.code.range = outer;
         result
+    }
+
+    /// Marks a place where a debugger can stop.
+    fn mark(&mut self, kind: Statement, range: TokenRange) {
+        if self.unit.program.is_for_debugging {
+            let outer = std::mem::replace(&mut self.code.range, range);
+            self.code.emit(None, InstructionKind::Statement(kind));
+            self.code.range = outer;
+        }
     }
 
     fn unsupported(&self, what: impl Into<String>) -> Unsupported {

@@ -2,7 +2,8 @@
 
 use std::{ops::Index, sync::Arc};
 
-use base::AddressSpace;
+use base::{AddressSpace, TokenId};
+use sema::SymbolId;
 
 use crate::{Instruction, InstructionKind, Layout, Operand, Terminator, TokenRange, Type};
 
@@ -20,6 +21,10 @@ pub struct Program {
     pub kernels: Vec<Kernel>,
     /// Each completes the [`Variable::contents`] of one variable. One work-item runs them before the first launch.
     pub initializers: Vec<FunctionId>,
+    /// The variables that outlive a call, each with the name in its definition.
+    pub lasting: Vec<(TokenId, VariableId)>,
+    /// Whether it comes from [`lower_for_debugging`](crate::lower_for_debugging).
+    pub is_for_debugging: bool,
 }
 
 #[derive(Debug)]
@@ -38,8 +43,8 @@ pub struct Parameter {
     pub is_struct: bool,
     /// Whether it points to local memory.
     pub is_local: bool,
-    /// Whether the kernel says that it only reads the buffer or the image.
-    pub is_const: bool,
+    /// Whether the kernel may write the buffer or the image through it.
+    pub is_written: bool,
 }
 
 #[derive(Debug)]
@@ -54,6 +59,15 @@ pub struct Function {
     pub blocks: Vec<Block>,
     /// Without one, work-items that always take the earliest block meet again wherever their paths join.
     pub has_backward_goto: bool,
+    /// Where each parameter and each variable lives, but for those that outlive a call. In the order of declaration.
+    pub bindings: Vec<(SymbolId, Binding)>,
+}
+
+/// Where a declared name lives.
+#[derive(Clone, Copy, Debug)]
+pub enum Binding {
+    Local(LocalId),
+    Variable(VariableId),
 }
 
 #[derive(Debug)]
@@ -80,6 +94,13 @@ pub struct Variable {
     pub layout: Arc<Layout>,
     /// The first bytes of a `global` or `constant` variable. The rest are zeros.
     pub contents: Vec<u8>,
+}
+
+impl Variable {
+    pub(crate) fn without_contents(&self) -> Variable {
+        let (name, layout) = (self.name.clone(), self.layout.clone());
+        Variable { name, space: self.space, layout, contents: Vec::new() }
+    }
 }
 
 impl Program {

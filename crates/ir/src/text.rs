@@ -43,6 +43,7 @@ impl Printer<'_> {
         let operands = Vec::from_iter(kind.operands().into_iter().map(|it| self.operand(it)));
         let list = operands.join(", ");
         match kind {
+            Statement(kind) => kind.to_string(),
             Copy(_) => list,
             Uninitialized => "uninitialized".to_owned(),
             Declare(_) => format!("declare {list}"),

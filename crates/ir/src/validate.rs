@@ -44,7 +44,7 @@ impl Program {
                     && components.iter().all(|it| *it < result.width.next_power_of_two())
             }
             _ if is_own_operand => false,
-            (Uninitialized, Some(_)) | (Declare(_) | Zero(_), None) => true,
+            (Uninitialized, Some(_)) | (Statement(_) | Declare(_) | Zero(_), None) => true,
             (Opaque(_) | BuiltIn { .. }, _) => true,
             (Unary(op, value), Some(result)) => {
                 ty(value) == result && !(*op == UnaryOp::Complement && result.scalar.is_float())

@@ -5,6 +5,7 @@
 
 pub mod commands;
 pub mod compile;
+pub mod debug;
 pub mod devices;
 pub mod framing;
 pub mod inactive;

@@ -161,6 +161,9 @@ pub struct Page {
     pub rows: Vec<Vec<String>>,
 }
 
+/// The most pixels along a side of a [`Preview::Picture`]. Of a larger buffer it has every second, third… row and column.
+pub const PICTURE_SIDE: usize = 512;
+
 /// A whole buffer at a glance.
 pub enum ReadPreview {}
 

@@ -9,7 +9,7 @@ use arrays::Type;
 use project::manifest::{free_name, run::Run};
 use serde_json::{Map, Value, json};
 
-use workspace::Unit;
+use workspace::{ManifestEdit, Snapshot, Unit};
 
 use crate::{
     Kind, Parameter, Pixels, Signature,
@@ -53,6 +53,27 @@ impl Sizes {
     }
 }
 
+/// The name of a new run for a kernel, and the edit that adds it to the kernel's `opencl.json`, or makes that file.
+pub fn draft_edit(
+    unit: &Unit,
+    signature: &Signature,
+    snapshot: &Snapshot,
+) -> Result<(String, ManifestEdit), String> {
+    let manifest = snapshot.manifest(unit.kernel.directory())?;
+    let file = manifest
+        .as_ref()
+        .map_or_else(|| snapshot.new_manifest(unit.kernel.path()), |it| it.file.clone());
+    let existing = manifest.as_ref().map_or(&[][..], |it| &it.contents.runs);
+    let entry = draft(
+        unit,
+        signature,
+        &project::relative_path(file.directory(), unit.kernel.path()),
+        existing,
+    );
+    let edit = ManifestEdit::add_run(&file, manifest.as_ref().is_none_or(|it| !it.exists), &entry)?;
+    Ok((entry["name"].as_str().unwrap_or_default().to_owned(), edit))
+}
+
 /// `file` is the kernel's, as the manifest writes it. The name is one that `existing` lacks.
 pub fn draft(
     unit: &Unit,
@@ -75,8 +96,9 @@ pub fn draft(
     let local = (needs_groups && signature.required_work_group.is_none())
         .then(|| LOCAL_SIZES[dimensions - 1].to_vec());
     let (usual, kernel) = (Sizes { global, local, plain_integer: 1 }, &signature.name);
-    let fitted =
-        Kernel::compile(unit, &[kernel]).ok().and_then(|it| fit::fit(&it[0], signature, &usual));
+    let fitted = Kernel::compile(unit, &[kernel], false)
+        .ok()
+        .and_then(|it| fit::fit(&it[0], signature, &usual));
     let (sizes, arguments) = fitted.unwrap_or_else(|| (usual.clone(), guess(signature, &usual)));
 
     let name = free_name(kernel, |name| existing.iter().any(|it| it.name == name));

@@ -4,7 +4,7 @@ use std::{io, time::Duration};
 
 use driver::scratch;
 use project::{
-    Diagnostic, FileRange,
+    Diagnostic, FileRange, SourceFile,
     manifest::{
         Manifest,
         run::{self, Run},
@@ -12,6 +12,7 @@ use project::{
 };
 use protocol::runs::text;
 use serde_json::{Map, Value};
+use workspace::Snapshot;
 
 const A_DAY: f64 = 86_400.0;
 /// The most launches in one pass through the steps. Each holds an event until the pass ends.
@@ -62,6 +63,17 @@ impl<'a> Entry<'a> {
             times: 1,
         };
         whole.flatten(&run.steps)
+    }
+
+    /// Those whose kernel is in this file. That of a recorded run counts as in the file that defines it.
+    pub fn steps_in(&self, file: &SourceFile, snapshot: &Snapshot) -> Vec<Step<'a>> {
+        let defined_in = self.run().recorded.as_ref().map(|it| it.defined_in.as_str());
+        let mut steps = self.steps();
+        steps.retain(|step| {
+            let own = snapshot.files.read(&self.manifest.resolve(defined_in.unwrap_or(step.file)));
+            own.is_ok_and(|it| it.is_same_file(file))
+        });
+        steps
     }
 
     /// The indices of [`Entry::steps`] in the order of their launches.

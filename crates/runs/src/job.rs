@@ -22,6 +22,8 @@ pub(crate) struct Job<'a> {
     /// The device that runs it, or whose macros and limits the simulator takes on.
     pub(crate) target: Option<&'a Target>,
     pub(crate) is_simulated: bool,
+    /// Whether the simulator's code must have what a debugger needs.
+    pub(crate) is_debugged: bool,
     /// Frozen, with the device's macros.
     pub(crate) snapshot: Snapshot,
     /// Build options after each step's own.

@@ -10,6 +10,7 @@ mod check;
 mod clock;
 mod compare;
 mod confirm;
+mod debug;
 mod difference;
 mod draft;
 mod entry;
@@ -38,7 +39,8 @@ use std::sync::Arc;
 use arrays::Array;
 use base::Code;
 pub use check::check_entries;
-pub use draft::draft;
+pub use debug::find_or_draft;
+pub use draft::{draft, draft_edit};
 use driver::launch::Transcript;
 pub use entry::{Entry, Step};
 use job::Job;
@@ -203,7 +205,7 @@ fn describe_step(step: &Step<'_>) -> proto::Step {
     }
 }
 
-fn to_protocol(diagnostic: &Diagnostic) -> proto::Problem {
+pub fn to_protocol(diagnostic: &Diagnostic) -> proto::Problem {
     let note = |note: &project::Note| proto::Note {
         message: note.message.clone(),
         location: location(&note.span),
@@ -218,5 +220,10 @@ fn to_protocol(diagnostic: &Diagnostic) -> proto::Problem {
         message: diagnostic.message.clone(),
         location: location(&diagnostic.span),
         notes: diagnostic.notes.iter().map(note).collect(),
+        culprit: diagnostic.culprit.as_ref().map(|it| proto::Culprit {
+            run: it.run.clone(),
+            launch: it.launch,
+            work_item: it.work_item.clone(),
+        }),
     }
 }

@@ -44,6 +44,15 @@ impl RunRequest {
     ) -> (Results, Inputs) {
         let inputs = RefCell::new(Inputs::default());
         entry.manifest.files().for_each(|it| inputs.borrow_mut().add(it.clone()));
+        (crate::perform(&self.job(entry, &inputs, progress), stop).await, inputs.take())
+    }
+
+    pub(crate) fn job<'a>(
+        &'a self,
+        entry: Entry<'a>,
+        inputs: &'a RefCell<Inputs>,
+        progress: &'a dyn Fn(&str, Option<f64>),
+    ) -> Job<'a> {
         let recorded = entry.run().recorded.as_ref().filter(|_| self.picked_id == 0);
         let own = recorded
             .and_then(|recorded| self.targets.iter().find(|it| it.device.name == recorded.device));
@@ -53,13 +62,14 @@ impl RunRequest {
             Mode::Run | Mode::Compare => self.picked_id == SIMULATOR_ID || self.has_no_opencl,
             Mode::Tune => false,
         };
-        let job = Job {
+        Job {
             request: self,
             entry,
             steps: entry.steps(),
             // A third device's limits could refuse to simulate what the program did launch.
             target: if is_simulated && recorded.is_some() { own } else { selected },
             is_simulated,
+            is_debugged: false,
             snapshot: self.snapshot.frozen(),
             options: if entry.run().recorded.is_some() {
                 self.replay_options.clone()
@@ -68,10 +78,9 @@ impl RunRequest {
             },
             references: Rc::default(),
             replaced_parameters: None,
-            inputs: &inputs,
+            inputs,
             progress,
-        };
-        (crate::perform(&job, stop).await, inputs.take())
+        }
     }
 }
 

@@ -81,7 +81,7 @@ pub(crate) fn device_info() -> DeviceInfo {
 impl<'a> Simulation<'a> {
     pub(crate) fn of(job: &'a Job<'a>) -> Result<Simulation<'a>, Failure> {
         let (sources, units) = job.read_with_units(&[])?;
-        let kernels = Kernel::compile_all(&job.steps, &units)?;
+        let kernels = Kernel::compile_all(job, &units)?;
         let device = job.target.map_or_else(device_info, |it| it.info.clone());
         let limits = DeviceLimits::new(&device, sources[0].text.options());
         let signatures = signatures(&sources).expect("a kernel is compiled only if it is found");
@@ -113,7 +113,7 @@ impl<'a> Simulation<'a> {
         device: &DeviceInfo,
         locals: &Locals,
     ) -> Result<Simulation<'a>, Failure> {
-        Ok(Simulation::new(job, plan, Kernel::compile_all(&job.steps, units)?, device, locals))
+        Ok(Simulation::new(job, plan, Kernel::compile_all(job, units)?, device, locals))
     }
 
     fn new(
@@ -175,6 +175,12 @@ impl<'a> Simulation<'a> {
                 }
             }
         }
+    }
+
+    pub(crate) fn debuggee(&self) -> Result<debugger::Debuggee, Diagnostic> {
+        let (memory, launches) = self.launches()?;
+        let kernels = self.kernels.iter().zip(launches).map(|(kernel, it)| kernel.for_debugger(it));
+        Ok(debugger::Debuggee { kernels: kernels.collect(), order: self.job.entry.order(), memory })
     }
 
     /// The plan's memories have the same indices in the simulator.

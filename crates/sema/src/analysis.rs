@@ -2,6 +2,7 @@
 
 mod analyzer;
 mod body_edit;
+mod expression;
 mod prefix;
 mod stage;
 
@@ -18,6 +19,7 @@ use syntax::{Code, Diagnostic, FileId, Loader, Preprocessed, Span, TokenId};
 
 pub use self::analyzer::Analyzer;
 pub use self::body_edit::BodyEdit;
+pub use self::expression::Expression;
 pub(crate) use self::prefix::Deferred;
 use self::prefix::Prefix;
 use self::stage::{Extent, Stage};

@@ -35,7 +35,7 @@ use syntax::tree::{DeclId, ExprId, StmtId, Tree};
 use syntax::{Code, Diagnostic, Preprocessed, TokenId, TokenRange, limits};
 
 use crate::model::{ExprInfo, ModelLengths};
-use crate::{Dialect, Function, Model, Type, TypeKind};
+use crate::{Dialect, Function, Model, SymbolId, Type, TypeKind};
 
 /// What the checker carries from one declaration at file scope to the next, besides the model.
 #[derive(Clone, Default)]
@@ -94,6 +94,16 @@ pub(crate) fn check_body(
         checker.visible_until = Some(checker.tree[body].range.last);
         checker.function_body(function, body);
     })
+}
+
+/// Checks an expression that is in no function, but sees these `locals` of one.
+pub(crate) fn check_expression(
+    model: &mut Model,
+    state: &mut State,
+    locals: &[SymbolId],
+    root: ExprId,
+) -> Vec<Diagnostic> {
+    Checker::run(model, state, |checker| checker.lone_expression(locals, root))
 }
 
 struct Checker<'a> {

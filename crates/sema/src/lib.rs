@@ -27,6 +27,7 @@
 //! | Kernels and their parameters | [`Model::functions`], [`Model::kind`], [`Type::address_space`], [`Model::layout`] |
 //! | The tree | [`Analysis::body`], [`Model::tree`] |
 //! | An expression | [`Model::type_of`], [`Model::converted_type`], [`Model::value`] |
+//! | A debugger's expression | [`Analysis::expression_at`], [`Model::locals_at`] |
 //! | Inactive code | [`Analysis::is_inactive`], [`Analysis::with_branch`] |
 //! | Comments | [`syntax::trivia::comments`] |
 //!
@@ -54,7 +55,7 @@ mod symbol_id;
 mod types;
 mod value;
 
-pub use analysis::{Analysis, Analyzer, Body, BodyEdit, Request, analyze};
+pub use analysis::{Analysis, Analyzer, Body, BodyEdit, Expression, Request, analyze};
 pub use check::{common_type, swizzle_components};
 pub use model::{Callee, Model};
 pub use options::{Define, Dialect, Language, Options, Target};

@@ -4,7 +4,7 @@ use base::{Check, Scalar};
 use ir::TokenRange;
 use rustc_hash::FxHashMap;
 
-use crate::Watch;
+use crate::{Lane, Site, Watch, sanitizer::race::COPY_LANE};
 
 /// One mistake, as it happened the first time.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,7 +18,21 @@ pub struct Finding {
     pub count: u64,
     /// For a race between groups, the earlier access. Only a second run that watches for it can tell who made it.
     pub earlier_access: Option<Watch>,
+    /// `None` for a finding about the launch as a whole.
+    pub culprit: Option<Culprit>,
     pub(crate) condition: Option<Condition>,
+}
+
+/// The work-item that made a mistake first, and when.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Culprit {
+    /// Which of the memory's launches, from 1.
+    pub launch: u64,
+    pub group: u64,
+    pub lane: Lane,
+    pub site: Site,
+    /// The group's steps before the operation. `None` for a mistake that shows only at the group's end.
+    pub tick: Option<u64>,
 }
 
 /// What must be true of memory in the end, for a finding to be worth telling. Each names a buffer.
@@ -39,6 +53,14 @@ pub struct Findings {
     positions: FxHashMap<Key, usize>,
 }
 
+impl Culprit {
+    pub(crate) fn new(launch: u64, group: u64, lane: Lane, site: Site) -> Culprit {
+        // The first work-item stands for an asynchronous copy, which the whole group makes.
+        let lane = if lane == COPY_LANE { 0 } else { lane };
+        Culprit { launch, group, lane, site, tick: None }
+    }
+}
+
 impl Finding {
     pub(crate) fn new(check: Check, range: TokenRange, message: String) -> Finding {
         Finding {
@@ -48,6 +70,7 @@ impl Finding {
             notes: Vec::new(),
             count: 1,
             earlier_access: None,
+            culprit: None,
             condition: None,
         }
     }
@@ -74,6 +97,11 @@ impl Findings {
     /// In the order in which they first happened.
     pub fn iter(&self) -> impl Iterator<Item = &Finding> {
         self.list.iter().map(|it| &it.1)
+    }
+
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.list.len()
     }
 
     /// Counts a known finding again. Returns whether it was known.

@@ -289,7 +289,7 @@ pub(crate) fn name_part(
     match of(memory, allocation) {
         Some(image) => image.name_pixel(
             &allocation.name,
-            crate::launch::unflatten(offset / image.pixel_size(), image.size).map(|it| it as i64),
+            crate::nd_range::unflatten(offset / image.pixel_size(), image.size).map(|it| it as i64),
         ),
         None => allocation.name_part(offset as i64, size),
     }

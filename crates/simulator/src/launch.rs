@@ -6,10 +6,10 @@ use base::{AddressSpace, Scalar};
 use ir::{FunctionId, Layout, LayoutKind, Type};
 
 use crate::{
-    Buffer, Contents, Memory, Module, Refusal, Sampler, Site,
+    Buffer, Contents, Memory, Module, NdRange, Refusal, Sampler, Site,
     functions::number::{Bits, from_bytes},
     pointer,
-    registers::{Lane, Row},
+    registers::Row,
     sanitizer::race::{COPY_LANE, MAX_SITES},
 };
 
@@ -33,16 +33,7 @@ pub enum Argument {
     Sampler(Sampler),
 }
 
-/// Dimensions that are not used have a size of 1.
-#[derive(Clone, Copy, Debug)]
-pub struct NdRange {
-    pub dimensions: usize,
-    pub global: [u64; 3],
-    pub local: [u64; 3],
-    pub offset: [u64; 3],
-    pub sub_group_size: u64,
-}
-
+#[derive(Clone)]
 pub struct Launch {
     pub(crate) module: Arc<Module>,
     pub(crate) function: FunctionId,
@@ -83,73 +74,6 @@ pub(crate) enum Home {
     /// With the index of a buffer. Nothing can race on this one, so it needs no shadow.
     ReadOnly(usize),
     Global(usize),
-}
-
-impl NdRange {
-    /// `global`, `local` and `offset` have one number for each dimension. `offset` may be empty.
-    pub fn new(global: &[u64], local: &[u64], offset: &[u64], sub_group_size: u64) -> NdRange {
-        let padded = |sizes: &[u64], least: u64| {
-            [0, 1, 2].map(|it| sizes.get(it).map_or(least, |it| least.max(*it)))
-        };
-        let (dimensions, sub_group_size) = (global.len(), sub_group_size.max(1));
-        NdRange {
-            dimensions,
-            global: padded(global, 1),
-            local: padded(local, 1),
-            offset: padded(offset, 0),
-            sub_group_size,
-        }
-    }
-
-    pub fn group_counts(&self) -> [u64; 3] {
-        [0, 1, 2].map(|it| self.global[it].div_ceil(self.local[it]))
-    }
-
-    pub fn groups(&self) -> u64 {
-        self.group_counts().iter().product()
-    }
-
-    pub(crate) fn group_id(&self, group: u64) -> [u64; 3] {
-        unflatten(group, self.group_counts())
-    }
-
-    /// The last group along a dimension may be smaller than the others.
-    pub(crate) fn group_size(&self, id: [u64; 3]) -> [u64; 3] {
-        [0, 1, 2].map(|it| self.local[it].min(self.global[it] - id[it] * self.local[it]))
-    }
-
-    /// The index of the group that has the work-item with these ids, which are counted without the offset.
-    pub fn group_of(&self, item: [u64; 3]) -> u64 {
-        let counts = self.group_counts();
-        (0..3).rev().fold(0, |index, it| {
-            index * counts[it] + (item[it] / self.local[it]).min(counts[it] - 1)
-        })
-    }
-
-    /// "work-item 5", or "work-item (5, 2)".
-    pub(crate) fn name_work_item(&self, group: u64, lane: Lane) -> String {
-        if lane == COPY_LANE {
-            return "an asynchronous copy".to_owned();
-        }
-        let id = self.group_id(group);
-        let local = unflatten(lane.into(), self.group_size(id));
-        let global =
-            [0, 1, 2].map(|it| self.offset[it].wrapping_add(id[it] * self.local[it] + local[it]));
-        format!("work-item {}", self.tuple(global))
-    }
-
-    pub(crate) fn name_group(&self, group: u64) -> String {
-        format!("work-group {}", self.tuple(self.group_id(group)))
-    }
-
-    fn tuple(&self, ids: [u64; 3]) -> String {
-        let text = Vec::from_iter(ids.iter().take(self.dimensions).map(u64::to_string)).join(", ");
-        if self.dimensions > 1 { format!("({text})") } else { text }
-    }
-}
-
-pub(crate) fn unflatten(index: u64, [width, height, _]: [u64; 3]) -> [u64; 3] {
-    [index % width, index / width % height, index / width / height]
 }
 
 impl Launch {
@@ -193,7 +117,7 @@ impl Launch {
                     });
                 }
                 Argument::Local(size) => {
-                    let start = reserve(&mut launch.local_size, *size);
+                    let start = launch.reserve(Home::Local, *size);
                     launch.allocations.push(Allocation {
                         home: Home::Local,
                         start,
@@ -213,7 +137,7 @@ impl Launch {
                 (allocation.name, allocation.parameter, allocation.is_array) =
                     (parameter.name.clone(), Some(position), !parameter.is_struct);
             }
-            if let (Home::Global(buffer), false) = (allocation.home, parameter.is_const) {
+            if let (Home::Global(buffer), true) = (allocation.home, parameter.is_written) {
                 launch.written_buffers.push(buffer);
             }
             launch.arguments.push((register.first, pointer::new(number, offset)));
@@ -238,53 +162,50 @@ impl Launch {
     ) -> Launch {
         let (program, buffers) =
             (&module.program, memory.variable_buffers(module).unwrap_or_default());
-        let (used, mut written_buffers) = (program.variables_of(function), Vec::new());
-        let (mut private_size, mut local_size) = (0u64, 0);
-        let mut allocations = vec![Allocation::default(); pointer::FIRST_VARIABLE];
-        for (index, (variable, buffer)) in program.variables.iter().zip(buffers).enumerate() {
-            let size = variable.layout.size;
-            let (home, start) = match (buffer, variable.space) {
-                (Some(buffer), _) => {
-                    (Allocation::of_buffer(*buffer, &memory.buffers[*buffer]).home, 0)
-                }
-                _ if used.binary_search(&ir::VariableId::new(index)).is_err() => (Home::Nowhere, 0),
-                (_, AddressSpace::Local) => (Home::Local, reserve(&mut local_size, size)),
-                _ => {
-                    private_size += size;
-                    (Home::Private, private_size - size)
-                }
-            };
-            written_buffers.extend(buffer.filter(|_| variable.space == AddressSpace::Global));
-            let (layout, is_array) = match &variable.layout.kind {
-                LayoutKind::Array(element, _) => (element, true),
-                _ => (&variable.layout, false),
-            };
-            allocations.push(Allocation {
-                name: variable.name.clone(),
-                home,
-                start,
-                size,
-                layout: Some(layout.clone()),
-                is_array,
-                parameter: None,
-            });
-        }
+        let used = program.variables_of(function);
         let has_backward_goto =
             program.reachable_from(function).iter().any(|it| program[*it].has_backward_goto);
-        Launch {
+        let (arguments, private_size, local_size, written_buffers) = Default::default();
+        let mut launch = Launch {
             module: module.clone(),
             function,
             range,
-            allocations,
-            arguments: Vec::new(),
+            allocations: vec![Allocation::default(); pointer::FIRST_VARIABLE],
+            arguments,
             private_size,
             local_size,
             written_buffers,
             has_backward_goto,
+        };
+        for (index, (variable, buffer)) in program.variables.iter().zip(buffers).enumerate() {
+            let home = match (buffer, variable.space) {
+                (Some(buffer), _) => Allocation::of_buffer(*buffer, &memory.buffers[*buffer]).home,
+                _ if used.binary_search(&ir::VariableId::new(index)).is_err() => Home::Nowhere,
+                (_, AddressSpace::Local) => Home::Local,
+                _ => Home::Private,
+            };
+            let start = launch.reserve(home, variable.layout.size);
+            launch.allocations.push(Allocation::of_variable(variable, home, start));
+            launch
+                .written_buffers
+                .extend(buffer.filter(|_| variable.space == AddressSpace::Global));
         }
+        launch
     }
 
-    fn checked(self) -> Result<Launch, Refusal> {
+    /// Makes room in private or local memory, and returns where the bytes begin. Any other object begins at 0.
+    pub(crate) fn reserve(&mut self, home: Home, size: u64) -> u64 {
+        let (used, alignment) = match home {
+            Home::Private => (&mut self.private_size, 1),
+            Home::Local => (&mut self.local_size, BUFFER_ALIGNMENT),
+            _ => return 0,
+        };
+        let start = (*used).min(u64::MAX / 2).next_multiple_of(alignment);
+        *used = start.saturating_add(size);
+        start
+    }
+
+    pub(crate) fn checked(self) -> Result<Launch, Refusal> {
         let lanes = self.range.local.iter().fold(1u64, |all, it| all.saturating_mul(*it));
         let what = if lanes >= COPY_LANE.into() {
             format!("a work-group of {lanes} work-items")
@@ -300,6 +221,15 @@ impl Launch {
             return Ok(self);
         };
         Err(Refusal { what, range: self.name_range() })
+    }
+
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    /// The kernel.
+    pub fn function(&self) -> FunctionId {
+        self.function
     }
 
     pub fn range(&self) -> &NdRange {
@@ -349,6 +279,16 @@ impl Launch {
 }
 
 impl Allocation {
+    pub(crate) fn of_variable(variable: &ir::Variable, home: Home, start: u64) -> Allocation {
+        let (layout, is_array) = match &variable.layout.kind {
+            LayoutKind::Array(element, _) => (element, true),
+            _ => (&variable.layout, false),
+        };
+        let (name, size, layout) =
+            (variable.name.clone(), variable.layout.size, Some(layout.clone()));
+        Allocation { name, home, start, size, layout, is_array, parameter: None }
+    }
+
     fn of_buffer(index: usize, buffer: &Buffer) -> Allocation {
         let home = if buffer.is_writable { Home::Global(index) } else { Home::ReadOnly(index) };
         Allocation {
@@ -371,13 +311,6 @@ impl Allocation {
             (true, _) => format!("{}[{index}]{path}", self.name),
         }
     }
-}
-
-/// Returns where the bytes begin.
-fn reserve(used: &mut u64, size: u64) -> u64 {
-    let start = (*used).min(u64::MAX / 2).next_multiple_of(BUFFER_ALIGNMENT);
-    *used = start.saturating_add(size);
-    start
 }
 
 fn components(argument: &Argument, ty: Type) -> Vec<u64> {

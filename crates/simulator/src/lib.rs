@@ -7,6 +7,8 @@
 //! So the caller may run groups on many threads. One whose outcome [is stale](Outcome::is_stale) is run again, and
 //! the results are always those of running the groups one after the other, in the order of the commits.
 //!
+//! A debugger runs a group with a [`Stepper`] instead.
+//!
 //! The crate has no unsafe code, so no kernel can reach outside its allocations.
 
 #![forbid(unsafe_code)]
@@ -18,6 +20,7 @@ mod launch;
 mod machine;
 mod memory;
 mod module;
+mod nd_range;
 mod overlay;
 mod pointer;
 mod printf;
@@ -26,18 +29,24 @@ mod sanitizer;
 mod tally;
 mod trace;
 
-pub use finding::{Finding, Findings};
+pub use finding::{Culprit, Finding, Findings};
+pub use functions::number::{show, to_number};
 pub use image::{Image, Sampler};
-pub use launch::{Argument, Launch, NdRange};
-pub use machine::{Ending, Machine, Outcome, Pace};
-pub use memory::{Buffer, Contents, Memory};
+pub use launch::{Argument, Launch};
+pub use machine::{
+    Data, Ending, Evaluated, Expression, LoggedAccess, Machine, Outcome, Pace, Pointee, Region,
+    Space, Stepper,
+};
+pub use memory::{Buffer, Checkpoint, Contents, Memory};
 pub use module::Module;
+pub use nd_range::NdRange;
 pub use printf::Printed;
+pub use registers::Lane;
 pub use tally::Tally;
 pub use trace::{Watch, Witness};
 
 /// The index of an operation in its module.
-type Site = u32;
+pub type Site = u32;
 
 /// Something that cannot be simulated.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -6,21 +6,29 @@ mod atomic;
 mod bulk;
 mod collective;
 mod control;
+mod evaluate;
 mod image;
+mod inspect;
 mod shared;
+mod stepper;
 mod work_item;
 
 use base::Check;
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::access::LoggedAccess;
+pub use self::{
+    access::LoggedAccess,
+    evaluate::{Evaluated, Expression},
+    inspect::{Data, Pointee, Region, Space},
+    stepper::Stepper,
+};
 use self::{async_copy::Copies, control::Control, shared::Bytes};
 use crate::{
     Finding, Findings, Launch, Memory, Printed, Site,
     finding::Key,
     functions::number::Bits,
-    launch::unflatten,
     module::{BuiltIn, BuiltInKind, Compute, Op},
+    nd_range::unflatten,
     overlay::{Overlay, Touches},
     pointer,
     registers::{Lane, Register, Registers, Row, Shadow, as_range},
@@ -37,13 +45,14 @@ const DISPATCH_WORK: u64 = 16;
 pub type Pace<'a> = &'a mut dyn FnMut(u64) -> bool;
 
 /// The registers and memories of one work-group. It serves any number of a launch's groups, one after the other.
+#[derive(Clone)]
 pub struct Machine {
     pub(crate) registers: Registers,
     pub(crate) group: Group,
 }
 
 /// The state of the group that is running, but for its registers.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Group {
     pub(crate) index: u64,
     id: [u64; 3],
@@ -55,6 +64,8 @@ pub(crate) struct Group {
     pub(crate) control: Control,
     pub(crate) ending: Option<Ending>,
     work: u64,
+    /// The steps that are complete.
+    pub(crate) tick: u64,
     private: Bytes,
     local: Bytes,
     local_cells: Vec<Cell>,
@@ -144,14 +155,19 @@ impl Outcome {
 
 impl Machine {
     pub fn new(launch: &Launch) -> Machine {
+        let private = Bytes::new(launch.private_size as usize * launch.lanes());
+        let local = Bytes::new(launch.local_size.next_multiple_of(4) as usize);
+        let local_cells = vec![Cell::default(); local.values.len() / 4];
+        let group = Group { private, local, local_cells, ..Group::default() };
+        Machine { group, ..Machine::without_memory(launch) }
+    }
+
+    fn without_memory(launch: &Launch) -> Machine {
         let registers = Registers::new(launch.module.rows, launch.lanes());
         for &(row, value) in &launch.module.constants {
             registers[row].iter().for_each(|it| it.set(value));
         }
-        let private = Bytes::new(launch.private_size as usize * launch.lanes());
-        let local = Bytes::new(launch.local_size.next_multiple_of(4) as usize);
-        let local_cells = vec![Cell::default(); local.values.len() / 4];
-        Machine { registers, group: Group { private, local, local_cells, ..Group::default() } }
+        Machine { registers, group: Group::default() }
     }
 
     /// `group` counts along the first dimension first. `launch` must be the one that the machine was made for.
@@ -186,28 +202,35 @@ impl Machine {
     }
 }
 
-impl Executor<'_> {
-    fn begin(&mut self, index: u64) {
-        let (launch, group) = (self.launch, &mut *self.group);
+impl Group {
+    /// Puts all work-items of a group at the launch's entry. Their memory stays as it is.
+    fn enter(&mut self, launch: &Launch, index: u64) {
         let id = launch.range.group_id(index);
         let size = launch.range.group_size(id);
         let count: u64 = size.iter().product();
-        if size != group.size {
-            group.local_ids =
+        if size != self.size {
+            self.local_ids =
                 [0, 1, 2].map(|it| (0..count).map(|lane| unflatten(lane, size)[it]).collect());
         }
-        (group.index, group.id, group.size) = (index, id, size);
+        (self.index, self.id, self.size) = (index, id, size);
         // No barrier ever comes after a copy that the last group has left in flight.
-        let has_stale_cells = group.copies.is_any_in_flight();
-        (group.ending, group.work, group.traits, group.copies) =
-            (None, group.local.values.len() as u64 / 16, Traits::default(), Copies::default());
-        group.local.forget(0..group.local.values.len());
-        if group.clocks.begin_group(count as usize, launch.range.sub_group_size as usize)
+        let has_stale_cells = self.copies.is_any_in_flight();
+        (self.ending, self.work, self.tick, self.traits, self.copies) = Default::default();
+        if self.clocks.begin_group(count as usize, launch.range.sub_group_size as usize)
             || has_stale_cells
         {
-            group.local_cells.fill(Cell::default());
+            self.local_cells.fill(Cell::default());
         }
-        group.control.begin(launch, count as Lane);
+        self.control.begin(launch, count as Lane);
+    }
+}
+
+impl Executor<'_> {
+    fn begin(&mut self, index: u64) {
+        let (launch, group) = (self.launch, &mut *self.group);
+        group.enter(launch, index);
+        group.work = group.local.values.len() as u64 / 16;
+        group.local.forget(0..group.local.values.len());
         for &(row, value) in &launch.arguments {
             self.registers.fill(row, &self.group.control.lanes, |_| value);
         }
@@ -250,25 +273,26 @@ impl Executor<'_> {
         let op = &self.launch.module.ops[site as usize];
         self.group.site = site;
         self.group.work += DISPATCH_WORK + self.group.control.lanes.len() as u64;
-        if op.gathers().is_some_and(|scope| !self.gather(scope)) {
-            return;
+        if op.gathers().is_none_or(|scope| self.gather(scope)) {
+            self.group.log.iter_mut().for_each(Vec::clear);
+            let lanes = std::mem::take(&mut self.group.control.lanes);
+            let is_done = self.execute(op, &lanes);
+            observe(self, &lanes);
+            self.group.control.lanes = lanes;
+            if is_done {
+                self.group.control.site += 1;
+            } else {
+                self.transfer_control(op);
+            }
         }
-        self.group.log.iter_mut().for_each(Vec::clear);
-        let lanes = std::mem::take(&mut self.group.control.lanes);
-        let is_done = self.execute(op, &lanes);
-        observe(self, &lanes);
-        self.group.control.lanes = lanes;
-        if is_done {
-            self.group.control.site += 1;
-        } else {
-            self.transfer_control(op);
-        }
+        self.group.tick += 1;
     }
 
     /// Returns false for an operation that transfers control, and does nothing.
     #[inline]
     fn execute(&mut self, op: &Op, lanes: &[Lane]) -> bool {
         match op {
+            Op::Statement(_) => {}
             Op::Copy { to, from } => self.registers.copy(*to, *from, lanes),
             Op::Compute(compute) => self.compute(compute, lanes),
             Op::Offset { to, pointer, index, stride, bound } => {
@@ -287,8 +311,8 @@ impl Executor<'_> {
                     lanes.iter().for_each(|&lane| self.registers.set_shadow(row, lane, shadow));
                 }
             }
-            Op::Declare(variable) => self.reset_variable(*variable, lanes, false),
-            Op::Zero(variable) => self.reset_variable(*variable, lanes, true),
+            Op::Declare(allocation) => self.reset_variable(*allocation, lanes, false),
+            Op::Zero(allocation) => self.reset_variable(*allocation, lanes, true),
             Op::Load(to, address) => self.load(*to, address, lanes),
             Op::Store(address, from, variance) => self.store(address, *from, *variance, lanes),
             Op::CopyMemory { to, from, layout } => self.copy_memory(to, from, layout, lanes),

@@ -23,6 +23,7 @@ pub struct Memory {
     pub(crate) has_gaps: bool,
 }
 
+#[derive(Clone)]
 pub struct Buffer {
     pub(crate) bytes: Vec<u8>,
     pub(crate) is_writable: bool,
@@ -39,6 +40,9 @@ pub struct Buffer {
     /// The same for accesses that came before a release.
     released_history: Vec<[u64; 6]>,
 }
+
+/// The writable buffers as they were between two launches.
+pub struct Checkpoint(Vec<(usize, Buffer)>);
 
 /// What a buffer's first bytes mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -149,6 +153,24 @@ impl Memory {
     pub fn begin_launch(&mut self) {
         self.launch += 1;
         self.releases.clear();
+    }
+
+    pub fn checkpoint(&self) -> Checkpoint {
+        let writable = self.buffers.iter().enumerate().filter(|it| it.1.is_writable);
+        let copy = |it: &Buffer| Buffer {
+            bytes: it.bytes.clone(),
+            uninitialized: it.uninitialized.clone(),
+            unwritten: it.unwritten.clone(),
+            history: Vec::new(),
+            released_history: Vec::new(),
+            ..*it
+        };
+        Checkpoint(writable.map(|(index, it)| (index, copy(it))).collect())
+    }
+
+    /// A launch must [begin](Self::begin_launch) next.
+    pub fn restore(&mut self, checkpoint: &Checkpoint) {
+        checkpoint.0.iter().for_each(|(index, saved)| self.buffers[*index] = saved.clone());
     }
 
     /// Takes all that a launch may write as unknown, because some of its groups were not run.

@@ -3,16 +3,18 @@
 mod built_ins;
 mod compile;
 mod rows;
+mod sites;
 
 use std::sync::Arc;
 
 use base::{Check, Scalar};
-use ir::{AtomicOp, Bound, FunctionId, Layout, Program, TokenRange, Type, VariableId, Variance};
+use ir::{AtomicOp, Bound, FunctionId, Layout, Program, Statement, TokenRange, Type, Variance};
 use reference::Scope;
 
 use crate::{
     Refusal, Site,
     functions::Function,
+    pointer,
     registers::{Register, Row},
 };
 
@@ -43,11 +45,14 @@ pub(crate) struct Entry {
     pub(crate) site: Site,
     pub(crate) parameters: Vec<Register>,
     pub(crate) result: Option<Register>,
+    /// For each local, its rows if it has a name.
+    pub(crate) named: Vec<Option<Register>>,
     /// The first thing in the function's own code that cannot be simulated.
     pub(crate) refusal: Option<Refusal>,
 }
 
 pub(crate) enum Op {
+    Statement(Statement),
     Copy {
         to: Row,
         from: Row,
@@ -61,8 +66,9 @@ pub(crate) enum Op {
         bound: Option<Box<Bound>>,
     },
     Uninitialized(Register, String),
-    Declare(VariableId),
-    Zero(VariableId),
+    /// With the number of a private variable's allocation.
+    Declare(usize),
+    Zero(usize),
     Load(Register, Address),
     Store(Address, Register, Variance),
     CopyMemory {
@@ -236,7 +242,13 @@ pub(crate) enum Pick {
 
 impl Module {
     pub fn new(program: Program) -> Module {
-        compile::compile(program)
+        let numbers = (0..program.variables.len()).map(|it| pointer::FIRST_VARIABLE + it).collect();
+        Module::with_allocations(program, numbers)
+    }
+
+    /// `numbers` has that of each variable's allocation.
+    pub(crate) fn with_allocations(program: Program, numbers: Vec<usize>) -> Module {
+        compile::compile(program, numbers)
     }
 
     /// Why a kernel of the program cannot be simulated, if it cannot.
@@ -257,10 +269,6 @@ impl Module {
             .into_iter()
             .map(|it| &self.program[it]);
         variables.filter(|it| it.space == base::AddressSpace::Local).map(|it| it.layout.size).sum()
-    }
-
-    pub(crate) fn range(&self, site: Site) -> TokenRange {
-        self.sources[site as usize].range
     }
 }
 

@@ -10,7 +10,7 @@ use crate::{
 /// So that a `u64` has a bit for each byte.
 pub(crate) const LINE_SIZE: usize = 64;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Overlay {
     /// In the order of their first access.
     pub(crate) lines: Vec<Line>,
@@ -18,8 +18,11 @@ pub(crate) struct Overlay {
     positions: FxHashMap<(u32, u32), u32>,
     /// The position of the line that was found last.
     last: usize,
+    /// What it reads before it reads the memory. A debugger's expression has the group's overlay here.
+    base: Option<Box<Overlay>>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Line {
     pub(crate) buffer: usize,
     pub(crate) index: usize,
@@ -31,6 +34,8 @@ pub(crate) struct Line {
     pub(crate) unordered: Touches,
     /// The bytes that were read before the group wrote them.
     pub(crate) inputs: u64,
+    /// The bytes that a debugger has set. They race with nothing.
+    edited: u64,
     /// The position of its first cell.
     first_cell: usize,
     /// A cell stands for `1 << shift` bytes: four, until a smaller part is accessed.
@@ -70,8 +75,28 @@ impl Overlay {
             lines: Vec::with_capacity(other.lines.len()),
             cells: Vec::with_capacity(other.cells.len()),
             positions,
-            last: 0,
+            ..Overlay::default()
         }
+    }
+
+    pub(crate) fn over(base: Overlay) -> Overlay {
+        Overlay { base: Some(Box::new(base)), ..Overlay::default() }
+    }
+
+    /// The overlay that this one was made [over](Self::over), with this one's writes as edits.
+    pub(crate) fn into_base(self, memory: &Memory) -> Overlay {
+        let mut base = *self.base.unwrap_or_default();
+        for line in self.lines.iter().filter(|it| it.touches.written() != 0) {
+            let (target, _) = base.find(memory, line.buffer, line.index * LINE_SIZE, 4);
+            (target.bytes, target.uninitialized) = (line.bytes, line.uninitialized);
+            target.edited |= line.touches.written();
+            target.unwritten &= !target.edited;
+        }
+        base
+    }
+
+    pub(crate) fn line(&self, buffer: usize, index: usize) -> Option<&Line> {
+        self.positions.get(&(buffer as u32, index as u32)).map(|it| &self.lines[*it as usize])
     }
 
     /// The line that has these bytes, and their cells.
@@ -115,7 +140,10 @@ impl Overlay {
         }
         let (touches, unordered, first_cell) =
             (Touches::default(), Touches::default(), self.cells.len());
-        let (uninitialized, unwritten) = (mask(&source.uninitialized), mask(&source.unwritten));
+        let (mut uninitialized, unwritten) = (mask(&source.uninitialized), mask(&source.unwritten));
+        if let Some(line) = self.base.as_ref().and_then(|it| it.line(buffer, index)) {
+            (bytes, uninitialized) = (line.bytes, line.uninitialized);
+        }
         self.lines.push(Line {
             buffer,
             index,
@@ -125,6 +153,7 @@ impl Overlay {
             touches,
             unordered,
             inputs: 0,
+            edited: 0,
             first_cell,
             shift: 2,
         });
@@ -137,16 +166,16 @@ impl Overlay {
 
     /// What the group has done to one byte.
     pub(crate) fn touches_at(&self, buffer: usize, at: usize) -> Touches {
-        let position = self.positions.get(&(buffer as u32, (at / LINE_SIZE) as u32));
-        position.map_or(Touches::default(), |it| {
-            Touches(self.lines[*it as usize].touches.0.map(|it| it >> (at % LINE_SIZE) & 1))
+        self.line(buffer, at / LINE_SIZE).map_or(Touches::default(), |line| {
+            Touches(line.touches.0.map(|it| it >> (at % LINE_SIZE) & 1))
         })
     }
 
     /// Stores what the group has written.
     pub(crate) fn write_back(&self, memory: &mut Memory) {
         for line in &self.lines {
-            let (buffer, written) = (&mut memory.buffers[line.buffer], line.touches.written());
+            let (buffer, written) =
+                (&mut memory.buffers[line.buffer], line.touches.written() | line.edited);
             buffer.is_read |= line.inputs != 0;
             if written == 0 {
                 continue;

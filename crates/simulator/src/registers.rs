@@ -10,7 +10,7 @@ use ir::Type;
 use crate::Site;
 
 /// A work-item's place in its group. Lists of lanes are sorted.
-pub(crate) type Lane = u32;
+pub type Lane = u32;
 pub(crate) type Row = u32;
 
 /// Where a scalar or a vector is held.
@@ -34,6 +34,7 @@ pub(crate) struct Shadow {
     pub(crate) is_computed: bool,
 }
 
+#[derive(Clone)]
 pub(crate) struct Registers {
     lanes: usize,
     values: Vec<Cell<u64>>,

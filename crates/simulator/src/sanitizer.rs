@@ -9,7 +9,7 @@ pub(crate) mod uninitialized;
 
 use ir::TokenRange;
 
-use crate::{Finding, Launch, finding::Key, machine::Executor, registers::Lane};
+use crate::{Culprit, Finding, Launch, finding::Key, machine::Executor, registers::Lane};
 
 impl Executor<'_> {
     /// The source of the operation that is running.
@@ -17,11 +17,11 @@ impl Executor<'_> {
         self.launch.module.range(self.group.site)
     }
 
-    /// Counts a finding. `explain` is called only for the first with its key, and the call stack is added to that.
+    /// Counts a finding of one work-item. `explain` is called only for the first with its key, and the call stack is added to that.
     #[cold]
-    pub(crate) fn report(&mut self, key: Key, explain: impl FnOnce(&Self) -> Finding) {
+    pub(crate) fn report(&mut self, key: Key, lane: Lane, explain: impl FnOnce(&Self) -> Finding) {
         if !self.group.findings.repeat(key, 1) {
-            let mut finding = explain(self);
+            let mut finding = Finding { culprit: Some(self.culprit(lane)), ..explain(self) };
             finding.notes.extend(call_notes(
                 self.launch,
                 self.group.site,
@@ -36,11 +36,18 @@ impl Executor<'_> {
     pub(crate) fn report_here(
         &mut self,
         check: base::Check,
+        lane: Lane,
         message: impl FnOnce(&Self) -> String,
     ) {
-        self.report(Key::at(check, self.here()), |this| {
+        self.report(Key::at(check, self.here()), lane, |this| {
             Finding::new(check, this.here(), message(this))
         });
+    }
+
+    /// Blames a work-item for the operation that is running.
+    pub(crate) fn culprit(&self, lane: Lane) -> Culprit {
+        let (launch, group) = (self.memory.launch, &self.group);
+        Culprit { tick: Some(group.tick), ..Culprit::new(launch, group.index, lane, group.site) }
     }
 
     /// "work-item 5"

@@ -63,8 +63,8 @@ impl Tally {
             self.traces += 1;
             self.findings.append(machine.trace_non_finite(launch, memory, outcome.group, pace));
         }
-        between_groups::check(launch, memory, &outcome, &mut self.findings);
-        outcome.overlay.write_back(memory);
+        between_groups::find_races(launch, memory, &outcome, &mut self.findings);
+        outcome.commit(memory);
         for (&parameter, &end) in &outcome.reach {
             self.reach.entry(parameter).and_modify(|it| *it = end.max(*it)).or_insert(end);
         }

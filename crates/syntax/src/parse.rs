@@ -146,6 +146,23 @@ pub fn parse_body(
     (parser.finish(true), body)
 }
 
+/// Adds to `tree` the one expression that the tokens from `first` on must be.
+pub fn parse_expression(
+    source: &Preprocessed,
+    first: TokenId,
+    tree: Tree,
+    names: NameTable,
+) -> (Parsed, ExprId) {
+    let tokens = source.token_slice(first.index()..source.token_count());
+    let mut parser = Parser::new(source, tokens, first, tree, names);
+    let root = parser.expression();
+    parser.eat(TokenKind::Semicolon);
+    if !parser.at(TokenKind::End) {
+        parser.expected("an operator");
+    }
+    (parser.finish(true), root)
+}
+
 struct Parser<'a> {
     source: &'a Preprocessed,
     tokens: &'a [Token],

@@ -6,6 +6,7 @@
 //! A run can stop after the main file's leading includes. [`Preprocessed::freeze`] then makes the result cheap to
 //! clone, and each edit below that point resumes a clone. An edit inside a function needs only [`redo_body`].
 
+mod append;
 mod body;
 mod clang;
 mod condition;
@@ -23,6 +24,7 @@ pub(crate) mod tests;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use append::append;
 pub use body::redo_body;
 pub use directive::branches_to;
 pub use output::{

@@ -16,7 +16,7 @@ use std::{
 
 use project::{BuildContext, Choice, Diagnostic, FileRange, Inputs, Severity, SourceFile};
 use sema::{Analysis, FileId, Request, Span};
-use syntax::TokenId;
+use syntax::{TokenId, TokenRange};
 
 pub(crate) use self::front_end::{Loader, kernel_text};
 pub use self::{cache::AnalysisCache, cursor::Cursor, strings::HostFile};
@@ -198,6 +198,12 @@ impl Unit {
             file: self.source_file(span.file)?.clone(),
             range: self.written_range(span),
         })
+    }
+
+    /// Where tokens are written, or else the macro call that supplied them. For made-up text, the top of the kernel.
+    pub fn place_of_tokens(&self, range: TokenRange) -> FileRange {
+        let span = self.analysis.source().display(range);
+        self.place(span).unwrap_or_else(|| FileRange::top(&self.kernel))
     }
 
     /// Whether the driver has reported one of the `tested` macros since this was analysed.

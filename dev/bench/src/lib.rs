@@ -1,5 +1,7 @@
 //! Drives the sidecar and clangd 19 over LSP in one run, and prints Markdown tables. Linux only.
 
+pub mod adapter;
+pub mod debugging;
 pub mod definitions;
 pub mod launches;
 mod plain;

@@ -2,7 +2,7 @@
 
 use std::path::{self, PathBuf};
 
-use bench::{definitions, launches, recording, sanitize, scale, typing, verdict};
+use bench::{debugging, definitions, launches, recording, sanitize, scale, typing, verdict};
 use clap::{Parser, ValueEnum};
 
 #[derive(Parser)]
@@ -32,6 +32,8 @@ enum Part {
     Recording,
     /// Sanitize beside Oclgrind, and how its time and memory grow
     Sanitize,
+    /// Reaching a work-item of a large launch in the debugger, and stepping
+    Debugging,
     /// Typing in a file of ten times the size, beside clangd
     Scale,
     /// Searches across hashcat, 100 open kernels, and 10,000 edits
@@ -50,6 +52,7 @@ fn main() -> anyhow::Result<()> {
             Part::Launches => launches::run(&server)?,
             Part::Recording => recording::run(&server)?,
             Part::Sanitize => sanitize::run(&server)?,
+            Part::Debugging => debugging::run(&server)?,
             Part::Scale => scale::run(&server)?,
             Part::Workspace => scale::run_workspace(&server)?,
             Part::Definitions => definitions::run(&server, arguments.stride.into())?,

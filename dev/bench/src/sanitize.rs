@@ -25,22 +25,25 @@ struct Workload {
     launch: fn(u64) -> (u64, String),
 }
 
+pub(crate) const MATRIX_PRODUCT: &str =
+    "kernel void k(global const float *a, global const float *b, global float *c, int d) {
+    local float left[16][16], right[16][16];
+    int x = get_local_id(0), y = get_local_id(1), column = get_global_id(0), row = get_global_id(1);
+    float sum = 0;
+    for (int tile = 0; tile < d; tile += 16) {
+        left[y][x] = a[row * d + tile + x];
+        right[y][x] = b[(tile + y) * d + column];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int i = 0; i < 16; i++) sum += left[y][i] * right[i][x];
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    c[row * d + column] = sum;
+}";
+
 const WORKLOADS: [Workload; 5] = [
     Workload {
         name: "Tiled matrix product",
-        source: "kernel void k(global const float *a, global const float *b, global float *c, int d) {
-            local float left[16][16], right[16][16];
-            int x = get_local_id(0), y = get_local_id(1), column = get_global_id(0), row = get_global_id(1);
-            float sum = 0;
-            for (int tile = 0; tile < d; tile += 16) {
-                left[y][x] = a[row * d + tile + x];
-                right[y][x] = b[(tile + y) * d + column];
-                barrier(CLK_LOCAL_MEM_FENCE);
-                for (int i = 0; i < 16; i++) sum += left[y][i] * right[i][x];
-                barrier(CLK_LOCAL_MEM_FENCE);
-            }
-            c[row * d + column] = sum;
-        }",
+        source: MATRIX_PRODUCT,
         sizes: [192, 416],
         launch: |n| (n * n * n, format!("{n} {n} 16 16 b{0} b{0} b{0} i{n}", n * n)),
     },

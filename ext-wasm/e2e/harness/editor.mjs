@@ -287,6 +287,8 @@ export class Editor {
     await this.host(async (vscode) => {
       const run = vscode.commands.executeCommand;
       await run("workbench.action.closeQuickOpen");
+      await vscode.debug.stopDebugging();
+      vscode.debug.removeBreakpoints(vscode.debug.breakpoints);
       for (const document of vscode.workspace.textDocuments.filter((/** @type {any} */ it) => it.isDirty)) {
         await vscode.window.showTextDocument(document);
         await run("workbench.action.revertAndCloseActiveEditor");

@@ -17,4 +17,12 @@ for (const type of ["click", "change"]) {
   });
 }
 
+document.addEventListener("click", ({ target, offsetX, offsetY }) => {
+  if (!(target instanceof HTMLImageElement && target.dataset.action)) return;
+  // The picture is scaled to fit, and stands at the top left.
+  const scale = Math.min(target.clientWidth / target.naturalWidth, target.clientHeight / target.naturalHeight);
+  const value = [offsetX, offsetY].map((it) => Math.floor(it / scale)).join();
+  host.postMessage({ ...JSON.parse(target.dataset.action), value });
+});
+
 host.postMessage({ action: "ready" });

@@ -10,7 +10,7 @@ use std::future::poll_fn;
 use std::rc::Rc;
 use std::task::{Poll, Waker};
 
-use protocol::settings::ChangedSettings;
+use protocol::settings::{ChangedSettings, Settings};
 use protocol::{Notification, Request};
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
@@ -68,6 +68,8 @@ pub(crate) struct Server {
     cancel: Cell<Option<AbortController>>,
     /// Set while the state is `Running`.
     client: RefCell<Option<LanguageClient>>,
+    /// The path of the last server that has started.
+    program: RefCell<String>,
     settings: RefCell<Snapshot>,
     crashes: RefCell<Crashes>,
     waiting_for_start: RefCell<Vec<Waker>>,
@@ -111,6 +113,17 @@ impl Server {
                 settings::ENABLE
             )),
         })
+    }
+
+    /// The path of the running server, which has been verified. The server is started if need be.
+    pub(crate) async fn program(&'static self) -> Result<String> {
+        self.client().await?;
+        Ok(self.program.borrow().clone())
+    }
+
+    /// What the running server has been given.
+    pub(crate) fn settings(&self) -> Settings {
+        self.settings.borrow().server.clone()
     }
 
     /// Listens to every server from now on. Call it during activation.
@@ -195,6 +208,7 @@ impl Server {
         }
 
         self.client.replace(Some(client));
+        self.program.replace(program);
         if self.settings.borrow().server != first_settings {
             self.send_settings();
         }
@@ -261,7 +275,7 @@ impl Server {
 
     fn send_settings(&self) {
         let Some(client) = self.client.borrow().clone() else { return };
-        let settings = ChangedSettings { configuration: self.settings.borrow().server.clone() };
+        let settings = ChangedSettings { configuration: self.settings() };
         client.notify(
             "workspace/didChangeConfiguration",
             &js::to_js(&json!({ "settings": settings })),

@@ -66,6 +66,17 @@ pub(crate) fn labelled_values(class: &str, pairs: &[(&str, String)]) -> String {
     format!(r#"<dl class="{class}">{}</dl>"#, pairs.iter().map(one).collect::<String>())
 }
 
+pub(crate) fn scrolling_table(
+    class: &str,
+    head: &str,
+    rows: impl Iterator<Item = String>,
+) -> String {
+    let rows: String = rows.collect();
+    format!(
+        r#"<div class="scroll"><table class="{class}"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div>"#
+    )
+}
+
 /// The place for [`progress`].
 pub(crate) fn busy() -> String {
     format!(r#"<div id="{PROGRESS_ID}" role="status">{}</div>"#, progress("Starting", None))

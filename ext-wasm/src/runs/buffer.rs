@@ -1,9 +1,11 @@
 //! One buffer in the panel: its statistics, a plot or a picture, and a page of its elements.
 
-use protocol::runs::{Buffer, Comparison, Page, Preview, Series, Statistics, text};
+use protocol::runs::{
+    Buffer, Comparison, Mismatch, PICTURE_SIDE, Page, Preview, Series, Statistics, text,
+};
 
 use super::Action;
-use crate::panel::html::{self, escape, labelled_values, tag};
+use crate::panel::html::{self, button, escape, labelled_values, scrolling_table, tag};
 
 const ROWS: u64 = 10;
 /// Scalars stand side by side.
@@ -21,13 +23,23 @@ pub(super) fn page_size(buffer: &Buffer) -> u64 {
     if buffer.components.is_empty() { ROWS * SCALARS_IN_A_ROW } else { ROWS }
 }
 
-/// The start of the page that holds the index which was typed, and that index. One past the end is
-/// the last, and a negative one counts from the end.
-pub(super) fn page_with(buffer: &Buffer, typed: &str) -> Option<(u64, u64)> {
+/// The index of an element, and perhaps one of its components.
+pub(super) type Marked<'a> = (u64, Option<&'a str>);
+
+/// One past the end is the last, and a negative one counts from the end.
+pub(super) fn typed_index(buffer: &Buffer, typed: &str) -> Option<u64> {
     let index: i128 = typed.trim().replace([',', '_'], "").parse().ok()?;
     let count = i128::from(buffer.count.max(1));
-    let index = (if index < 0 { count + index } else { index }).clamp(0, count - 1) as u64;
-    Some((index - index % page_size(buffer), index))
+    Some((if index < 0 { count + index } else { index }).clamp(0, count - 1) as u64)
+}
+
+/// The element that a pixel of the buffer's picture shows, from its `COLUMN,ROW`.
+pub(super) fn pixel_index(buffer: &Buffer, pixel: &str) -> Option<u64> {
+    let ((column, row), width) = (pixel.split_once(',')?, buffer.width?);
+    let step = width.max(buffer.count / width).div_ceil(PICTURE_SIDE as u64);
+    let [column, row] = [column, row].map(|it| it.parse::<u64>().ok()?.checked_mul(step));
+    Some(row?.checked_mul(width)? + column.filter(|it| *it < width)?)
+        .filter(|it| *it < buffer.count)
 }
 
 /// The preview and the table come later, into the elements with their IDs.
@@ -78,21 +90,38 @@ fn comparison(buffer: usize, name: &str, comparison: &Comparison) -> String {
     if comparison.first.is_empty() {
         return verdict;
     }
-    let action = html::action(&Action::GoTo { buffer, value: String::new() });
-    let rows = comparison.first.iter().map(|mismatch| {
-        let label = escape(format!("{name}[{}]{}", mismatch.index, mismatch.component));
-        let link =
-            format!(r#"<button class="link" value="{}" {action}>{label}</button>"#, mismatch.index);
+    let rows = comparison.first.iter().map(|Mismatch { index, component, actual, expected }| {
+        let mark = Action::Mark { buffer, index: *index, component: component.clone() };
+        let link = button("link", format!("{name}[{index}]{component}"), &mark);
+        let writer = who_wrote_this(buffer, *index, component);
         format!(
-            "<tr><th>{link}</th>{}{}</tr>",
-            tag("td", "", &mismatch.actual),
-            tag("td", "", &mismatch.expected)
+            "<tr><th>{link}</th>{}{}<td>{writer}</td></tr>",
+            tag("td", "", actual),
+            tag("td", "", expected)
         )
     });
-    verdict + &scrolling_table("numbers mismatches", "<th></th><th>is</th><th>expected</th>", rows)
+    verdict
+        + &scrolling_table(
+            "numbers mismatches",
+            "<th></th><th>is</th><th>expected</th><th></th>",
+            rows,
+        )
 }
 
-pub(super) fn table(index: usize, buffer: &Buffer, page: &Page, marked: Option<u64>) -> String {
+fn who_wrote_this(buffer: usize, index: u64, component: &str) -> String {
+    button(
+        "link",
+        "Who wrote this?",
+        &Action::FindWriter { buffer, index, component: component.to_owned() },
+    )
+}
+
+pub(super) fn table(
+    index: usize,
+    buffer: &Buffer,
+    page: &Page,
+    marked: Option<Marked<'_>>,
+) -> String {
     let is_scalar = page.columns == [""];
     let in_a_row = if is_scalar { SCALARS_IN_A_ROW.min(buffer.count.max(1)) as usize } else { 1 };
     let head: String = match is_scalar {
@@ -102,14 +131,37 @@ pub(super) fn table(index: usize, buffer: &Buffer, page: &Page, marked: Option<u
     let rows = page.rows.chunks(in_a_row).zip((page.start..).step_by(in_a_row)).map(
         |(elements, first)| {
             let cells = elements.iter().zip(first..).flat_map(|(numbers, element)| {
-                numbers.iter().map(move |number| {
-                    tag("td", if marked == Some(element) { "marked" } else { "" }, number)
+                numbers.iter().zip(&page.columns).map(move |(number, component)| {
+                    let is_marked = marked
+                        .is_some_and(|it| it.0 == element && it.1.is_none_or(|it| it == component));
+                    let mark = Action::Mark {
+                        buffer: index,
+                        index: element,
+                        component: component.clone(),
+                    };
+                    format!(
+                        "<td>{}</td>",
+                        button(if is_marked { "cell marked" } else { "cell" }, number, &mark)
+                    )
                 })
             });
             format!("<tr><th>{first}</th>{}</tr>", cells.collect::<String>())
         },
     );
-    scrolling_table("numbers elements", &format!("<th></th>{head}"), rows)
+    let chosen = marked.map_or(String::new(), |(element, component)| {
+        let component = component.unwrap_or_default();
+        let place = buffer
+            .width
+            .map_or(String::new(), |it| format!(", at ({}, {})", element % it, element / it));
+        let writer =
+            if buffer.writable { who_wrote_this(index, element, component) } else { String::new() };
+        format!(
+            r#"<p class="chosen">{} {writer}</p>"#,
+            escape(format!("{}[{element}]{component}{place}", buffer.name))
+        )
+    });
+    chosen
+        + &scrolling_table("numbers elements", &format!("<th></th>{head}"), rows)
         + &pager(index, buffer, page.start)
 }
 
@@ -137,20 +189,14 @@ fn pager(index: usize, buffer: &Buffer, now: u64) -> String {
     format!("<nav>{}{input}</nav>", buttons.concat())
 }
 
-fn scrolling_table(class: &str, head: &str, rows: impl Iterator<Item = String>) -> String {
-    let rows: String = rows.collect();
-    format!(
-        r#"<div class="scroll"><table class="{class}"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div>"#
-    )
-}
-
-pub(super) fn preview(buffer: &Buffer, preview: &Preview) -> String {
+pub(super) fn preview(index: usize, buffer: &Buffer, preview: &Preview) -> String {
     match preview {
         Preview::Picture(png) => {
             format!(
-                r#"<img alt="A picture of {}" src="data:image/png;base64,{}">"#,
+                r#"<img alt="A picture of {}" src="data:image/png;base64,{}" {}>"#,
                 escape(&buffer.name),
-                escape(png)
+                escape(png),
+                html::action(&Action::MarkPixel { buffer: index, value: String::new() })
             )
         }
         Preview::Plot(series) => plot(buffer, series).unwrap_or_default(),

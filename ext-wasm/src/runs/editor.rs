@@ -4,19 +4,18 @@ use std::cell::{Cell, RefCell};
 
 use protocol::Request as _;
 use protocol::runs::{
-    BufferId, DraftRun, Entry, KeepParams, KeepVariant, ListRuns, ManifestEdit, Mode, PageParams,
-    ReadPage, ReadPreview, Release, ReleaseParams, Run, RunParams, RunResult, Selection,
+    BufferId, Entry, KeepParams, KeepVariant, Mode, PageParams, ReadPage, ReadPreview, Release,
+    ReleaseParams, Run, RunParams, RunResult,
 };
-use serde_json::Value;
 use wasm_bindgen::prelude::*;
 
-use super::{Action, Notice, Screen, State, buffer, report};
+use super::{Action, Notice, Screen, State, buffer, choice, report};
 use crate::extension::Extension;
 use crate::panel::editor::{Panel, open_location};
 use crate::panel::html;
 use crate::vscode::js::{self, Error, Result};
 use crate::vscode::types::{Cancellation, Uri};
-use crate::vscode::{node, window, workspace};
+use crate::vscode::{commands, node};
 
 struct Runs {
     extension: &'static Extension,
@@ -26,8 +25,6 @@ struct Runs {
     /// Counts the runs. One that was superseded shows nothing.
     generation: Cell<u32>,
     cancellation: RefCell<Option<Cancellation>>,
-    /// Whether a command is finding or drafting its entry. The second click of a double click comes then.
-    is_choosing: Cell<bool>,
 }
 
 pub(crate) fn activate(extension: &'static Extension) {
@@ -37,7 +34,6 @@ pub(crate) fn activate(extension: &'static Extension) {
         screen: RefCell::default(),
         generation: Cell::default(),
         cancellation: RefCell::default(),
-        is_choosing: Cell::default(),
     }));
     for mode in Mode::ALL {
         extension.command(mode.command(), move |argument| runs.command(mode, argument));
@@ -46,64 +42,19 @@ pub(crate) fn activate(extension: &'static Extension) {
 }
 
 impl Runs {
-    /// A code lens gives a [`Selection`], and a recording an [`Entry`]. With neither it is the active file's, or else the last run.
+    /// A code lens gives a `Selection`, and a recording an [`Entry`]. With neither it is the active file's, or else the last run.
     async fn command(&'static self, mode: Mode, argument: JsValue) -> Result<()> {
-        if !workspace::is_trusted() {
-            return Err(Error::new("Kernels are not run until you trust the workspace."));
-        }
+        choice::require_trust()?;
         if let Ok(entry) = js::from_js(argument.clone()) {
             return self.start(entry, mode, None).await;
         }
-        let active = window::active_editor().map(|it| it.document()).filter(|document| {
-            let language = host::Language::from_id(&document.language_id());
-            let has_strings = || {
-                language.is_some_and(|language| {
-                    !host::scan(&document.whole_text(), language).kernels.is_empty()
-                })
-            };
-            crate::documents::is_kernel(document)
-                || node::basename(&document.uri().path()) == "opencl.json"
-                || has_strings()
-        });
-        let active = active.map(|it| Selection { uri: it.uri().text(), kernel: None });
-        let Some(selection) = js::from_js(argument).ok().or(active) else {
+        let Some(selection) = js::from_js(argument).ok().or_else(choice::of_active_file) else {
             let last = self.screen().ok_or_else(|| Error::new("Open a kernel to run it."))?;
             return self.start(last.entry, mode, None).await;
         };
-
-        if self.is_choosing.replace(true) {
-            return Ok(());
-        }
-        let chosen = self.choose(mode, selection).await;
-        self.is_choosing.set(false);
-        match chosen? {
-            Some((entry, notice)) => self.start(entry, mode, notice).await,
+        match choice::choose(self.extension, mode.title(), selection).await? {
+            Some(it) => self.start(it.entry, mode, it.is_drafted.then_some(Notice::Added)).await,
             None => Ok(()),
-        }
-    }
-
-    /// The selection's entry, which is drafted if there is none. `None` if the user picks nothing.
-    async fn choose(
-        &self,
-        mode: Mode,
-        selection: Selection,
-    ) -> Result<Option<(Entry, Option<Notice>)>> {
-        let server = &self.extension.server;
-        let list = server.request::<ListRuns>(&selection).await?;
-        let items: Vec<Value> = list.runs.iter().map(super::pick_item).collect();
-        let picked = match items.len() {
-            0 => return Err(Error::new("This file has no kernel and no run.")),
-            1 => Some(0),
-            _ => window::pick(mode.title(), &items).await,
-        };
-        let Some(picked) = picked.map(|it| list.runs[it].clone()) else { return Ok(None) };
-        match picked.name {
-            Some(name) => Ok(Some((Entry { manifest: list.manifest, name }, None))),
-            None => {
-                let selection = Selection { kernel: Some(picked.kernel), ..selection };
-                let entry = self.apply(server.request::<DraftRun>(&selection).await?).await?;
-                Ok(Some((entry, Some(Notice::Added))))
-            }
         }
     }
 
@@ -151,7 +102,11 @@ impl Runs {
                     return Ok(());
                 };
                 let params = KeepParams { entry: screen.entry.clone(), setup: best.setup.clone() };
-                self.apply(self.extension.server.request::<KeepVariant>(&params).await?).await?;
+                choice::apply(
+                    self.extension,
+                    self.extension.server.request::<KeepVariant>(&params).await?,
+                )
+                .await?;
                 if self.is_shown(&screen) {
                     self.show(Screen { notice: Some(Notice::Kept), ..screen });
                 }
@@ -164,11 +119,35 @@ impl Runs {
                 self.show_page(&screen, buffer, start, None).await?
             }
             (Action::GoTo { buffer, value }, Some(result)) => {
-                let found =
-                    result.report.buffers.get(*buffer).and_then(|it| buffer::page_with(it, value));
-                if let Some((start, index)) = found {
-                    self.show_page(&screen, *buffer, start, Some(index)).await?;
-                }
+                let index = result
+                    .report
+                    .buffers
+                    .get(*buffer)
+                    .and_then(|it| buffer::typed_index(it, value));
+                self.mark(&screen, *buffer, index.map(|it| (it, None))).await?
+            }
+            (Action::MarkPixel { buffer, value }, Some(result)) => {
+                let index = result
+                    .report
+                    .buffers
+                    .get(*buffer)
+                    .and_then(|it| buffer::pixel_index(it, value));
+                self.mark(&screen, *buffer, index.map(|it| (it, None))).await?
+            }
+            (Action::Mark { buffer, index, component }, _) => {
+                self.mark(&screen, *buffer, Some((*index, Some(component)))).await?
+            }
+            (
+                Action::Debug | Action::DebugProblem { .. } | Action::FindWriter { .. },
+                Some(result),
+            ) => {
+                let cwd = node::dirname(&Uri::parse(&screen.entry.manifest)?.fs_path());
+                let Some(arguments) = super::session(&result.report, &cwd, action) else {
+                    return Ok(());
+                };
+                // VS Code shows the paused line in the active group, which must not be the panel's.
+                commands::execute("workbench.action.focusFirstEditorGroup", &[]).await?;
+                commands::execute(protocol::debug::COMMAND, &[js::to_js(&arguments)]).await?;
             }
         }
         Ok(())
@@ -197,11 +176,23 @@ impl Runs {
             if self.is_shown(screen) {
                 self.panel.post(
                     &buffer::preview_id(index),
-                    &buffer::preview(&report.buffers[index], &preview),
+                    &buffer::preview(index, &report.buffers[index], &preview),
                 );
             }
         }
         Ok(())
+    }
+
+    /// Shows the page with an element.
+    async fn mark(
+        &self,
+        screen: &Screen,
+        buffer: usize,
+        marked: Option<buffer::Marked<'_>>,
+    ) -> Result<()> {
+        let shown = screen.result().and_then(|it| it.report.buffers.get(buffer));
+        let Some((shown, (index, _))) = shown.zip(marked) else { return Ok(()) };
+        self.show_page(screen, buffer, index - index % buffer::page_size(shown), marked).await
     }
 
     async fn show_page(
@@ -209,7 +200,7 @@ impl Runs {
         screen: &Screen,
         index: usize,
         start: u64,
-        marked: Option<u64>,
+        marked: Option<buffer::Marked<'_>>,
     ) -> Result<()> {
         let Some(RunResult { id, report }) = screen.result() else { return Ok(()) };
         let Some(shown) = report.buffers.get(index) else { return Ok(()) };
@@ -220,17 +211,6 @@ impl Runs {
             self.panel.post(&buffer::table_id(index), &buffer::table(index, shown, &page, marked));
         }
         Ok(())
-    }
-
-    /// Makes the edit in the editor, where it can be undone, and saves the file.
-    async fn apply(&self, ManifestEdit { entry, edit }: ManifestEdit) -> Result<Entry> {
-        let edit = self.extension.server.client().await?.workspace_edit(&edit).await?;
-        if !workspace::apply_and_save(&edit, &Uri::parse(&entry.manifest)?).await? {
-            return Err(Error::new(
-                "opencl.json could not be changed. Check that it can be saved, and try again.",
-            ));
-        }
-        Ok(entry)
     }
 
     fn reveal(&'static self, name: &str) {

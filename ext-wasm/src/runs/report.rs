@@ -1,5 +1,6 @@
 //! The panel's HTML, but for the buffers.
 
+use protocol::debug::LaunchArguments;
 use protocol::runs::{Mode, Report, Severity, Step, Trial, Variant, VariantState, text};
 
 use super::{Action, Notice, Screen, State, buffer, buffer_order};
@@ -16,7 +17,9 @@ pub(super) fn render(screen: &Screen) -> String {
     let (controls, body) = match &screen.state {
         State::Busy => (button("primary", "Stop", &Action::Stop), busy()),
         State::Done(result) => {
-            (Mode::ALL.map(start).concat(), report(&result.report, screen.notice))
+            let mut controls = Vec::from(Mode::ALL.map(start));
+            controls.insert(1, button("", "Debug", &Action::Debug));
+            (controls.concat(), report(&result.report, screen.notice))
         }
         State::Refused(reason) => {
             (Mode::ALL.map(start).concat(), message("p", "summary error", reason))
@@ -78,6 +81,12 @@ fn problems(report: &Report) -> String {
             link(&problem.location, None),
             message("span", class, &problem.message)
         );
+        if LaunchArguments::of_problem(&report.name, "", problem).is_some() {
+            items += &format!(
+                " {}",
+                button("link", "Debug this", &Action::DebugProblem { problem: index })
+            );
+        }
         for (number, note) in problem.notes.iter().enumerate() {
             items += &format!(
                 "<br>{} {}",

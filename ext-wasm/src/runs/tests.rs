@@ -31,9 +31,9 @@ fn no_text_of_a_report_becomes_markup() {
     let plot =
         Preview::Plot(vec![Series { name: x.to_owned(), points: vec![Some([0.0, 1.0]); 2] }]);
     for html in [
-        buffer::table(0, &report.buffers[0], &page, None),
-        buffer::preview(&report.buffers[0], &plot),
-        buffer::preview(&report.buffers[0], &Preview::Picture(x.to_owned())),
+        buffer::table(0, &report.buffers[0], &page, Some((0, Some(x)))),
+        buffer::preview(0, &report.buffers[0], &plot),
+        buffer::preview(0, &report.buffers[0], &Preview::Picture(x.to_owned())),
         crate::panel::html::progress(x, None),
         screen(State::Refused(x.to_owned())),
         screen(State::Done(Box::new(RunResult { id: 1, report: report.clone() }))),
@@ -46,18 +46,26 @@ fn no_text_of_a_report_becomes_markup() {
 }
 
 #[test]
-fn a_typed_index_finds_its_page() {
-    let page = |typed| buffer::page_with(&floats(100_000_000), typed);
-    assert_eq!(page(" 1,234 "), Some((1200, 1234)));
-    assert_eq!(page("-1"), Some((99_999_950, 99_999_999)));
-    assert_eq!(page("999999999999999999999"), page("-1"));
-    assert_eq!(page("many"), None);
+fn a_typed_index_stays_in_its_buffer() {
+    let index = |typed| buffer::typed_index(&floats(100_000_000), typed);
+    assert_eq!(index(" 1,234 "), Some(1234));
+    assert_eq!(index("-1"), Some(99_999_999));
+    assert_eq!(index("999999999999999999999"), index("-1"));
+    assert_eq!(index("many"), None);
+}
+
+#[test]
+fn a_pixel_of_a_reduced_picture_is_the_element_that_it_shows() {
+    let side = 3 * protocol::runs::PICTURE_SIDE as u64;
+    let index =
+        |pixel| buffer::pixel_index(&Buffer { width: Some(side), ..floats(side * 9) }, pixel);
+    assert_eq!([index("1,2"), index("1,3"), index("-1,0")], [Some(6 * side + 3), None, None]);
 }
 
 #[test]
 fn a_plot_has_a_gap_where_no_number_is_finite() {
     let plot = |points: Vec<_>| {
-        buffer::preview(&floats(4), &Preview::Plot(vec![Series { name: String::new(), points }]))
+        buffer::preview(0, &floats(4), &Preview::Plot(vec![Series { name: String::new(), points }]))
     };
     let html = plot(vec![Some([0.0, 1.0]), Some([2.0, 2.0]), None, Some([4.0, 4.0])]);
     assert!(html.contains(r#"d="M0 75.0L1 50.0L1 50.0L0 100.0ZM3 0.0L3 0.0Z""#), "{html}");

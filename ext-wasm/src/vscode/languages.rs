@@ -3,7 +3,7 @@
 use wasm_bindgen::prelude::*;
 
 use super::js;
-use super::types::{MarkdownString, TextDocument};
+use super::types::{MarkdownString, TextDocument, TextEditor};
 
 #[wasm_bindgen(module = "vscode")]
 extern "C" {
@@ -34,6 +34,8 @@ extern "C" {
 extern "C" {
     #[wasm_bindgen(method, js_name = getText)]
     pub(crate) fn whole_text(this: &TextDocument) -> String;
+    #[wasm_bindgen(method, js_name = getText)]
+    fn text_in(this: &TextDocument, range: &JsValue) -> String;
     #[wasm_bindgen(method, catch, js_name = lineAt)]
     fn line_at(this: &TextDocument, line: u32) -> Result<JsValue, JsValue>;
 
@@ -52,6 +54,12 @@ extern "C" {
     fn register_document_formatter(selector: &str, provider: &JsValue) -> JsValue;
     #[wasm_bindgen(js_name = registerDocumentRangeFormattingEditProvider)]
     fn register_range_formatter(selector: &str, provider: &JsValue) -> JsValue;
+}
+
+impl TextEditor {
+    pub(crate) fn selected_text(&self) -> String {
+        self.document().text_in(&js::get(self, "selection"))
+    }
 }
 
 impl TextDocument {

@@ -7,6 +7,7 @@
 pub(crate) mod changes;
 pub(crate) mod commands;
 pub(crate) mod context;
+pub(crate) mod debug;
 pub(crate) mod decorations;
 pub(crate) mod env;
 pub(crate) mod fetch;

@@ -25,6 +25,8 @@ extern "C" {
     pub(crate) type WorkspaceFolder;
     #[wasm_bindgen(method, getter)]
     pub(crate) fn uri(this: &WorkspaceFolder) -> Uri;
+    #[wasm_bindgen(method, getter)]
+    pub(crate) fn name(this: &WorkspaceFolder) -> String;
 
     pub(crate) type ConfigurationChange;
     /// Whether the setting, or one in the section, has changed.

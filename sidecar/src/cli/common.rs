@@ -8,17 +8,14 @@ use std::{
 };
 
 use anyhow::{Context, anyhow, bail, ensure};
-use driver::{Catalog, Limits, devices::Target};
+use driver::{Catalog, devices::Target};
 use project::{Files, Folder, Project, SourceFile};
 use protocol::{
     devices::{SIMULATOR_ID, SIMULATOR_NAME},
     runs::Location,
-    settings::Settings,
 };
 use serde::Serialize;
 use workspace::Snapshot;
-
-use crate::runtime;
 
 /// As with `make`, running a command in a project is the user's own decision.
 const TRUST: base::Trust = base::Trust::Trusted;
@@ -43,15 +40,9 @@ impl BuildOptions {
 /// The current folder is the workspace folder.
 pub(super) fn snapshot(options: Vec<String>) -> anyhow::Result<Snapshot> {
     let path = env::current_dir().context("the current folder is gone")?;
-    let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let folders = vec![Folder { name, path, options: None }];
+    let folders = vec![Folder::at(path)];
     let project = Project { folders, options, trust: TRUST, ..Project::default() };
     Ok(Snapshot::new(Files::new(disk::Disk), project))
-}
-
-/// A build for a run or a recording is waited for longer than one for a keystroke.
-pub(super) fn patient_limits() -> Limits {
-    runtime::limits(&Settings { build_timeout: 120.0, ..Settings::default() })
 }
 
 /// A path as it is shown from a folder.

@@ -57,7 +57,7 @@ pub(super) fn record(arguments: Arguments) -> anyhow::Result<Exit> {
 
     let runtime = runtime::start(1)?;
     let summary = runtime::block_on_large_stack(&runtime, move || {
-        recorder.finish(status, common::patient_limits())
+        recorder.finish(status, runtime::patient_limits())
     })??
     .summary;
     // Standard output is the program's alone. A terminal that was closed must not cost the exit status.

@@ -66,7 +66,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
         (arguments.compare, Mode::Compare),
     ];
     let mode = flags.into_iter().find(|it| it.0).map_or(Mode::Run, |it| it.1);
-    let build_limits = common::patient_limits();
+    let build_limits = runtime::patient_limits();
     let picked_id = arguments.device.device_id;
     let catalog = match picked_id {
         SIMULATOR_ID if mode != Mode::Compare => driver::Catalog::default(),

@@ -33,3 +33,12 @@ pub(super) fn range(file: &SourceFile, range: lsp::Range) -> Range<usize> {
     let (start, end) = (offset(file, range.start), offset(file, range.end));
     start.min(end)..start.max(end)
 }
+
+/// The build options that the settings give to one workspace folder, if they give it its own.
+pub(crate) fn options_of_folder(
+    settings: &protocol::settings::Settings,
+    folder: &Path,
+) -> Option<Vec<String>> {
+    let own = settings.folders.iter().find(|it| path(&it.uri).as_deref() == Some(folder));
+    own.map(|it| it.build_options.clone())
+}

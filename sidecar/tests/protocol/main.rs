@@ -4,6 +4,10 @@
 mod check;
 mod compile;
 mod cpp;
+mod debug_launch;
+mod debug_motion;
+mod debug_session;
+mod debug_values;
 mod devices;
 mod diagnostics;
 mod editing;

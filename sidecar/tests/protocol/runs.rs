@@ -45,7 +45,7 @@ fn lenses_stand_above_each_kernel_and_gain_the_devices_figures() {
     editor.open("k.cl", source);
     editor.wait(|it| it["method"] == "workspace/codeLens/refresh");
     let titles = lens_titles(&mut editor);
-    assert_eq!(titles[..3], ["1 Run", "1 Tune", "1 Sanitize"]);
+    assert_eq!(titles[..4], ["1 Run", "1 Debug", "1 Tune", "1 Sanitize"]);
     assert_says(&titles[3], "1 work-group ≤ ");
     assert_says(&titles[3], "local 1 KiB");
     editor.replace("k.cl", &format!("\n{source} oops"));

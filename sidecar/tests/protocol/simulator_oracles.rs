@@ -13,11 +13,11 @@ use crate::{
 const INTEGERS: [&str; 8] = ["char", "uchar", "short", "ushort", "int", "uint", "long", "ulong"];
 
 /// `SEEDS=1000 cargo test random_kernels` tries more.
-fn seeds(usual: u64) -> std::ops::Range<u64> {
+pub(crate) fn seeds(usual: u64) -> std::ops::Range<u64> {
     0..std::env::var("SEEDS").map_or(usual, |it| it.parse().unwrap())
 }
 
-fn random_project(source: &str) -> Machine {
+pub(crate) fn random_project(source: &str) -> Machine {
     let args = json!({ "in": { "count": INPUTS, "fill": "random", "max": u32::MAX }, "out": {} });
     project(source, json!({ "global": [2 * GROUP_SIZE], "local": [GROUP_SIZE], "args": args }))
 }

@@ -20,7 +20,7 @@ pub(super) struct Builder {
 
 impl Builder {
     pub(super) fn new(name: &str, range: TokenRange) -> Builder {
-        let (parameters, result, locals, blocks, has_backward_goto) = Default::default();
+        let (parameters, result, locals, blocks, has_backward_goto, bindings) = Default::default();
         let function = Function {
             name: name.to_owned(),
             name_range: range,
@@ -29,6 +29,7 @@ impl Builder {
             locals,
             blocks,
             has_backward_goto,
+            bindings,
         };
         let (order, is_begun) = Default::default();
         let mut builder =
@@ -112,7 +113,9 @@ impl Builder {
 
     /// Drops the blocks that cannot be reached, and numbers the others.
     pub(super) fn finish(mut self) -> Function {
-        self.begin(self.exit);
+        if !self.is_begun(self.exit) {
+            self.begin(self.exit);
+        }
         let mut is_reached = vec![false; self.is_begun.len()];
         let mut pending = vec![self.order[0], self.exit];
         while let Some(block) = pending.pop() {

@@ -14,7 +14,7 @@ use super::{
     layouts::value_type,
     place::{address, variable_address},
 };
-use crate::{InstructionKind, Layout, Operand, Type, Variable, VariableId};
+use crate::{InstructionKind, Layout, Operand, Statement, Type, Variable, VariableId};
 
 /// No device has this much for one variable.
 const MAX_VARIABLE_SIZE: u64 = 1 << 30;
@@ -53,11 +53,26 @@ impl<'a> Lowerer<'a, '_> {
             }
         }
         self.code.range = self.tree[root].range.last.into();
+        self.code.function.blocks[self.code.exit.index()].range = self.code.range;
+        // A kernel's `return` leads to its closing brace, where the results can be seen before the work-item ends.
+        if function.is_kernel {
+            self.code.begin(self.code.exit);
+        }
+        self.mark(Statement::ClosingBrace, self.code.range);
     }
 
     fn may_skip_declarations(&self, root: StmtId) -> bool {
+        let StmtKind::Block(items) = self.tree[root].kind else { return false };
         self.tree.walk(Node::Stmt(root)).any(|node| {
-            matches!(node, Node::Stmt(it) if matches!(self.tree[it].kind, StmtKind::Goto(_) | StmtKind::Switch { .. }))
+            let Node::Stmt(id) = node else { return false };
+            match self.tree[id].kind {
+                StmtKind::Goto(_) | StmtKind::Switch { .. } => true,
+                // Only a debugger looks at the variables of a work-item that has returned.
+                StmtKind::Return(_) => {
+                    self.unit.program.is_for_debugging && self.tree[items].last() != Some(&id)
+                }
+                _ => false,
+            }
         })
     }
 
@@ -109,6 +124,13 @@ impl<'a> Lowerer<'a, '_> {
         };
         self.code.emit(None, copy);
         Ok(())
+    }
+
+    /// Whether a declaration gives a variable its value each time that it is reached.
+    pub(super) fn initializes(&self, id: DeclId) -> bool {
+        let declarators = self.tree[self.tree[id].declarators].iter();
+        let initialized = declarators.filter(|it| it.initializer.is_some());
+        initialized.filter_map(|it| self.model.resolve(it.name?)).any(|it| !self.is_lasting(it))
     }
 
     pub(super) fn declaration(&mut self, id: DeclId) {

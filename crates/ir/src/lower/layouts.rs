@@ -10,7 +10,7 @@ use super::{Lowerer, Result, Unit, Unsupported};
 use crate::{Field, Layout, LayoutKind, Type};
 
 /// `None` for a type whose values are no operands.
-pub(super) fn value_type(model: &Model, ty: sema::Type) -> Option<Type> {
+pub fn value_type(model: &Model, ty: sema::Type) -> Option<Type> {
     Some(match model.kind(ty) {
         TypeKind::Scalar(it) | TypeKind::Enum(_, it) | TypeKind::Atomic(it) => Type::of(it),
         TypeKind::Vector(scalar, width) => Type::vector(scalar, width),

@@ -36,6 +36,19 @@ impl From<Home> for Place {
     }
 }
 
+impl Place {
+    /// `None` unless it is some adjacent bytes of memory. `ty` is its type, if that is no array or struct.
+    pub(super) fn address(&self, ty: Option<Type>) -> Option<Address> {
+        match (self.home, &self.components) {
+            (Home::Memory(address), None) => Some(address),
+            (Home::Memory(address), Some(components)) if is_contiguous(components) => {
+                Some(moved(address, u64::from(components[0]) * ty?.scalar.size() as u64))
+            }
+            _ => None,
+        }
+    }
+}
+
 pub(super) fn address(pointer: Operand, alignment: u64) -> Address {
     Address { pointer, offset: 0, alignment, is_volatile: false }
 }
@@ -122,9 +135,10 @@ impl Lowerer<'_, '_> {
     pub(super) fn address_of(&mut self, expr: ExprId, usage: Use) -> Result<Address> {
         match self.place(expr, usage)?.home {
             Home::Memory(address) => Ok(address),
-            Home::Local(_) => {
-                Err(self.unsupported(format!("the address of `{}`", self.text(expr))))
-            }
+            Home::Local(_) => Err(self.unsupported(format!(
+                "the address of `{}`, which is not in memory",
+                self.text(expr)
+            ))),
         }
     }
 

@@ -10,7 +10,7 @@ use syntax::{
 };
 
 use super::{Lowerer, Result, Switch, constant, place::address};
-use crate::{BlockId, Case, InstructionKind, Operand, Terminator, Type};
+use crate::{BlockId, Case, InstructionKind, Operand, Statement, Terminator, TokenRange, Type};
 
 impl Lowerer<'_, '_> {
     pub(super) fn statement(&mut self, id: StmtId) {
@@ -21,7 +21,25 @@ impl Lowerer<'_, '_> {
         }
     }
 
+    /// The tokens that a debugger shows when it stops before the statement. `None` if nothing runs there.
+    fn head(&self, id: StmtId) -> Option<TokenRange> {
+        let range = self.tree[id].range;
+        match self.tree[id].kind {
+            StmtKind::Declaration(declaration) => self.initializes(declaration).then_some(range),
+            StmtKind::If { condition: last, .. } | StmtKind::Switch { value: last, .. } => {
+                Some(TokenRange { last: self.tree[last].range.last.next(), ..range })
+            }
+            StmtKind::Expr(_)
+            | StmtKind::Goto(_)
+            | StmtKind::Break
+            | StmtKind::Continue
+            | StmtKind::Return(_) => Some(range),
+            _ => None,
+        }
+    }
+
     fn statement_by_kind(&mut self, id: StmtId) -> Result<()> {
+        self.head(id).into_iter().for_each(|it| self.mark(Statement::Plain, it));
         match self.tree[id].kind {
             StmtKind::Empty | StmtKind::Goto(None) => {}
             StmtKind::Expr(expr) => self.effect(expr),
@@ -88,8 +106,12 @@ impl Lowerer<'_, '_> {
         let [head, start, latch, again, end] = [(); 5].map(|()| self.code.new_block());
         self.code.begin(head);
         if let Some(condition) = before {
+            self.mark(Statement::LoopCondition, self.tree[condition].range);
             self.branch(condition, start, end);
             self.code.begin(start);
+        } else if after.is_none() {
+            // Even `for (;;);` can be paused.
+            self.mark(Statement::LoopCondition, self.code.range);
         }
         self.break_targets.push(end);
         self.continue_targets.push(latch);
@@ -97,8 +119,12 @@ impl Lowerer<'_, '_> {
         self.continue_targets.pop();
         self.break_targets.pop();
         self.code.begin(latch);
-        step.into_iter().for_each(|it| self.effect(it));
+        if let Some(step) = step {
+            self.mark(Statement::LoopStep, self.tree[step].range);
+            self.effect(step);
+        }
         if let Some(condition) = after {
+            self.mark(Statement::LoopCondition, self.tree[condition].range);
             self.branch(condition, again, end);
             self.code.begin(again);
         }

@@ -252,6 +252,20 @@ pub struct Problem {
     pub message: String,
     pub location: Location,
     pub notes: Vec<Note>,
+    /// For a finding of the simulator, who made the mistake first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub culprit: Option<Culprit>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Culprit {
+    /// Another than the report's, if the mistake is in a run whose output is expected.
+    pub run: String,
+    /// Which of the run's launches, from 1.
+    pub launch: usize,
+    /// Its global ids.
+    pub work_item: Vec<u64>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -28,6 +28,14 @@ impl Memory {
         self.expected.as_ref().map(compare).transpose().map_err(entry.no_room())
     }
 
+    /// The first byte of a component of an element, and its name: `bodies[3].mass`.
+    pub(crate) fn locate(&self, index: u64, component: &str) -> (usize, String) {
+        let element = &self.initial.element;
+        let inside =
+            element.lanes().iter().find(|it| it.path == component).map_or(0, |it| it.offset);
+        (index as usize * element.size() + inside, format!("{}[{index}]{component}", self.name))
+    }
+
     /// Widens the tolerance of what a device has computed, for the simulator. OpenCL lets maths functions and filters
     /// differ in their last digits, which can move a pixel's channel by one step.
     pub(super) fn allow_other_rounding(&mut self) {

@@ -109,13 +109,21 @@ impl Crew {
                 || outcome.is_stale(memory))
         };
         let was_guessed = guess.is_some();
+        // The time of a guess that was cut short counts too, or a stuck group would not look it.
+        let lost = guess
+            .as_ref()
+            .filter(|it| it.0.ending == Ending::Interrupted)
+            .map_or(Duration::ZERO, |it| it.1);
         let confirmed = guess.filter(holds).unwrap_or_else(|| {
             if was_guessed && self.alone == 0 {
                 self.backoff = self.backoff.saturating_mul(2);
                 self.alone = self.backoff.saturating_mul(self.batch_size() as u64);
             }
             let start = Instant::now();
-            (self.machines[0].run(launch, memory, group, &mut |work| pace(work)), start.elapsed())
+            (
+                self.machines[0].run(launch, memory, group, &mut |work| pace(work)),
+                lost + start.elapsed(),
+            )
         });
         (self.work, self.bytes) =
             (self.work.max(confirmed.0.work), self.bytes.max(confirmed.0.size()));

@@ -1,6 +1,6 @@
 //! From what the simulator has found to diagnostics in the user's files.
 
-use base::{Check, Code};
+use base::{Check, Code, Culprit};
 use project::{Diagnostic, Note};
 use protocol::runs::{Report, text};
 use simulator::{Contents, Watch, Witness};
@@ -27,6 +27,7 @@ impl Simulation<'_> {
             let diagnostic = Diagnostic {
                 code: Code::Simulator(finding.check),
                 notes: notes.collect(),
+                culprit: finding.culprit.and_then(|it| self.culprit(*step, it)),
                 ..Diagnostic::new(
                     finding.check.severity(),
                     kernel.place(finding.range),
@@ -61,6 +62,29 @@ impl Simulation<'_> {
             diagnostic
         };
         counted.into_iter().map(with_count).collect()
+    }
+
+    /// `None` while another kernel stands in for the entry's, as the debugger cannot run that.
+    fn culprit(&self, step: usize, culprit: simulator::Culprit) -> Option<Box<Culprit>> {
+        let (entry, range) = (self.job.entry, &self.ranges[step]);
+        self.job.replaced_parameters.is_none().then(|| {
+            Box::new(Culprit {
+                folder: entry.manifest.file.directory().to_owned(),
+                run: entry.run().name.clone(),
+                launch: culprit.launch as usize,
+                work_item: range.global_id(culprit.group, culprit.lane)[..range.dimensions]
+                    .to_vec(),
+            })
+        })
+    }
+
+    /// For each step, the groups that may well write an element of one of the plan's memories.
+    pub(crate) fn likely_writers(&self, buffer: usize, index: u64) -> Vec<Vec<u64>> {
+        let initial = &self.plan.memories[buffer].initial;
+        self.ranges
+            .iter()
+            .map(|it| likely_writers(it, index, initial.count() as u64, initial.width))
+            .collect()
     }
 
     /// Adds the other place to each race between groups, from a second pass that watches for it.
@@ -98,22 +122,14 @@ impl Simulation<'_> {
         let (mut watches, mut names, mut favourites) =
             (Vec::new(), Vec::new(), vec![Vec::new(); self.ranges.len()]);
         for (buffer, mismatch) in mismatches {
-            let memory = &self.plan.memories[buffer];
-            let (element, count) = (&memory.initial.element, memory.initial.count() as u64);
-            let inside = element
-                .lanes()
-                .iter()
-                .find(|it| it.path == mismatch.component)
-                .map_or(0, |it| it.offset);
-            watches.push(Watch {
-                launch: 0,
-                buffer,
-                byte: mismatch.index as usize * element.size() + inside,
-                is_write: true,
-            });
-            names.push(format!("{}[{}]{}", memory.name, mismatch.index, mismatch.component));
-            for (range, groups) in self.ranges.iter().zip(&mut favourites) {
-                groups.extend(likely_writers(range, mismatch.index, count, memory.initial.width));
+            let (byte, name) =
+                self.plan.memories[buffer].locate(mismatch.index, &mismatch.component);
+            watches.push(Watch { launch: 0, buffer, byte, is_write: true });
+            names.push(name);
+            for (groups, likely) in
+                favourites.iter_mut().zip(self.likely_writers(buffer, mismatch.index))
+            {
+                groups.extend(likely);
             }
         }
         if watches.is_empty() {

@@ -5,17 +5,20 @@ use std::sync::Arc;
 use base::{Check, Code};
 use ir::TokenRange;
 use project::{Diagnostic, FileRange};
-use simulator::{Module, Refusal};
+use sema::Analysis;
+use simulator::{Launch, Module, Refusal};
 use workspace::{
     Unit,
     signature::{kernel_names, kernels},
 };
 
-use crate::{Cause, Failure, Step};
+use crate::{Cause, Failure, Job};
 
 #[derive(Clone)]
 pub(crate) struct Kernel {
     unit: Unit,
+    /// What the module was lowered from.
+    analysis: Analysis,
     pub(crate) module: Arc<Module>,
     /// Among the module's kernels.
     pub(crate) index: usize,
@@ -23,7 +26,8 @@ pub(crate) struct Kernel {
 
 impl Kernel {
     /// Steps with the same program share a module, and so its program-scope variables.
-    pub(super) fn compile_all(steps: &[Step<'_>], units: &[Unit]) -> Result<Vec<Kernel>, Failure> {
+    pub(super) fn compile_all(job: &Job<'_>, units: &[Unit]) -> Result<Vec<Kernel>, Failure> {
+        let steps = &job.steps;
         let hashes = Vec::from_iter(units.iter().map(Unit::token_hash));
         let mut compiled: Vec<Option<Kernel>> = vec![None; steps.len()];
         for (first, unit) in units.iter().enumerate() {
@@ -35,12 +39,13 @@ impl Kernel {
                     && units[*it].analysis.options() == unit.analysis.options()
             }));
             let names = Vec::from_iter(sharing.iter().map(|it| steps[*it].kernel));
-            let kernels = Kernel::compile(unit, &names).map_err(|error| match error {
-                NotCompiled::Missing(index) => {
-                    steps[sharing[index]].missing_kernel(kernel_names(unit)).into()
-                }
-                NotCompiled::Failed(failure) => failure,
-            })?;
+            let kernels =
+                Kernel::compile(unit, &names, job.is_debugged).map_err(|error| match error {
+                    NotCompiled::Missing(index) => {
+                        steps[sharing[index]].missing_kernel(kernel_names(unit)).into()
+                    }
+                    NotCompiled::Failed(failure) => failure,
+                })?;
             sharing
                 .into_iter()
                 .zip(kernels)
@@ -49,8 +54,17 @@ impl Kernel {
         Ok(compiled.into_iter().flatten().collect())
     }
 
-    pub(crate) fn compile(unit: &Unit, names: &[&str]) -> Result<Vec<Kernel>, NotCompiled> {
-        let model = unit.analysis.model();
+    pub(crate) fn compile(
+        unit: &Unit,
+        names: &[&str],
+        is_debugged: bool,
+    ) -> Result<Vec<Kernel>, NotCompiled> {
+        let analysis = if is_debugged {
+            unit.analysis.without_deferred_bodies()
+        } else {
+            unit.analysis.clone()
+        };
+        let model = analysis.model();
         let dialect = model.dialect();
         let what = (dialect.is_cpp.then_some("C++ for OpenCL"))
             .or((dialect.address_bits != 64).then_some("a device with 32-bit addresses"));
@@ -72,7 +86,8 @@ impl Kernel {
                 .ok_or(NotCompiled::Missing(index))
         };
         let symbols: Vec<_> = names.iter().enumerate().map(symbol).collect::<Result<_, _>>()?;
-        let program = ir::lower(&unit.analysis, &symbols);
+        let lower = if is_debugged { ir::lower_for_debugging } else { ir::lower };
+        let program = lower(&analysis, &symbols);
         if let Err(fault) = program.validate() {
             let what = format!("this program, which it reads wrongly ({fault})");
             return Err(NotCompiled::Failed(
@@ -82,6 +97,7 @@ impl Kernel {
         let module = Arc::new(Module::new(program));
         let kernels = Vec::from_iter((0..names.len()).map(|index| Kernel {
             unit: unit.clone(),
+            analysis: analysis.clone(),
             module: module.clone(),
             index,
         }));
@@ -92,9 +108,11 @@ impl Kernel {
     }
 
     pub(super) fn place(&self, range: TokenRange) -> FileRange {
-        self.unit
-            .place(self.unit.analysis.source().display(range))
-            .unwrap_or_else(|| FileRange::top(&self.unit.kernel))
+        self.unit.place_of_tokens(range)
+    }
+
+    pub(super) fn for_debugger(&self, launch: Launch) -> debugger::Kernel {
+        debugger::Kernel::new(self.unit.clone(), self.analysis.clone(), launch)
     }
 
     pub(super) fn refusal(&self, Refusal { what, range }: &Refusal) -> Diagnostic {

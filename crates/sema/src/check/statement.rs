@@ -51,6 +51,24 @@ impl Checker<'_> {
         });
     }
 
+    pub(super) fn lone_expression(&mut self, locals: &[SymbolId], root: ExprId) {
+        let range = self.range(root);
+        let owner = self.new_symbol(SymbolKind::Function, None, range, Type::UNKNOWN);
+        let owner = self.model.add_symbol(owner);
+        self.item = (range, owner.index());
+        self.function = Some(FunctionState::new(owner, false, Type::UNKNOWN, range.last));
+        self.in_scope(range, |this| {
+            for &local in locals {
+                let namespace = match this.model[local].kind {
+                    SymbolKind::Struct | SymbolKind::Union | SymbolKind::Enum => Namespace::Tags,
+                    _ => Namespace::Ordinary,
+                };
+                this.bind(namespace, local);
+            }
+            this.expr(root);
+        });
+    }
+
     /// `^(parameters) { ... }`. Its result is not inferred.
     pub(super) fn block_literal(&mut self, parameters: List<DeclId>, body: StmtId) -> Type {
         let range = self.tree[body].range;

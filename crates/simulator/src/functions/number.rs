@@ -129,11 +129,17 @@ pub(crate) fn of_reals<const N: usize>(
     }
 }
 
-/// A component as a message shows it.
-pub(crate) fn show(scalar: Scalar, bits: u64) -> String {
+/// The nearest `double` to a component. Bits above its type's are ignored.
+pub fn to_number(scalar: Scalar, bits: u64) -> f64 {
+    let own = Bits::of(scalar);
+    if scalar.is_float() { to_real(scalar, bits) } else { own.value(own.wrap(bits)) as f64 }
+}
+
+/// A component as a message shows it. Bits above its type's are ignored.
+pub fn show(scalar: Scalar, bits: u64) -> String {
     match scalar {
         Scalar::Double => format!("{:?}", f64::from_bits(bits)),
         Scalar::Float | Scalar::Half => format!("{:?}", to_real(scalar, bits) as f32),
-        _ => Bits::of(scalar).value(bits).to_string(),
+        _ => Bits::of(scalar).value(Bits::of(scalar).wrap(bits)).to_string(),
     }
 }

@@ -1,11 +1,11 @@
 //! Loads, stores and copies.
 
 use base::AddressSpace;
-use ir::{Layout, VariableId, Variance};
+use ir::{Layout, Variance};
 
 use super::{
     Executor,
-    shared::{Accessor, Word},
+    shared::{Accessor, Word, private_start},
 };
 use crate::{
     functions::number::{Bits, to_real},
@@ -21,12 +21,12 @@ const ACCESS_WORK: u64 = 4;
 
 /// An access of one work-item, for whoever observes the group.
 #[derive(Clone, Copy)]
-pub(crate) struct LoggedAccess {
+pub struct LoggedAccess {
     pub(crate) lane: Lane,
     /// To the first byte.
     pub(crate) pointer: u64,
     pub(crate) size: u64,
-    pub(crate) is_write: bool,
+    pub is_write: bool,
 }
 
 impl Address {
@@ -275,10 +275,10 @@ impl<'a> Executor<'a> {
     }
 
     /// Fills a private variable with zeros, which count as a value or do not.
-    pub(super) fn reset_variable(&mut self, variable: VariableId, lanes: &[Lane], has_value: bool) {
-        let allocation = &self.launch.allocations[pointer::FIRST_VARIABLE + variable.index()];
+    pub(super) fn reset_variable(&mut self, allocation: usize, lanes: &[Lane], has_value: bool) {
+        let allocation = &self.launch.allocations[allocation];
         for run in lanes.chunk_by(|a, b| a + 1 == *b).filter(|_| allocation.home == Home::Private) {
-            let start = self.private_start(allocation, run[0]);
+            let start = private_start(allocation, self.registers.lanes(), run[0]);
             let bytes = start..start + run.len() * allocation.size as usize;
             self.group.work += bytes.len() as u64 / 16;
             self.group.private.forget(bytes.clone());

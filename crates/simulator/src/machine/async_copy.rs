@@ -8,7 +8,7 @@ use super::{
     shared::{Accessor, Word},
 };
 use crate::{
-    Finding, Site,
+    Culprit, Finding, Site,
     finding::Key,
     launch::Home,
     module::BuiltIn,
@@ -20,13 +20,14 @@ use crate::{
     },
 };
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Copies {
     /// Events count from 1.
     last_event: u64,
     in_flight: Vec<Copy>,
 }
 
+#[derive(Clone)]
 struct Copy {
     event: u64,
     site: Site,
@@ -150,12 +151,12 @@ impl Executor<'_> {
             }
             if events.iter().any(|it| *it != events[0]) {
                 let message = "The work-items of a group give `wait_group_events` different events. All must pass the same.";
-                self.report_here(Check::GroupFunctionMisuse, |_| message.to_owned());
+                self.report_here(Check::GroupFunctionMisuse, lanes[0], |_| message.to_owned());
             }
             let event = events[0];
             if !in_flight.contains(&event) && !is_uninitialized {
                 let message = "This waits for an event that no copy in flight has. Pass what a copy has returned, and wait for it once.";
-                self.report_here(Check::AsyncCopyMisuse, |_| message.to_owned());
+                self.report_here(Check::AsyncCopyMisuse, lanes[0], |_| message.to_owned());
             }
             for copy in
                 Vec::from_iter(self.group.copies.in_flight.extract_if(.., |it| it.event == event))
@@ -175,7 +176,7 @@ impl Executor<'_> {
     fn checked_event(&mut self, event: u64) -> u64 {
         if event > self.group.copies.last_event {
             let message = "This event comes from no asynchronous copy. Pass what a copy has returned, or 0 for a new event.";
-            self.report_here(Check::AsyncCopyMisuse, |_| message.to_owned());
+            self.report_here(Check::AsyncCopyMisuse, 0, |_| message.to_owned());
             return self.group.copies.last_event + 1;
         }
         event
@@ -188,7 +189,9 @@ impl Executor<'_> {
             let message = format!(
                 "The kernel ends in {group} while this copy is in flight. Give its event to `wait_group_events` first."
             );
-            self.group.findings.add(Key::at(check, range), Finding::new(check, range, message));
+            let culprit = Some(Culprit { site: copy.site, tick: None, ..self.culprit(0) });
+            let finding = Finding { culprit, ..Finding::new(check, range, message) };
+            self.group.findings.add(Key::at(check, range), finding);
         }
     }
 }

@@ -5,7 +5,7 @@
 
 use super::{
     Executor,
-    shared::{get, put},
+    shared::{get, private_start, put},
 };
 use crate::{
     functions::number::Bits,
@@ -119,7 +119,8 @@ impl<'a> Executor<'a> {
             .common_target(address, from.ty.size(), lanes)
             .filter(|it| it.0.home == Home::Private);
         let Some((allocation, shift)) = target else { return false };
-        let (registers, start) = (self.registers, self.private_start(allocation, 0));
+        let (registers, start) =
+            (self.registers, private_start(allocation, self.registers.lanes(), 0));
         let (pointers, private) = (&registers[address.pointer], &mut self.group.private);
         for (component, row) in from.rows().enumerate() {
             let source = &registers[row];

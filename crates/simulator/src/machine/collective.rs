@@ -68,7 +68,7 @@ impl Executor<'_> {
         self.require_same(&format!("`{}`", call.name), "cluster sizes", size.first, team);
         let size = self.argument(call, position, team[0]) as Lane;
         if !size.is_power_of_two() || u64::from(size) > self.launch.range.sub_group_size {
-            self.report_here(Check::GroupFunctionMisuse, |this| {
+            self.report_here(Check::GroupFunctionMisuse, team[0], |this| {
                 let most = this.launch.range.sub_group_size;
                 format!("The cluster size of `{}` is {size}. It must be a power of two, and at most the sub-group size, {most}.", call.name)
             });
@@ -157,7 +157,7 @@ impl Executor<'_> {
                 .and_then(|it| it.checked_add(members.start))
                 .filter(|it| team.binary_search(it).is_ok());
             if source.is_none() && pick == Pick::Broadcast {
-                self.report_here(Check::GroupFunctionMisuse, |this| {
+                self.report_here(Check::GroupFunctionMisuse, lane, |this| {
                     format!("{} asks `{}` for the value of a work-item that is not in its group, or does not make the call.", capitalized(this.who(lane)), call.name)
                 });
                 continue;

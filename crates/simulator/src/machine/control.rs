@@ -26,7 +26,7 @@ use crate::{
 /// next do sooner.
 const PATIENCE: [u32; 2] = [256, 4];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Control {
     // The strand that runs.
     pub(super) site: Site,
@@ -47,6 +47,7 @@ pub(crate) struct Control {
     has_given_way: bool,
 }
 
+#[derive(Clone)]
 struct Strand {
     site: Site,
     lanes: Vec<Lane>,
@@ -79,6 +80,13 @@ impl Control {
 
     pub(crate) fn calls(&self) -> &[Site] {
         &self.calls
+    }
+
+    /// The lanes, the calls and the next operation of each strand, the running one first.
+    pub(super) fn strands(&self) -> impl Iterator<Item = (&[Lane], &[Site], Site)> {
+        let others = self.waiting.iter().rev().chain(&self.spinning).chain(&self.blocked);
+        let running = (&*self.lanes, &*self.calls, self.site);
+        [running].into_iter().chain(others.map(|it| (&*it.lanes, &*it.calls, it.site)))
     }
 
     fn order(&self, other: &Strand) -> Ordering {
@@ -273,7 +281,10 @@ impl Executor<'_> {
             self.who(state.lane),
             counted(state.turns, "turn")
         );
-        Some(Finding::new(Check::EndlessLoop, *range, message))
+        Some(Finding {
+            culprit: Some(self.culprit(state.lane)),
+            ..Finding::new(Check::EndlessLoop, *range, message)
+        })
     }
 
     /// Waits for the work-items that must all be at this operation. Returns false if another strand runs first.
@@ -331,7 +342,7 @@ impl Executor<'_> {
 
     #[cold]
     fn divergent(&mut self, scope: Scope, present: Vec<Lane>, absent: Lane) {
-        self.report(Key::at(Check::DivergentBarrier, self.here()), |this| {
+        self.report(Key::at(Check::DivergentBarrier, self.here()), present[0], |this| {
             let module = &this.launch.module;
             let what = match &module.ops[this.group.site as usize] {
                 Op::BuiltIn(call) => format!("`{}`", call.name),
@@ -369,7 +380,7 @@ impl Executor<'_> {
         let values = &self.registers[row];
         let first = values[team[0] as usize].get();
         if let Some(&other) = team.iter().find(|it| values[**it as usize].get() != first) {
-            self.report_here(Check::GroupFunctionMisuse, |this| {
+            self.report_here(Check::GroupFunctionMisuse, other, |this| {
                 let (first, other) = (capitalized(this.who(team[0])), this.who(other));
                 format!("{first} and {other} give {callee} different {what}. All work-items must pass the same.")
             });

@@ -42,7 +42,7 @@ impl<'a> Executor<'a> {
         let allocation = launch.allocation(pointer);
         let image = self.image_of(allocation);
         if image.is_none() {
-            self.report_here(Check::ImageMisuse, |this| {
+            self.report_here(Check::ImageMisuse, lane, |this| {
                 format!(
                     "{} gives `{}` something that is no image.",
                     capitalized(this.who(lane)),
@@ -285,7 +285,7 @@ impl<'a> Executor<'a> {
                 continue;
             };
             if !matches!(allocation.home, Home::Global(_)) {
-                self.report_here(Check::ReadOnlyWrite, |this| {
+                self.report_here(Check::ReadOnlyWrite, lane, |this| {
                     format!(
                         "{} writes `{}`, which is read-only.",
                         capitalized(this.who(lane)),
@@ -399,7 +399,7 @@ impl<'a> Executor<'a> {
 
     #[cold]
     fn misuse(&mut self, lanes: &[Lane], message: impl Fn() -> String) {
-        lanes.iter().for_each(|_| self.report_here(Check::ImageMisuse, |_| message()));
+        lanes.iter().for_each(|&lane| self.report_here(Check::ImageMisuse, lane, |_| message()));
     }
 
     #[cold]
@@ -410,7 +410,7 @@ impl<'a> Executor<'a> {
         verb: &str,
         remedy: &str,
     ) {
-        self.report_here(Check::OutOfBounds, |this| {
+        self.report_here(Check::OutOfBounds, lane, |this| {
             let size =
                 Vec::from_iter(image.size[..image.shape.dimensions()].iter().map(u64::to_string))
                     .join(" × ");

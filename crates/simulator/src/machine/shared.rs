@@ -15,7 +15,7 @@ use crate::{
 const GLOBAL_WORK: u64 = 24;
 
 /// Private or local memory, with a shadow for each bit.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Bytes {
     pub(super) values: Vec<u8>,
     pub(super) shadows: Vec<u8>,
@@ -46,6 +46,12 @@ impl Accessor {
 impl Bytes {
     pub(super) fn new(size: usize) -> Bytes {
         Bytes { values: vec![0; size], shadows: vec![0; size] }
+    }
+
+    /// Bytes that are added are zeros, which count as a value.
+    pub(super) fn resize(&mut self, size: usize) {
+        self.values.resize(size, 0);
+        self.shadows.resize(size, 0);
     }
 
     pub(super) fn forget(&mut self, range: Range<usize>) {
@@ -95,14 +101,13 @@ fn narrow<const N: usize>(shadow: u64) -> u64 {
     }
 }
 
-impl Executor<'_> {
-    /// Where a work-item's copy of a private variable begins.
-    #[inline(always)]
-    pub(super) fn private_start(&self, allocation: &Allocation, lane: Lane) -> usize {
-        allocation.start as usize * self.registers.lanes()
-            + allocation.size as usize * lane as usize
-    }
+/// Where a work-item's copy of a private variable begins, in a machine for this many `lanes`.
+#[inline(always)]
+pub(super) fn private_start(allocation: &Allocation, lanes: usize, lane: Lane) -> usize {
+    allocation.start as usize * lanes + allocation.size as usize * lane as usize
+}
 
+impl Executor<'_> {
     /// As [`Executor::access`], for a size of 1, 2, 4 or 8.
     pub(super) fn access_sized(
         &mut self,
@@ -132,7 +137,8 @@ impl Executor<'_> {
         let at = (allocation.start + offset) as usize;
         match allocation.home {
             Home::Private => {
-                let at = self.private_start(allocation, accessor.lane) + offset as usize;
+                let at = private_start(allocation, self.registers.lanes(), accessor.lane)
+                    + offset as usize;
                 self.group.private.exchange::<N>(at, word)
             }
             Home::Local => self.access_local::<N>(allocation, offset, accessor, word),

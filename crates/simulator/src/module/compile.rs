@@ -21,11 +21,11 @@ pub(super) struct Compiler<'a> {
     refusal: Option<Refusal>,
 }
 
-pub(super) fn compile(program: Program) -> Module {
+pub(super) fn compile(program: Program, allocations: Vec<usize>) -> Module {
     let (ops, sources, entries, constants, loops) = Default::default();
     let mut module =
         Module { program: Program::default(), ops, sources, entries, rows: 0, constants, loops };
-    let (uniformity, mut rows) = (Uniformity::new(&program), Rows::default());
+    let (uniformity, mut rows) = (Uniformity::new(&program), Rows::new(allocations));
     for (index, function) in program.functions.iter().enumerate() {
         let source =
             Source { range: function.name_range, function: FunctionId::new(index), heads: None };
@@ -64,10 +64,14 @@ impl Compiler<'_> {
         }
         let parameters = function.parameters.iter().map(|it| self.rows.local(*it)).collect();
         let result = function.result.map(|it| self.rows.local(it));
+        let named = (function.locals.iter().enumerate())
+            .map(|(index, it)| it.name.is_some().then(|| self.rows.local(ir::LocalId::new(index))))
+            .collect();
         self.module.entries.push(Entry {
             site: starts[0] as Site,
             parameters,
             result,
+            named,
             refusal: self.refusal.take(),
         });
     }
@@ -113,6 +117,7 @@ impl Compiler<'_> {
             let result = destination.or(instruction.result).map(|it| self.rows.local(it));
             // Shadows are slow, and most locals are assigned before they are read.
             let is_needless = matches!(instruction.kind, InstructionKind::Uninitialized)
+                && !self.program.is_for_debugging
                 && instruction
                     .result
                     .is_some_and(|it| !function.is_live_after(it, block, position));
@@ -135,8 +140,9 @@ impl Compiler<'_> {
                 let arguments = arguments.iter().map(|it| self.rows.operand(*it)).collect();
                 return self.built_in(function, arguments, result, *is_second_result);
             }
-            (Kind::Declare(variable), _) => Op::Declare(*variable),
-            (Kind::Zero(variable), _) => Op::Zero(*variable),
+            (Kind::Statement(kind), _) => Op::Statement(*kind),
+            (Kind::Declare(variable), _) => Op::Declare(self.rows.allocations[variable.index()]),
+            (Kind::Zero(variable), _) => Op::Zero(self.rows.allocations[variable.index()]),
             (Kind::Store(address, value), _) => {
                 let variance = self.uniformity.of(self.source.function, *value);
                 Op::Store(self.address(address), self.rows.operand(*value), variance)

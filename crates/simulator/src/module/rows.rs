@@ -13,6 +13,8 @@ use crate::{
 pub(super) struct Rows {
     pub(super) count: Row,
     pub(super) constants: FxHashMap<u64, Row>,
+    /// The number of each variable's allocation.
+    pub(super) allocations: Vec<usize>,
     /// Of the current function.
     locals: Vec<Local>,
     /// The first rows of temporaries that are no longer needed, by their width.
@@ -37,6 +39,10 @@ enum Lifetime {
 }
 
 impl Rows {
+    pub(super) fn new(allocations: Vec<usize>) -> Rows {
+        Rows { allocations, ..Rows::default() }
+    }
+
     /// A function's temporaries share no rows with another's, as they may live across a call.
     pub(super) fn begin(&mut self, function: &Function) {
         let local = |local: &ir::Local| {
@@ -87,7 +93,7 @@ impl Rows {
             Operand::Local(local) => return self.local(local),
             Operand::Constant(ty, bits) => (ty, bits),
             Operand::Variable(variable) => {
-                (Type::POINTER, pointer::new(pointer::FIRST_VARIABLE + variable.index(), 0))
+                (Type::POINTER, pointer::new(self.allocations[variable.index()], 0))
             }
         };
         Register { ty, first: self.constant(bits), is_splat: true }

@@ -18,7 +18,7 @@ impl Executor<'_> {
         }
         let (check, [from, to], symbol) =
             (compute.undefined_behaviour(operands[1]), compute.types, compute.symbol);
-        self.report_here(check, |this| {
+        self.report_here(check, lane, |this| {
             let (who, [left, right]) = (this.who(lane), operands.map(|it| show(from, it)));
             let sum = if compute.from.len() == 1 { format!("{symbol}({left})") } else { format!("{left} {symbol} {right}") };
             match check {

@@ -10,7 +10,7 @@ use base::Check;
 
 use super::race::{AccessKind, Record};
 use crate::{
-    Finding, Findings, Launch, Memory, Outcome, Watch,
+    Culprit, Finding, Findings, Launch, Memory, Outcome, Watch,
     finding::Key,
     overlay::{LINE_SIZE, Line, Overlay, Touches, bits},
     sanitizer::synchronization::Clocks,
@@ -31,15 +31,14 @@ pub(crate) fn released_touches(overlay: &Overlay, clocks: &Clocks) -> Vec<Touche
     lines.map(|line| Touches(AccessKind::ALL.map(|kind| released(line, kind)))).collect()
 }
 
-/// Reports the group's races with earlier groups, and adds its accesses to theirs. Call it before the group's writes
-/// are stored.
-pub(crate) fn check(
+/// Reports the group's races with earlier groups. Call it before the group's writes are stored.
+pub(crate) fn find_races(
     launch: &Launch,
-    memory: &mut Memory,
+    memory: &Memory,
     outcome: &Outcome,
     findings: &mut Findings,
 ) {
-    for (position, line) in outcome.overlay.lines.iter().enumerate() {
+    for line in &outcome.overlay.lines {
         let buffer = &memory.buffers[line.buffer];
         let [plain, released] =
             [false, true].map(|it| buffer.history(memory.launch, line.index, it));
@@ -76,6 +75,12 @@ pub(crate) fn check(
                 reported |= racing;
             }
         }
+    }
+}
+
+/// Adds the group's accesses to those of the earlier groups.
+pub(crate) fn record(memory: &mut Memory, outcome: &Outcome) {
+    for (position, line) in outcome.overlay.lines.iter().enumerate() {
         let (launch, buffer) = (memory.launch, &mut memory.buffers[line.buffer]);
         let released = outcome.released.get(position).copied().unwrap_or_default();
         buffer.add_history(
@@ -142,6 +147,12 @@ fn report(
             key,
             Finding {
                 earlier_access: Some(watch),
+                culprit: Some(Culprit::new(
+                    memory.launch,
+                    outcome.group,
+                    access.lane(),
+                    access.site(),
+                )),
                 ..Finding::new(Check::DataRace, range, message)
             },
         );

@@ -69,13 +69,13 @@ impl Executor<'_> {
         };
         match pointer::allocation(pointer) {
             pointer::REPORTED => {}
-            pointer::NULL if pointer < 1 << 32 => self.report_here(Check::InvalidPointer, |this| {
+            pointer::NULL if pointer < 1 << 32 => self.report_here(Check::InvalidPointer, lane, |this| {
                 format!("{} through a null pointer. Test it first, or pass a buffer for it.", subject(this))
             }),
-            _ if allocation.home == Home::Nowhere => self.report_here(Check::InvalidPointer, |this| {
+            _ if allocation.home == Home::Nowhere => self.report_here(Check::InvalidPointer, lane, |this| {
                 format!("{} through the pointer {pointer:#x}, which points to no variable or buffer.", subject(this))
             }),
-            _ if is_inside => self.report_here(Check::ReadOnlyWrite, |this| {
+            _ if is_inside => self.report_here(Check::ReadOnlyWrite, lane, |this| {
                 let (part, name) = (allocation.name_part(offset, demand.size), &allocation.name);
                 format!("{} `{part}`, but `{name}` is read-only. Declare it `global` and not `const`.", subject(this))
             }),
@@ -84,14 +84,14 @@ impl Executor<'_> {
                     let end = self.group.reach.entry(parameter).or_default();
                     *end = (*end).max((offset as u64).saturating_add(demand.size));
                 }
-                self.report_here(Check::OutOfBounds, |this| format!("{} {}", subject(this), out_of_bounds(allocation, offset, demand)));
+                self.report_here(Check::OutOfBounds, lane, |this| format!("{} {}", subject(this), out_of_bounds(allocation, offset, demand)));
             }
         }
     }
 
     #[cold]
     fn misaligned(&mut self, allocation: &Allocation, pointer: u64, lane: Lane, demand: &Demand) {
-        self.report_here(Check::Misaligned, |this| {
+        self.report_here(Check::Misaligned, lane, |this| {
             let (verb, remedy) = if demand.is_write { ("writes", "vstore") } else { ("reads", "vload") };
             let (offset, alignment) = (pointer::offset(pointer), demand.alignment);
             let (what, remedy) = match demand.ty {
@@ -118,7 +118,7 @@ impl Executor<'_> {
         index: i128,
         lane: Lane,
     ) {
-        self.report_here(Check::OutOfBounds, |this| {
+        self.report_here(Check::OutOfBounds, lane, |this| {
             let (who, elements) = (capitalized(this.who(lane)), counted(*length, "element"));
             format!("{who} accesses `{array}[{index}]`, but `{array}` has {elements}.")
         });

@@ -186,7 +186,7 @@ impl Executor<'_> {
         [earlier, later]: [Record; 2],
     ) {
         let there = self.launch.module.range(earlier.site());
-        self.report(Key::between(Check::DataRace, [there, self.here()]), |this| {
+        self.report(Key::between(Check::DataRace, [there, self.here()]), later.lane(), |this| {
             let part = this.name_part(allocation, offset, size as u64);
             let [other, own] = [earlier, later].map(|it| this.who(it.lane()));
             let message = format!(

@@ -17,7 +17,7 @@ const MAX_TICKS: u32 = IN_FLIGHT / 2;
 /// A time for each [`Space`].
 type Times = [u32; 2];
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Clocks {
     pub(crate) now: u32,
     start: u32,

@@ -114,7 +114,7 @@ impl Executor<'_> {
             return;
         }
         let origin = self.launch.module.range(shadow.origin);
-        self.report(Key::at(Check::Uninitialized, origin), |this| {
+        self.report(Key::at(Check::Uninitialized, origin), lane, |this| {
             let (source, note, remedy) = this.describe_origin(shadow);
             let message = format!(
                 "{} {}. It comes from {source}. {remedy}.",
@@ -213,7 +213,7 @@ impl Executor<'_> {
         (offset, size): (u64, u64),
         lane: Lane,
     ) {
-        self.report(Key::at(Check::ReadsZeros, self.here()), |this| {
+        self.report(Key::at(Check::ReadsZeros, self.here()), lane, |this| {
             let message = format!(
                 "{} reads `{}` before anything has written it. It is 0 here, but in a buffer that the host does not fill it is not. \
                  Give `{}` \"fill\": 0 if the host fills it, and else \"fill\": \"uninitialized\".",

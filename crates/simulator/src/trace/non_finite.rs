@@ -7,7 +7,7 @@ use base::{Check, Scalar};
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Finding, Findings, Launch, Machine, Memory, Pace, Site,
+    Culprit, Finding, Findings, Launch, Machine, Memory, Pace, Site,
     finding::{Condition, Key},
     functions::number::{show, to_real},
     launch::Home,
@@ -29,9 +29,8 @@ struct Origins {
 }
 
 struct Origin {
-    site: Site,
+    culprit: Culprit,
     calls: Vec<Site>,
-    lane: Lane,
     cause: Cause,
 }
 
@@ -148,12 +147,11 @@ impl Origins {
             .iter()
             .rev()
             .take(2 * executor.registers.lanes())
-            .position(|it| (it.site, it.lane) == (site, lane));
+            .position(|it| (it.culprit.site, it.culprit.lane) == (site, lane));
         recent.map(|back| self.list.len() - 1 - back).unwrap_or_else(|| {
             self.list.push(Origin {
-                site,
+                culprit: executor.culprit(lane),
                 calls: executor.group.control.calls().to_vec(),
-                lane,
                 cause,
             });
             self.list.len() - 1
@@ -213,7 +211,7 @@ impl Origins {
         self.in_memory.insert(place(executor, access, byte), (index, scalar));
         let (launch, origin) = (executor.launch, &self.list[index]);
         let (allocation, range) =
-            (launch.allocation(access.pointer), launch.module.range(origin.site));
+            (launch.allocation(access.pointer), launch.module.range(origin.culprit.site));
         let key = Key::at(Check::NonFinite, range);
         let Home::Global(buffer) = allocation.home else { return };
         // What an earlier group or launch has written was traced then.
@@ -223,8 +221,10 @@ impl Origins {
             return;
         }
         let offset = pointer::offset(access.pointer) as u64 + byte;
-        let (who, output) =
-            (capitalized(executor.who(origin.lane)), executor.name_part(allocation, offset, 2));
+        let (who, output) = (
+            capitalized(executor.who(origin.culprit.lane)),
+            executor.name_part(allocation, offset, 2),
+        );
         let message = match &origin.cause {
             Cause::Computed(scalar, operands, result) => {
                 let (what, operands) = (
@@ -249,9 +249,13 @@ impl Origins {
         };
         let condition =
             Some(Condition::IsNonFinite(buffer, (allocation.start + offset) as usize, scalar));
-        let mut finding = Finding { condition, ..Finding::new(Check::NonFinite, range, message) };
+        let mut finding = Finding {
+            condition,
+            culprit: Some(origin.culprit),
+            ..Finding::new(Check::NonFinite, range, message)
+        };
         finding.notes.push((executor.here(), format!("`{output}` is written here")));
-        finding.notes.extend(call_notes(launch, origin.site, &origin.calls));
+        finding.notes.extend(call_notes(launch, origin.culprit.site, &origin.calls));
         self.findings.add(key, finding);
     }
 }

@@ -109,7 +109,11 @@ impl Preprocessed {
 }
 
 /// How many items of an arena were made before the token after `token` was read.
-fn count_up_to<T>(arena: &Layered<T>, token: TokenId, position: fn(&T) -> TokenId) -> usize {
+pub(super) fn count_up_to<T>(
+    arena: &Layered<T>,
+    token: TokenId,
+    position: fn(&T) -> TokenId,
+) -> usize {
     arena.partition_point(|item| position(item) <= token)
 }
 

@@ -1,4 +1,4 @@
-//! The code lenses above each kernel: Run, Tune, Sanitize, and the kernel's resource usage.
+//! The code lenses above each kernel: Run, Debug, Tune, Sanitize, and the kernel's resource usage.
 //!
 //! The resource usage is queried from the program that the driver has built anyway, after its diagnostics are
 //! published. While the text is being edited, that of the last successful build is shown.
@@ -67,15 +67,16 @@ fn lenses(check: &Check, kernel_resources: Option<(String, Arc<[Kernel]>)>) -> V
             let selection = Selection { uri: check.uri.0.clone(), kernel: Some(name.clone()) };
             // A macro may define several kernels at once.
             let which = if on_line.len() > 1 { format!(" {name}") } else { String::new() };
-            let actions = Mode::LENSES.map(|mode| {
-                let title = format!("{}{which}", mode.title());
-                json!({ "title": title, "command": mode.command(), "arguments": [selection] })
+            let mut actions = Vec::from(Mode::LENSES.map(|it| (it.title(), it.command())));
+            actions.insert(1, ("Debug", protocol::debug::COMMAND));
+            let actions = actions.into_iter().map(|(title, command)| {
+                json!({ "title": format!("{title}{which}"), "command": command, "arguments": [selection] })
             });
             let uses = kernel_resources.as_ref().and_then(|(device, kernels)| {
                 let title = kernels.iter().find(|it| it.name == *name)?.resources.to_string();
                 Some(json!({ "title": title, "command": "", "tooltip": format!("On {device}") }))
             });
-            let commands = actions.into_iter().chain(uses);
+            let commands = actions.chain(uses);
             lenses.extend(commands.map(|it| json!({ "range": range, "command": it })));
         }
     }

@@ -13,6 +13,13 @@ const POLL_INTERVAL: Duration = Duration::from_millis(500);
 pub(super) struct Results(Vec<(String, Inputs)>);
 
 impl Server {
+    /// The published findings of the simulator that the debugger can stop at.
+    pub(super) fn debuggable_findings(&self) -> Vec<Diagnostic> {
+        let lists =
+            self.results.0.iter().filter_map(|it| self.checks.published.get(&it.0.clone().into()));
+        lists.flatten().filter(|it| it.culprit.is_some()).cloned().collect()
+    }
+
     /// Replaces the list of this name.
     pub(super) fn show_results(
         &mut self,

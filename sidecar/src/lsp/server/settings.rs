@@ -37,9 +37,7 @@ impl Server {
     /// Gives each folder its options, and checks every kernel again.
     pub(super) fn set_folders(&mut self, mut folders: Vec<Folder>) {
         for folder in &mut folders {
-            let mut own = self.settings.folders.iter();
-            let own = own.find(|it| from_proto::path(&it.uri).as_ref() == Some(&folder.path));
-            folder.options = own.map(|it| it.build_options.clone());
+            folder.options = from_proto::options_of_folder(&self.settings, &folder.path);
         }
         let trust = match self.settings.trusted {
             Some(true) => Trust::Trusted,

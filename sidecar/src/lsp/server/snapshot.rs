@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use gen_lsp_types::{TextDocumentPositionParams, Uri};
-use project::SourceFile;
+use project::{Diagnostic, SourceFile};
 use protocol::settings::Settings;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
@@ -21,6 +21,8 @@ pub(super) struct ServerSnapshot {
     pub(super) workspace: Snapshot,
     pub(super) client: Client,
     pub(super) runtime: tokio::runtime::Handle,
+    /// Those of the simulator that the debugger can stop at.
+    pub(super) findings: Vec<Diagnostic>,
     checks: FxHashMap<Uri, Arc<Check>>,
     capabilities: Arc<Value>,
     /// The ID of the request that it was taken for.
@@ -36,6 +38,7 @@ impl Server {
             client: self.client.clone(),
             runtime: self.runtime.clone(),
             capabilities: self.capabilities.clone(),
+            findings: self.debuggable_findings(),
             request: None,
             checks: self.checks.iter().map(|it| (it.uri.clone(), it.clone())).collect(),
         }

@@ -1,8 +1,11 @@
-//! Quick fixes: a diagnostic's own, and those that write `opencl.json`.
+//! Quick fixes: a diagnostic's own, those that write `opencl.json`, and Debug this.
 
 use gen_lsp_types as lsp;
 use project::{Diagnostic, FileRange, Fix};
-use protocol::commands::{self, FinishOptionEdit};
+use protocol::{
+    commands::{self, FinishOptionEdit},
+    debug::{self, LaunchArguments},
+};
 use serde_json::{Map, Value, json};
 use workspace::{OptionFix, lint_fixes};
 
@@ -64,7 +67,26 @@ pub(super) fn code_action(
             actions.push(action);
         }
     }
+    let findings =
+        snapshot.findings.iter().filter(|it| is_here(it) && snapshot.settings.client_commands);
+    actions.extend(findings.filter_map(|it| debug_action(snapshot, it)));
     Ok(actions)
+}
+
+fn debug_action(snapshot: &ServerSnapshot, finding: &Diagnostic) -> Option<Value> {
+    let culprit = finding.culprit.as_ref()?;
+    let arguments = LaunchArguments::of_problem(
+        &culprit.run,
+        &culprit.folder.to_string_lossy(),
+        &runs::to_protocol(finding),
+    )?;
+    let title = format!("Debug this: {}", finding.code.name()?);
+    Some(json!({
+        "title": title,
+        "kind": "quickfix",
+        "diagnostics": [to_proto::diagnostic(&snapshot.documents, finding)],
+        "command": { "title": title, "command": debug::COMMAND, "arguments": [arguments] },
+    }))
 }
 
 fn fix_action(snapshot: &ServerSnapshot, fix: &Fix, is_preferred: bool) -> Value {

@@ -29,18 +29,13 @@ pub(super) fn list(server: &mut Server, id: Value, selection: Selection) {
         let kernel_file = check.as_ref().map(|it| it.units()[0].kernel.clone());
         let (manifest_file, manifest) =
             manifest_of(&workspace, kernel_file.as_ref().map_or(&path, |it| it.path()))?;
-        let is_in_file = |manifest: &Manifest, file: &str| {
-            let file = workspace.files.read(&manifest.resolve(file));
-            kernel_file
-                .as_ref()
-                .is_none_or(|ours| file.is_ok_and(|it| it.identity() == ours.identity()))
-        };
         let mut runs = Vec::new();
         if let Some(manifest) = &manifest {
             for (index, run) in manifest.contents.runs.iter().enumerate() {
-                let defined_in = run.recorded.as_ref().map(|it| it.defined_in.as_str());
-                let mut steps = runs::Entry { manifest, index }.steps();
-                steps.retain(|step| is_in_file(manifest, defined_in.unwrap_or(step.file)));
+                let entry = runs::Entry { manifest, index };
+                let steps = kernel_file
+                    .as_ref()
+                    .map_or_else(|| entry.steps(), |it| entry.steps_in(it, &workspace));
                 // A run with several steps is listed once, under the kernel that is asked for.
                 let wanted = steps
                     .iter()
@@ -74,24 +69,8 @@ pub(super) fn draft(server: &mut Server, id: Value, selection: Selection) {
         let (signature, unit) = (check.iter().flat_map(|it| it.units()))
             .find_map(|it| Some((workspace::signature::signature(&it, &kernel)?, it)))
             .ok_or_else(|| failed(format!("No open file has the kernel {kernel:?}.")))?;
-        let (file, manifest) = manifest_of(&workspace, unit.kernel.path())?;
-        let existing = manifest.as_ref().map_or(&[][..], |it| &it.contents.runs);
-        let entry = runs::draft(
-            &unit,
-            &signature,
-            &project::relative_path(file.directory(), unit.kernel.path()),
-            existing,
-        );
-        let name = entry["name"].as_str().unwrap_or_default();
-        to_protocol(
-            &documents,
-            name,
-            workspace::ManifestEdit::add_run(
-                &file,
-                manifest.as_ref().is_none_or(|it| !it.exists),
-                &entry,
-            ),
-        )
+        let (name, edit) = runs::draft_edit(&unit, &signature, &workspace).map_err(failed)?;
+        to_protocol(&documents, &name, Ok(edit))
     });
 }
 
