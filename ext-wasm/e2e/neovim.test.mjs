@@ -1,13 +1,9 @@
 // The lines that docs/guide/other-editors.md gives for Neovim, in a real one.
 
 import assert from "node:assert/strict";
-import { execFile } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import path from "node:path";
 import { test } from "node:test";
-import { promisify } from "node:util";
-import { BROKEN_KERNEL, SIDECAR } from "./harness/index.mjs";
+import { BROKEN_KERNEL } from "./harness/index.mjs";
+import { runNeovim } from "./harness/neovim.mjs";
 
 const SESSION = `
 local function wait_until(state, count)
@@ -23,21 +19,9 @@ io.stdout:write(vim.json.encode({ found.lnum, found.col, found.end_col, found.me
 `;
 
 test("Neovim shows the driver's error, and loses it after the edit that mends it", async (t) => {
-  const home = mkdtempSync(path.join(tmpdir(), "opencl-nvim-"));
-  t.after(() => rmSync(home, { recursive: true }));
-  const page = readFileSync(new URL("../../docs/guide/other-editors.md", import.meta.url), "utf8");
-  mkdirSync(path.join(home, "project"));
-  writeFileSync(path.join(home, "init.lua"), /```lua\n(.*?)```/s.exec(page)[1]);
-  writeFileSync(path.join(home, "session.lua"), SESSION);
   // Neovim counts bytes, and the server UTF-16 units.
-  writeFileSync(path.join(home, "project/a.cl"), BROKEN_KERNEL.replace("    out", "/*é*/out"));
-
-  const folders = Object.fromEntries(["CONFIG", "DATA", "STATE"].map((it) => [`XDG_${it}_HOME`, home]));
-  const { stdout } = await promisify(execFile)("nvim", ["--headless", "-u", "../init.lua", "-l", "../session.lua"], {
-    cwd: path.join(home, "project"),
-    env: { ...process.env, ...folders, PATH: path.dirname(SIDECAR) + path.delimiter + process.env.PATH },
-  });
-  const [line, start, end, message] = JSON.parse(stdout);
+  const kernel = BROKEN_KERNEL.replace("    out", "/*é*/out");
+  const [line, start, end, message] = await runNeovim(t, { blocks: 1, session: SESSION, kernel });
   assert.deepEqual([line, start, end], [1, 15, 19]);
   assert.match(message, /oops/);
 });

@@ -34,12 +34,12 @@ pub struct Array {
 
 impl Array {
     pub fn zeroed(element: &Type, count: usize) -> Result<Array, String> {
-        let mut bytes = Vec::new();
-        let size = count.checked_mul(element.size()).filter(|it| bytes.try_reserve(*it).is_ok());
+        let fits = |size: &usize| Vec::<u8>::new().try_reserve(*size).is_ok();
+        let size = count.checked_mul(element.size()).filter(fits);
         let size =
             size.ok_or_else(|| format!("this computer has no memory for {count} × {element}"))?;
-        bytes.resize(size, 0);
-        Ok(Array::new(element, bytes))
+        // The system gives pages of zeros only when they are used.
+        Ok(Array::new(element, vec![0; size]))
     }
 
     /// Bytes after the last whole element are never looked at.
@@ -76,6 +76,10 @@ impl Array {
 
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.bytes
     }
 
     /// The width and the height, if the data has two dimensions.

@@ -44,7 +44,7 @@ impl Encoding for Scalar {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(self, number: Number, bytes: &mut [u8]) {
         let bits = match (self, number) {
             (Scalar::Half, _) => f16::from_f64(number.to_f64()).to_bits().into(),

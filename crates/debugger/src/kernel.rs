@@ -16,13 +16,16 @@ use crate::line_table::LineTable;
 /// The expressions that are kept compiled. Each has registers for a whole group.
 const CACHE_SIZE: usize = 256;
 
+/// The error says what is wrong with the text.
+type Compiled = Result<Rc<Expression>, String>;
+
 pub struct Kernel {
     pub(crate) unit: Unit,
     analysis: Analysis,
     pub(crate) model: Rc<Model>,
     pub(crate) launch: Launch,
     pub(crate) lines: LineTable,
-    expressions: RefCell<FxHashMap<(Site, String), Result<Rc<Expression>, String>>>,
+    expressions: RefCell<FxHashMap<(Site, String), Compiled>>,
 }
 
 /// An expression that is compiled for one place in a kernel.
@@ -68,8 +71,7 @@ impl Kernel {
         self.unit.place_of_tokens(range)
     }
 
-    /// The error says what is wrong with the text.
-    pub(crate) fn compile(&self, site: Site, text: &str) -> Result<Rc<Expression>, String> {
+    pub(crate) fn compile(&self, site: Site, text: &str) -> Compiled {
         let mut cache = self.expressions.borrow_mut();
         if cache.len() > CACHE_SIZE {
             // A breakpoint holds its own.

@@ -65,7 +65,8 @@ async fn prepare(
             guesses: simulation.likely_writers(buffer, *index),
         })
     });
-    Ok((simulation.debuggee()?, start.transpose()?))
+    let start = start.transpose()?;
+    Ok((simulation.into_debuggee()?, start))
 }
 
 /// The run of a kernel in a file, or of its only kernel. If there is none, one is drafted, and exists only in

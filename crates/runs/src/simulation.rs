@@ -6,7 +6,7 @@ mod kernels;
 mod route;
 mod schedule;
 
-use std::{rc::Rc, time::Duration};
+use std::{io, rc::Rc, time::Duration};
 
 use base::DeviceInfo;
 use driver::launch::{Binding, PIECE_SIZE, StorageKind};
@@ -158,7 +158,7 @@ impl<'a> Simulation<'a> {
         on_findings: &mut dyn FnMut(&[StepFinding]),
     ) -> Result<Pass, Failure> {
         const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
-        let (memory, launches) = self.launches()?;
+        let (memory, launches) = self.launches(|it| it.read(0..it.size))?;
         // The simulation stops when the receiver is dropped, as it is with this future.
         let (sender, progress) = watch::channel(Progress::default());
         let mut work =
@@ -177,14 +177,17 @@ impl<'a> Simulation<'a> {
         }
     }
 
-    pub(crate) fn debuggee(&self) -> Result<debugger::Debuggee, Diagnostic> {
-        let (memory, launches) = self.launches()?;
+    pub(crate) fn into_debuggee(self) -> Result<debugger::Debuggee, Diagnostic> {
+        let (memory, launches) = self.launches(Stored::take)?;
         let kernels = self.kernels.iter().zip(launches).map(|(kernel, it)| kernel.for_debugger(it));
         Ok(debugger::Debuggee { kernels: kernels.collect(), order: self.job.entry.order(), memory })
     }
 
     /// The plan's memories have the same indices in the simulator.
-    fn launches(&self) -> Result<(Memory, Vec<Launch>), Diagnostic> {
+    fn launches(
+        &self,
+        bytes_of: fn(&Stored) -> io::Result<Vec<u8>>,
+    ) -> Result<(Memory, Vec<Launch>), Diagnostic> {
         let mut memory = Memory::default();
         for own in &self.plan.memories {
             let image = match own.storage.kind {
@@ -193,7 +196,7 @@ impl<'a> Simulation<'a> {
                 }
                 StorageKind::Buffer | StorageKind::Svm => None,
             };
-            let bytes = own.initial.read(0..own.initial.size).map_err(self.job.entry.no_room())?;
+            let bytes = bytes_of(&own.initial).map_err(self.job.entry.no_room())?;
             memory.add(Buffer::new(bytes, own.contents, own.storage.writable, image));
         }
         let mut launches = Vec::new();

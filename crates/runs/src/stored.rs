@@ -12,7 +12,7 @@ use driver::launch::PIECE_SIZE;
 use protocol::runs::Comparison;
 use tempfile::SpooledTempFile;
 
-/// Clones share the file.
+/// Clones share the bytes.
 #[derive(Clone)]
 pub(crate) struct Stored {
     pub(crate) element: Type,
@@ -20,7 +20,13 @@ pub(crate) struct Stored {
     pub(crate) width: Option<usize>,
     /// In bytes.
     pub(crate) size: usize,
-    file: Rc<RefCell<SpooledTempFile>>,
+    store: Rc<RefCell<Store>>,
+}
+
+enum Store {
+    File(SpooledTempFile),
+    /// For the debugger, which needs all arrays in memory, and at once.
+    Held(Vec<u8>),
 }
 
 impl Stored {
@@ -30,16 +36,24 @@ impl Stored {
         Ok(stored)
     }
 
+    /// Keeps the array in memory, until it is [taken](Self::take).
+    pub(crate) fn held(array: Array) -> Stored {
+        let (element, width) = (array.element().clone(), array.grid().map(|it| it.0));
+        let (size, store) = (array.bytes().len(), Store::Held(array.into_bytes()));
+        Stored { element, width, size, store: Rc::new(store.into()) }
+    }
+
     pub(crate) fn empty(element: &Type, width: Option<usize>) -> Stored {
-        let file = Rc::new(RefCell::new(SpooledTempFile::new(PIECE_SIZE)));
-        Stored { element: element.clone(), width, size: 0, file }
+        let store = Rc::new(Store::File(SpooledTempFile::new(PIECE_SIZE)).into());
+        Stored { element: element.clone(), width, size: 0, store }
     }
 
     pub(crate) fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
-        let mut file = self.file.borrow_mut();
-        file.seek(SeekFrom::End(0))?;
         self.size += bytes.len();
-        file.write_all(bytes)
+        match &mut *self.store.borrow_mut() {
+            Store::File(file) => file.seek(SeekFrom::End(0)).and_then(|_| file.write_all(bytes)),
+            Store::Held(held) => held.write_all(bytes),
+        }
     }
 
     /// The same bytes with another type and shape.
@@ -52,10 +66,22 @@ impl Stored {
     }
 
     pub(crate) fn read(&self, range: Range<usize>) -> io::Result<Vec<u8>> {
-        let (mut file, mut bytes) = (self.file.borrow_mut(), vec![0; range.len()]);
-        file.seek(SeekFrom::Start(range.start as u64))?;
-        file.read_exact(&mut bytes)?;
-        Ok(bytes)
+        match &mut *self.store.borrow_mut() {
+            Store::Held(held) => Ok(held[range].to_vec()),
+            Store::File(file) => {
+                let mut bytes = vec![0; range.len()];
+                file.seek(SeekFrom::Start(range.start as u64))?;
+                file.read_exact(&mut bytes).map(|()| bytes)
+            }
+        }
+    }
+
+    /// All its bytes, without a copy if it is [held](Self::held). It must not be read again.
+    pub(crate) fn take(&self) -> io::Result<Vec<u8>> {
+        if let Store::Held(held) = &mut *self.store.borrow_mut() {
+            return Ok(std::mem::take(held));
+        }
+        self.read(0..self.size)
     }
 
     pub(crate) fn load(&self) -> io::Result<Array> {

@@ -73,17 +73,16 @@ pub fn run(ours: &Path) -> Result<()> {
     );
     let mut adapter = start(json!({ "workItem": last }), "c[row");
     adapter.request("setBreakpoints", json!({ "source": { "path": kernel } }));
-    let elsewhere = |turn: usize| json!({ "workItem": [turn * 64, 7] });
-    let motions: [(&str, &str, &dyn Fn(usize) -> Value); 3] = [
-        ("Step back", "stepBack", &|_| json!({})),
-        ("Step over", "next", &|_| json!({})),
-        ("Go to another group's work-item", "opencl/goToWorkItem", &elsewhere),
+    let motions = [
+        ("Step back", "stepBack"),
+        ("Step over", "next"),
+        ("Go to another group's work-item", "opencl/goToWorkItem"),
     ];
-    for (name, command, arguments) in motions {
+    for (name, command) in motions {
         let mut samples = Samples::default();
         for turn in 0..STEPS {
             let began = Instant::now();
-            adapter.request(command, arguments(turn));
+            adapter.request(command, json!({ "workItem": [turn * 64, 7] }));
             show_stop(&mut adapter);
             samples.add(began, Instant::now());
         }

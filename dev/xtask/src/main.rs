@@ -63,7 +63,7 @@ fn run(task: Task) -> anyhow::Result<()> {
         }
         Task::Release(options) => release::build(&options),
         Task::Server { platform, out } => release::build_server(platform, &out),
-        Task::ClippyWasm => ["ext-wasm", "workspace", "simulator"]
+        Task::ClippyWasm => ["ext-wasm", "workspace", "debugger"]
             .iter()
             .try_for_each(|it| clippy(it, bundle::WASM_TARGET)),
         Task::ClippyCross { targets } => targets.iter().try_for_each(|it| clippy("sidecar", it)),

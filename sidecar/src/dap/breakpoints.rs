@@ -177,9 +177,9 @@ impl Session {
             Some(parent) => self.child(parent, &arguments.name),
             None => self
                 .frame(arguments.frame_id)
-                .and_then(|it| Ok(self.paused()?.evaluate(it, &arguments.name)?)),
+                .and_then(|it| self.paused()?.evaluate(it, &arguments.name)),
         };
-        Ok(match value.and_then(|it| Ok(self.paused()?.watchpoint(&it)?)) {
+        Ok(match value.and_then(|it| self.paused()?.watchpoint(&it)) {
             Ok(watchpoint) => {
                 let accesses: &[&str] = if watchpoint.can_see_reads() {
                     &["read", "write", "readWrite"]

@@ -302,7 +302,7 @@ impl Session {
         GroupParams { expression, frame_id }: GroupParams,
     ) -> Result<GroupValues> {
         let frame = self.frame(frame_id)?;
-        Ok(self.paused()?.group_values(frame, &expression)?)
+        self.paused()?.group_values(frame, &expression)
     }
 
     pub(super) fn inline_values(

@@ -73,11 +73,11 @@ impl ArgumentSpec<'_> {
                 Array::filled(element, count as usize, fill)
                     .map_err(|it| self.wrong_value(path, it))
             };
-            data.map_or_else(|| self.store(&filled()?), |it| Ok(it.0))
+            data.map_or_else(|| self.store(filled()?), |it| Ok(it.0))
         };
         let (initial, contents) = match (&spec.fill, input) {
             (Some(fill), _) if fill == "uninitialized" => (
-                self.store(&Array::new(element, vec![GARBAGE; size as usize]))?,
+                self.store(Array::new(element, vec![GARBAGE; size as usize]))?,
                 Contents::Uninitialized,
             ),
             (None, None) => (or_filled(None, None, &["fill"])?, Contents::Blank),
@@ -111,8 +111,11 @@ impl ArgumentSpec<'_> {
         })
     }
 
-    fn store(&self, array: &Array) -> Result<Stored, Diagnostic> {
-        Stored::new(array).map_err(self.job.entry.no_room())
+    fn store(&self, array: Array) -> Result<Stored, Diagnostic> {
+        match self.job.is_debugged {
+            true => Ok(Stored::held(array)),
+            false => Stored::new(&array).map_err(self.job.entry.no_room()),
+        }
     }
 
     /// A key that would have no effect is an error.
@@ -211,7 +214,7 @@ impl ArgumentSpec<'_> {
             }
             _ => return Ok(None),
         };
-        Ok(Some((self.store(&array)?, path)))
+        Ok(Some((self.store(array)?, path)))
     }
 
     /// The count and the width: as written, or else those of the data, or else the global size.
