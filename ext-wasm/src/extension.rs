@@ -13,8 +13,9 @@ use self::server::Server;
 use self::views::Views;
 use crate::vscode::context::ExtensionContext;
 use crate::vscode::js::{self, Result};
+use crate::vscode::types::Uri;
 use crate::vscode::window::{self, LogChannel, Severity};
-use crate::vscode::{commands, node};
+use crate::vscode::{commands, node, workspace};
 
 thread_local! {
     static EXTENSION: OnceCell<&'static Extension> = const { OnceCell::new() };
@@ -86,6 +87,21 @@ impl Extension {
     /// Runs `task` in the background. An error that it returns is shown to the user.
     pub(crate) fn spawn(&'static self, task: impl Future<Output = Result<()>> + 'static) {
         js::spawn(async move { self.report(task.await) });
+    }
+
+    /// Makes an LSP `WorkspaceEdit` of an `opencl.json` in the editor, where it can be undone, and saves the file.
+    pub(crate) async fn edit_manifest(
+        &'static self,
+        edit: &serde_json::Value,
+        manifest: &Uri,
+    ) -> Result<()> {
+        let edit = self.server.client().await?.workspace_edit(edit).await?;
+        match workspace::apply_and_save(&edit, manifest).await? {
+            true => Ok(()),
+            false => Err(js::Error::new(
+                "opencl.json could not be changed. Check that it can be saved, and try again.",
+            )),
+        }
     }
 
     fn report(&self, result: Result<()>) {

@@ -3,6 +3,7 @@
 mod cli;
 mod dap;
 mod exit;
+mod host_code;
 mod lsp;
 mod panic_boundary;
 mod runtime;

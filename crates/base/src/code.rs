@@ -30,6 +30,8 @@ pub enum Code {
     NeedsExtension,
     Lint(Rule),
     Simulator(Check),
+    /// Host code that does not fit its kernel.
+    Host(Mismatch),
     /// An entry of `opencl.json` is invalid, or the device or the machine cannot do it.
     CannotRun,
     /// The driver rejects a run's kernel.
@@ -41,6 +43,22 @@ pub enum Code {
     Disagreement,
     /// A compiler's message, or an error in the project's files. It has no name.
     Other,
+}
+
+crate::spelled! {
+    /// How host code and a kernel disagree.
+    pub Mismatch {
+        Name = "host-kernel-name",
+        Index = "host-argument-index",
+        SetTwice = "host-argument-set-twice",
+        NotSet = "host-argument-not-set",
+        Count = "host-argument-count",
+        Size = "host-argument-size",
+        Type = "host-argument-type",
+        Layout = "host-struct-layout",
+        LocalSize = "host-local-size",
+        Dimensions = "host-dimensions",
+    }
 }
 
 impl Code {
@@ -71,6 +89,7 @@ impl Code {
             Code::NeedsExtension => "needs-extension",
             Code::Lint(rule) => rule.name(),
             Code::Simulator(check) => check.name(),
+            Code::Host(mismatch) => mismatch.name(),
             Code::CannotRun => "cannot-run",
             Code::BuildError => "build-error",
             Code::Crash => "crash",

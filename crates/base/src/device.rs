@@ -30,6 +30,15 @@ pub struct DeviceInfo {
     pub max_constant_buffer_bytes: u64,
 }
 
+impl DeviceInfo {
+    /// 120 for `OpenCL 1.2 ...` and for `OpenCL C 1.2 ...`.
+    pub fn version_in(text: &str) -> Option<u16> {
+        let (major, minor) = text.split(' ').find_map(|word| word.split_once('.'))?;
+        let digit = |text: &str| text.parse::<u8>().ok().map(u16::from);
+        Some(digit(major)? * 100 + digit(minor)? * 10)
+    }
+}
+
 impl Default for DeviceInfo {
     /// A 64-bit OpenCL 1.2 device that reports no limits.
     fn default() -> DeviceInfo {

@@ -60,8 +60,12 @@ impl Certainty {
     }
 
     /// For a file that [`unwrap`](crate::unwrap) has opened, which is made to be pasted among others.
-    pub fn of_wrapped_file(facts: &FrontEndFacts<'_>) -> Certainty {
-        Certainty::new(Vec::new(), Extent::Unknown, &FxHashSet::default(), facts)
+    /// `external_names` are those that the others declare.
+    pub fn of_wrapped_file(
+        facts: &FrontEndFacts<'_>,
+        external_names: &FxHashSet<String>,
+    ) -> Certainty {
+        Certainty::new(Vec::new(), Extent::Unknown, external_names, facts)
     }
 
     /// Whether the diagnostic with this index is certain.

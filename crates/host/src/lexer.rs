@@ -10,13 +10,13 @@ use std::ops::Range;
 use crate::{Language, marker::starts_with_marker};
 
 #[derive(Clone, Debug)]
-pub(crate) struct Token {
-    pub(crate) kind: Kind,
-    pub(crate) range: Range<usize>,
+pub struct Token {
+    pub kind: Kind,
+    pub range: Range<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub enum Kind {
     /// A name, a number or a character literal.
     Word,
     /// One byte of punctuation. The end of a Python statement or of a `#define` is a `;`.
@@ -27,19 +27,19 @@ pub(crate) enum Kind {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Literal {
+pub struct Literal {
     /// Without the quotes.
-    pub(crate) content: Range<usize>,
-    pub(crate) escapes: Escapes,
+    pub content: Range<usize>,
+    pub escapes: Escapes,
     /// Whether it is an f-string.
-    pub(crate) interpolates: bool,
+    pub interpolates: bool,
     /// Whether a comment before it in its statement, or its delimiter, says that it is OpenCL.
-    pub(crate) is_marked: bool,
+    pub is_marked: bool,
 }
 
 /// Which language's escape sequences a literal may contain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Escapes {
+pub enum Escapes {
     None,
     C,
     Java,
@@ -50,11 +50,11 @@ pub(crate) enum Escapes {
 }
 
 impl Token {
-    pub(crate) fn is(&self, punctuation: u8) -> bool {
+    pub fn is(&self, punctuation: u8) -> bool {
         self.kind == Kind::Punctuation(punctuation)
     }
 
-    pub(crate) fn literal(&self) -> Option<&Literal> {
+    pub fn literal(&self) -> Option<&Literal> {
         match &self.kind {
             Kind::Literal(literal) => Some(literal),
             _ => None,
@@ -62,7 +62,7 @@ impl Token {
     }
 }
 
-pub(crate) fn tokens(source: &str, language: Language) -> Vec<Token> {
+pub fn tokens(source: &str, language: Language) -> Vec<Token> {
     let mut lexer = Lexer { source, offset: 0, tokens: Vec::new(), has_marker: false };
     match language {
         Language::C => c::lex(&mut lexer),

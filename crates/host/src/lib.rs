@@ -15,7 +15,7 @@ mod certainty;
 mod colours;
 mod escapes;
 mod join;
-mod lexer;
+pub mod lexer;
 mod marker;
 mod names;
 mod recognise;
@@ -28,6 +28,7 @@ use std::{ops::Range, path::Path};
 
 pub use certainty::{Certainty, FrontEndFacts, Reach};
 pub use colours::{Colour, colours};
+pub use recognise::{has_build_options, uses_opencl};
 use rustc_hash::FxHashSet;
 pub use text::Text;
 pub use usage::Extent;
@@ -74,6 +75,8 @@ pub struct Host {
     pub kernels: Vec<Kernel>,
     /// The value of the newest `-cl-std` that a string names.
     pub standard: Option<String>,
+    /// Where each string is, the kernels among them.
+    pub strings: Vec<Range<usize>>,
     /// The names that the file's strings may define for one another.
     names: FxHashSet<String>,
 }
@@ -97,6 +100,7 @@ pub fn scan(source: &str, language: Language) -> Host {
     let mut host = Host::default();
     let mut usages = None;
     for string in join::strings(source, &tokens, language) {
+        host.strings.push(string.range.clone());
         let text = escapes::decode(source, &string.parts);
         let is_marked = string.is_marked || marker::starts_with_marker(&text);
         if !is_marked && (string.is_docstring || !text.contains("kernel")) {
@@ -119,6 +123,44 @@ pub fn scan(source: &str, language: Language) -> Host {
         }
     }
     host
+}
+
+/// The range of the content, and the decoded text, of the literal that `source` starts with.
+pub fn literal(source: &str, language: Language) -> Option<(Range<usize>, String)> {
+    let tokens = lexer::tokens(source, language);
+    let literal = tokens.first()?.literal()?;
+    let text = escapes::decode(source, &[join::Part::Literal(literal)]);
+    Some((literal.content.clone(), text.to_string()))
+}
+
+/// The text of each string of a host file. An expression between joined literals is a name after a `$`.
+pub fn strings(source: &str, language: Language) -> Vec<Text> {
+    let tokens = lexer::tokens(source, language);
+    let strings = join::strings(source, &tokens, language);
+    strings
+        .map(
+            |it| if it.is_docstring { Text::default() } else { escapes::decode(source, &it.parts) },
+        )
+        .collect()
+}
+
+impl Kernel {
+    /// Makes it the whole program that the host joins from the `earlier` strings and this one, unless one of them has a
+    /// placeholder or they are out of order.
+    pub fn complete(&mut self, earlier: &[&Text]) {
+        let mut whole = Text::default();
+        for part in earlier.iter().copied().chain([&self.text]) {
+            let is_in_order =
+                whole.host_range(0..whole.len()).end <= part.host_range(0..part.len()).start;
+            if !is_in_order
+                || template::fill(part, Default::default()).placeholders().next().is_some()
+            {
+                return;
+            }
+            whole.push_from(part, 0..part.len());
+        }
+        (self.text, self.extent) = (whole, Extent::Whole);
+    }
 }
 
 impl Host {

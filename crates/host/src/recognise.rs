@@ -15,6 +15,45 @@ pub(crate) fn may_be_in(source: &str) -> bool {
     has("kernel") && has("void") || ["//CL", "opencl", "OpenCL", "OPENCL"].into_iter().any(has)
 }
 
+/// Whether a file seems to build or launch kernels, by itself or through its project's helpers.
+pub fn uses_opencl(source: &str) -> bool {
+    const SIGNS: [&str; 20] = [
+        "cl_kernel",
+        "cl_program",
+        "clCreateKernel",
+        "clCreateProgram",
+        "clSetKernelArg",
+        "clBuildProgram",
+        "clEnqueueNDRangeKernel",
+        "cl::Kernel",
+        "cl::Program",
+        "cl::make_kernel",
+        "namespace cl;",
+        "pyopencl",
+        "opencl3",
+        "ocl::",
+        "CLKernel",
+        ".cl\"",
+        ".cl'",
+        ".ocl\"",
+        ".opencl\"",
+        ".SetArgument(",
+    ];
+    SIGNS.into_iter().any(|sign| memchr::memmem::find(source.as_bytes(), sign.as_bytes()).is_some())
+}
+
+/// Whether some string of the source seems to define a macro, by `-D` or by `#define`.
+pub fn has_build_options(source: &str) -> bool {
+    let follows = |word: &str, before: &[u8]| {
+        let mut found = memchr::memmem::find_iter(source.as_bytes(), word.as_bytes());
+        found.any(|at| {
+            let start = source[..at].trim_end_matches(' ').trim_end_matches("\\n");
+            start.as_bytes().last().is_some_and(|it| before.contains(it))
+        })
+    };
+    follows("-D", b"\"'") || follows("#define", b"\"'") || source.contains(" -D")
+}
+
 /// Whether the text reads as code, and has the head and the start of the body of a kernel.
 pub(crate) fn defines_kernel(text: &str) -> bool {
     let tokens: Vec<_> = lexer::lex(text).filter(|it| it.kind != TokenKind::Comment).collect();

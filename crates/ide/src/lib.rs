@@ -14,7 +14,7 @@ pub mod highlights;
 pub mod hover;
 pub mod inlay_hints;
 pub mod links;
-mod markdown;
+pub mod markdown;
 pub mod navigation;
 pub mod outline;
 mod overloads;

@@ -1,13 +1,13 @@
 //! Puts the user's text into Markdown so that it stays text.
 
 /// A block of OpenCL C, which no backticks inside it can end.
-pub(crate) fn code_block(code: &str) -> String {
+pub fn code_block(code: &str) -> String {
     let fence = "`".repeat(longest_backticks(code).max(2) + 1);
     format!("{fence}opencl\n{code}\n{fence}")
 }
 
 /// A comment's prose. Its lines stay apart, and only what it puts in backticks is formatted.
-pub(crate) fn prose(text: &str) -> String {
+pub fn prose(text: &str) -> String {
     let mut markdown = String::new();
     for paragraph in text.split("\n\n").filter(|it| !it.trim().is_empty()) {
         let lines: Vec<String> = paragraph.trim().lines().map(|it| line(it.trim())).collect();

@@ -11,6 +11,7 @@ use crate::{Program, Toolbox};
 const CPP_PROBE: &str = "template <class T> T same(T it) { return it; }\n\
                          kernel void probe(global int *out) { *out = same(1); }";
 
+#[derive(Clone)]
 pub struct Built {
     /// The device's name, or that of the clang that stood in for it.
     pub device: String,
@@ -22,6 +23,17 @@ pub enum NoCompiler {
     NoDevice,
     NoCppCompiler,
     Fragment,
+    Target,
+}
+
+impl NoCompiler {
+    /// Why a unit is not built unless the user asks for it, if it is not.
+    pub fn for_unit(unit: &workspace::Unit) -> Option<NoCompiler> {
+        match unit.context.target {
+            Some(_) if !unit.context.options.is_cpp() => Some(NoCompiler::Target),
+            _ => unit.is_fragment().then_some(NoCompiler::Fragment),
+        }
+    }
 }
 
 impl Built {
@@ -86,6 +98,7 @@ impl fmt::Display for NoCompiler {
                 "The host program completes this source when it runs, so the driver does not build it. Give what it \
                  adds as a \"prelude\" or \"options\" in opencl.json."
             }
+            NoCompiler::Target => "Its configuration has a \"target\", so the local driver does not build it.",
             NoCompiler::NoCppCompiler => {
                 "Nothing checks C++ for OpenCL: no selected device's driver builds it, and no clang \
                  is on PATH. Install clang, or select a device that builds it."

@@ -47,7 +47,7 @@ impl Job {
         let kind = Kind::of(&self.recipe)?;
         let (mut compiler, snapshot) = if kind == Kind::Driver {
             let (target, mut session) = (device().await?, Session::of_this_program());
-            let snapshot = snapshot.for_device(Some(&target.info));
+            let snapshot = snapshot.for_build(Some(&target.info));
             let unit = self.unit(&snapshot)?;
             let source = flatten_unit(self.permit, &unit, &snapshot.files).0;
             session.learn_macros(&target, &unit, &source, &snapshot, self.limits).await;
@@ -85,7 +85,7 @@ impl Job {
             bail!(
                 "{name} has several kernel strings, and one output holds one program. Move the one to compile to a .cl file."
             );
-        } else if let Some(Diagnostic { span: place, message, .. }) = unit.template_error() {
+        } else if let Some(Diagnostic { span: place, message, .. }) = unit.unknown_value_error() {
             bail!("{place}: {message}");
         }
         Ok(unit)

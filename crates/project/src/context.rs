@@ -1,7 +1,8 @@
 //! Decides what a file is built with.
 //!
 //! Options add up in this order, the later winning: the nearest `compile_flags.txt`, the settings,
-//! the configuration of the nearest `opencl.json`, and the caller's own, such as a run's.
+//! the configuration of the nearest `opencl.json`, and the caller's own, such as a run's. Below them all,
+//! the `workspace` crate adds what the host code says.
 
 #[cfg(all(test, unix))]
 mod tests;
@@ -11,7 +12,9 @@ use std::{path::Path, sync::Arc};
 use base::Trust;
 
 use crate::{
-    BuildOptions, Diagnostic, FileRange, Folder, IncludeIndex, Reader, SourceFile, compile_flags,
+    BuildOptions, Diagnostic, FileRange, Folder, IncludeIndex, Reader, SourceFile, Target,
+    compile_flags,
+    inferred::Inference,
     manifest::{Found, Manifest, Manifests},
     options::{variables::Variables, words},
 };
@@ -53,6 +56,13 @@ pub struct BuildContext {
     pub problems: Vec<Diagnostic>,
     /// The options that were left out because the workspace is not trusted.
     pub withheld: Vec<String>,
+    /// The files and settings that gave options, in the order in which they apply.
+    pub origins: Vec<&'static str>,
+    pub target: Option<Arc<Target>>,
+    /// False where a recording tells what the host does, or the configuration says `"infer": false`.
+    pub takes_host_options: bool,
+    /// The part of `options` that is from the host code. `None` if there is no host code to ask.
+    pub inference: Option<Arc<Inference>>,
 }
 
 impl Project {
@@ -70,13 +80,15 @@ impl Project {
             folders: &self.folders,
             file_system: reader.files().file_system(),
         };
-        let mut context = BuildContext::default();
+        let mut context =
+            BuildContext { takes_host_options: !choice.is_replay, ..BuildContext::default() };
 
         match reader
             .find_upward(file.directory(), compile_flags::FILE_NAME)
             .filter(|_| !choice.is_replay)
         {
             Some(Ok(flags)) => {
+                context.origins.push(compile_flags::FILE_NAME);
                 context.problems.extend(compile_flags::add(&mut context.options, &flags))
             }
             Some(Err(diagnostic)) => context.problems.push(diagnostic),
@@ -87,6 +99,7 @@ impl Project {
         }
         let settings = folder.and_then(|it| it.options.as_ref()).unwrap_or(&self.options);
         if !choice.is_replay {
+            context.origins.extend((!settings.is_empty()).then_some("the settings"));
             context.add_items(settings, &variables, root, || FileRange::top(file));
         }
         let users_own = context.options.clone();
@@ -106,7 +119,7 @@ impl Project {
                 let is_layered = manifest.is_recorded(index) && !choice.is_replay;
                 let written = matching.iter().find(|it| is_layered && !manifest.is_recorded(**it));
                 for base in written.into_iter().flat_map(|it| manifest.lineage(*it)) {
-                    context.add_options(manifest, base, &variables);
+                    context.add_options(manifest, base, &variables, reader);
                 }
                 context.add_configuration(manifest, index, &variables, reader);
             }
@@ -163,7 +176,7 @@ impl BuildContext {
                 .push(Diagnostic::error(place(manifest, lineage[0], &["extends"]), message));
         }
         for index in lineage {
-            self.add_options(manifest, index, variables);
+            self.add_options(manifest, index, variables, reader);
             for (number, name) in manifest.contents.configurations[index].prelude.iter().enumerate()
             {
                 let path = manifest.resolve(name);
@@ -178,11 +191,30 @@ impl BuildContext {
         }
     }
 
-    fn add_options(&mut self, manifest: &Manifest, index: usize, variables: &Variables<'_>) {
-        let options = &manifest.contents.configurations[index].options;
-        self.add_items(options, variables, manifest.directory(), || {
+    /// All of a configuration but its prelude.
+    fn add_options(
+        &mut self,
+        manifest: &Manifest,
+        index: usize,
+        variables: &Variables<'_>,
+        reader: &Reader<'_>,
+    ) {
+        let configuration = &manifest.contents.configurations[index];
+        self.add_items(&configuration.options, variables, manifest.directory(), || {
             place(manifest, index, &["options"])
         });
+        let origin =
+            if manifest.is_recorded(index) { "a recording" } else { crate::manifest::FILE_NAME };
+        self.origins.extend((!self.origins.contains(&origin)).then_some(origin));
+        self.takes_host_options &=
+            configuration.infer != Some(false) && !manifest.is_recorded(index);
+        match configuration.target.as_ref().map(|it| Target::read(it, manifest, reader)) {
+            Some(Ok(target)) => self.target = Some(Arc::new(target)),
+            Some(Err(message)) => {
+                self.problems.push(Diagnostic::error(place(manifest, index, &["target"]), message))
+            }
+            None => {}
+        }
     }
 
     /// Adds a list of build options as the user wrote it. Relative paths start at `base`, and errors are shown at `place`.

@@ -6,11 +6,13 @@ mod discover;
 mod file_range;
 mod files;
 mod folder;
+pub mod inferred;
 pub mod manifest;
 mod network;
 mod options;
 mod source;
 mod stamp_cache;
+mod target;
 
 use std::path::Path;
 
@@ -24,6 +26,7 @@ pub use options::{BuildOptions, Macro, mentions::macro_mentions};
 pub use source::{Position, SourceFile};
 pub use stamp_cache::StampCache;
 pub use syntax::normalize_path as normalize;
+pub use target::Target;
 
 /// The file name extensions of OpenCL source.
 pub const EXTENSIONS: [&str; 5] = ["cl", "ocl", "opencl", "clh", "clcpp"];

@@ -21,7 +21,9 @@ pub const VERSION: u32 = 1;
 
 /// The `textDocument` queries that are served in a file of another language. They add to its own
 /// extension's answers, without replacing or doubling its work.
-pub const SHARED_QUERIES: [&str; 8] = [
+pub const SHARED_QUERIES: [&str; 10] = [
+    "inlayHint",
+    "references",
     "codeLens",
     "completion",
     "hover",

@@ -63,6 +63,46 @@ pub struct BuildContextParams {
     pub configuration: Option<String>,
     /// For a header, the URI of the kernel in whose context it is analysed.
     pub included_by: Option<String>,
+    /// What gave it options, such as `opencl.json` or `a recording`. Host code is in `host`.
+    #[serde(default)]
+    pub origins: Vec<String>,
+    /// The name of the device that its configuration's `target` stands for.
+    pub target: Option<String>,
+    pub host: Option<HostOrigin>,
+}
+
+/// What a file takes from the host code that builds it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HostOrigin {
+    pub uri: String,
+    /// From 0.
+    pub line: u32,
+    /// With `-include` before each file of the prelude.
+    pub options: Vec<String>,
+    /// The macros whose values are known only when the program runs.
+    pub unknown: Vec<String>,
+}
+
+/// An edit that writes what an open file takes from its host code into `opencl.json`.
+pub enum SaveInferredOptions {}
+
+impl crate::Request for SaveInferredOptions {
+    const METHOD: &'static str = "opencl/saveInferredOptions";
+    type Params = SaveInferredParams;
+    type Result = SavedInference;
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SaveInferredParams {
+    pub uri: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SavedInference {
+    /// The URI of the `opencl.json`.
+    pub manifest: String,
+    /// A `WorkspaceEdit`, which the client applies.
+    pub edit: serde_json::Value,
 }
 
 /// The driver's last log for an open document; `null` if it was not built yet.

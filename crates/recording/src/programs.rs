@@ -91,7 +91,7 @@ impl Programs<'_> {
             && depends_on_device(&traced)
             && let Some(target) = self.target(device).await
         {
-            let snapshot = self.snapshot.for_device(Some(&target.info));
+            let snapshot = self.snapshot.for_build(Some(&target.info));
             self.session
                 .learn_macros(&target, &traced.unit, &traced.text, &snapshot, self.limits)
                 .await;

@@ -10,6 +10,7 @@ mod pattern;
 mod placeholders;
 mod search;
 mod text;
+pub mod vendors;
 
 pub use kernel::constants::{CONSTANTS, Constant, Definition, constant};
 pub use kernel::describe::{documentation, kind, markdown, summary};

@@ -49,7 +49,12 @@ impl<'a> Job<'a> {
             |info: &DeviceInfo| if self.is_simulated { 64 } else { info.address_bits };
         let info =
             target.map(|it| DeviceInfo { address_bits: address_bits(&it.info), ..it.info.clone() });
-        let job = Job { target, snapshot: self.snapshot.for_device(info.as_ref()), ..self.clone() };
+        // The simulator can stand in for a configuration's target, but a driver cannot.
+        let snapshot = match self.is_simulated {
+            true => self.snapshot.for_device(info.as_ref()),
+            false => self.snapshot.for_build(info.as_ref()),
+        };
+        let job = Job { target, snapshot, ..self.clone() };
         job.learn_macros().await;
         job
     }

@@ -85,7 +85,7 @@ pub(super) fn source(
         let message = format!("No configuration {name:?} is for {}.", step.file);
         diagnostics.push(step.entry.error_at(&["configuration"], message));
     }
-    diagnostics.extend(unit.template_error());
+    diagnostics.extend(unit.unknown_value_error());
     if !diagnostics.is_empty() {
         return Err(diagnostics);
     }

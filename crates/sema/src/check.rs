@@ -15,7 +15,7 @@ mod initializer;
 mod member;
 mod operator;
 mod overload;
-mod pragma;
+pub(crate) mod pragma;
 mod repeats;
 mod scope;
 mod statement;

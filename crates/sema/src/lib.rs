@@ -56,7 +56,7 @@ mod types;
 mod value;
 
 pub use analysis::{Analysis, Analyzer, Body, BodyEdit, Expression, Request, analyze};
-pub use check::{common_type, swizzle_components};
+pub use check::{common_type, pragma::extensions, swizzle_components};
 pub use model::{Callee, Model};
 pub use options::{Define, Dialect, Language, Options, Target};
 pub use query::SymbolRef;

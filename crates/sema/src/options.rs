@@ -81,6 +81,8 @@ pub struct Target {
     /// What the driver's compiler was found to predefine. It outranks all that follows from the fields above, and
     /// the assumption that the compiler is a recent clang.
     pub compiler_macros: Vec<Define>,
+    /// Whether no driver will check the kernel, so that the names of other vendors must be reported here.
+    pub rejects_other_vendors: bool,
 }
 
 impl Default for Target {
@@ -95,6 +97,7 @@ impl Default for Target {
             address_bits: 64,
             is_little_endian: true,
             compiler_macros: Vec::new(),
+            rejects_other_vendors: false,
         }
     }
 }
@@ -108,6 +111,7 @@ pub struct Dialect {
     pub address_bits: u8,
     pub(crate) has_global_variables: bool,
     pub(crate) single_precision_constants: bool,
+    pub(crate) rejects_other_vendors: bool,
 }
 
 impl Dialect {
@@ -135,6 +139,7 @@ impl Dialect {
             has_global_variables: version == 200
                 || has("__opencl_c_program_scope_global_variables"),
             single_precision_constants: options.single_precision_constants,
+            rejects_other_vendors: target.rejects_other_vendors,
         }
     }
 

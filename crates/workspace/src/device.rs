@@ -16,9 +16,11 @@ type Answers = BTreeMap<Vec<String>, BTreeMap<String, Option<Define>>>;
 /// The default stands for no device, and is a capable one.
 #[derive(Default)]
 pub struct Device {
-    target: sema::Target,
-    answers: Mutex<Answers>,
+    pub(crate) target: sema::Target,
+    pub(crate) answers: Mutex<Answers>,
     pub(crate) info: Option<DeviceInfo>,
+    /// Whether it stays in force for a file whose configuration has a `target`.
+    pub(crate) outranks_targets: bool,
 }
 
 impl Device {
@@ -39,8 +41,22 @@ impl Device {
             compiler_macros: Vec::from_iter(
                 is_nvidia.then(|| Define::from_option("__NV_CL_C_VERSION=__OPENCL_C_VERSION__")),
             ),
+            rejects_other_vendors: false,
         };
-        Device { target, answers: Mutex::default(), info: Some(info.clone()) }
+        Device {
+            target,
+            answers: Mutex::default(),
+            info: Some(info.clone()),
+            outranks_targets: false,
+        }
+    }
+
+    pub(crate) fn of_target(target: &project::Target) -> Device {
+        let mut device = Device::new(&target.device);
+        device.target.compiler_macros =
+            target.macros.iter().map(|it| Define::from_option(it)).collect();
+        device.target.rejects_other_vendors = true;
+        device
     }
 
     /// Whether the driver was asked about this macro under these options.

@@ -102,13 +102,7 @@ impl<'a> WorkspaceIndex<'a> {
         let (listed, mut paths) = (self.listed(), self.files());
         paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         self.snapshot.symbols.retain(|path, _| listed.contains_key(path));
-        let symbols_of = |path: &Path| {
-            self.snapshot.symbols.get_or_make(path, listed[path].stamp, || {
-                let Ok(file) = self.snapshot.files.read_once(path) else { return Arc::default() };
-                let symbols = ide::workspace_symbols::symbols(&kernel_text(&file)).into_iter();
-                symbols.map(|symbol| (file.position(symbol.range.start as usize), symbol)).collect()
-            })
-        };
+        let symbols_of = |path: &Path| self.snapshot.symbols_stamped(path, listed[path].stamp);
         // This fills the cache on all threads.
         self.for_each(&paths, &|path| _ = listed[path].stamp.map(|_| symbols_of(path)));
         let files: Vec<_> = paths

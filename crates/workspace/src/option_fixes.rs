@@ -1,14 +1,15 @@
-//! Quick fixes that add a build option to `opencl.json`: `-D` for an unknown name, `-I` for a missing header.
+//! Edits that add to a configuration of `opencl.json`: a prelude or `-D` for an unknown name, `-I` for a missing
+//! header, a target for a vendor's name, and all that was inferred from the host code.
 
 use std::{path::PathBuf, sync::Arc};
 
 use base::Code;
 use project::{
     Diagnostic, FileRange, SourceFile,
-    manifest::{self, Found, Manifest},
+    manifest::{self, Found, Manifest, edit::Addition},
 };
 
-use crate::{ManifestEdit, Snapshot, Unit};
+use crate::{ManifestEdit, Snapshot, Unit, neighbours};
 
 /// Where a header of the missing name is in many folders, more offers would only be noise.
 const MAX_FOLDERS: usize = 5;
@@ -21,10 +22,101 @@ pub struct OptionFix {
 }
 
 pub fn option_fixes(unit: &Unit, diagnostic: &Diagnostic, snapshot: &Snapshot) -> Vec<OptionFix> {
-    let Some((subject, target)) = diagnostic.subject.as_ref().zip(Target::of(unit, snapshot))
-    else {
-        return Vec::new();
+    let Some(target) = Target::of(unit, snapshot) else { return Vec::new() };
+    let mut fixes = vendor_fixes(unit, diagnostic, &target, snapshot);
+    if let Some(subject) = &diagnostic.subject {
+        if matches!(diagnostic.code, Code::UnknownName | Code::UnknownType) {
+            fixes.extend(prelude_fixes(unit, subject, &target, snapshot));
+        }
+        fixes.extend(flag_fixes(unit, diagnostic, subject, &target, snapshot));
+    }
+    fixes
+}
+
+/// Writes the options that the unit takes from its host code, but for stand-ins, into a configuration of its own.
+pub fn save_inference(unit: &Unit, snapshot: &Snapshot) -> Result<ManifestEdit, String> {
+    let name = unit.kernel.name();
+    let target = Target::of(unit, snapshot).ok_or("Mend the errors in opencl.json first.")?;
+    let mut addition = Addition::default();
+    if let Some(inference) = &unit.context.inference {
+        let known =
+            inference.macros.iter().filter(|it| !it.is_stand_in()).filter_map(|it| it.to_option());
+        addition.options.extend(known.map(|it| it.to_string().replace('"', "\\\"")));
+        addition
+            .options
+            .extend(inference.include_dirs.iter().map(|it| include_option(&target.relative(it))));
+        addition.options.extend(
+            inference
+                .standard
+                .iter()
+                .map(|it| format!("-cl-std={it}"))
+                .chain(inference.flags.clone()),
+        );
+        addition.prelude = inference.prelude.iter().map(|it| target.relative(it)).collect();
+    }
+    if addition.options.is_empty() && addition.prelude.is_empty() {
+        return Err(match unit.unknown_value_error().filter(|_| unit.has_stand_ins()) {
+            Some(error) => error.message,
+            None => format!("{name} takes no options from host code that opencl.json lacks."),
+        });
+    }
+    let (_, text) = target
+        .scopes(snapshot, &addition)
+        .into_iter()
+        .next()
+        .ok_or("opencl.json cannot be changed.")?;
+    Ok(target.fix(String::new(), &text, None).edit)
+}
+
+fn prelude_fixes(unit: &Unit, name: &str, target: &Target, snapshot: &Snapshot) -> Vec<OptionFix> {
+    let fix = |definition: FileRange| {
+        // A written prelude takes the place of the inferred one.
+        let inferred = unit.context.inference.iter().flat_map(|it| &it.prelude).map(|it| &**it);
+        let prelude =
+            inferred.chain([definition.file.path()]).map(|it| target.relative(it)).collect();
+        let (_, text) = target
+            .scopes(snapshot, &Addition { prelude, ..Addition::default() })
+            .into_iter()
+            .next()?;
+        let shown = project::relative_path(unit.kernel.directory(), definition.file.path());
+        Some(target.fix(format!("Add {shown} as a prelude"), &text, None))
     };
+    let definitions = neighbours::definitions(unit, name, snapshot).into_iter();
+    definitions.filter(|it| it.file != unit.kernel).filter_map(fix).collect()
+}
+
+/// For an error on a line that uses a vendor's extension, when that vendor is not the target.
+fn vendor_fixes(
+    unit: &Unit,
+    diagnostic: &Diagnostic,
+    target: &Target,
+    snapshot: &Snapshot,
+) -> Vec<OptionFix> {
+    let line = FileRange::line(&diagnostic.span.file, diagnostic.span.start().line);
+    let mut words = syntax::lexer::lex(line.text()).map(|it| &line.text()[it.range()]);
+    let vendor = words
+        .find_map(reference::vendors::vendor_of)
+        .filter(|_| diagnostic.rule().is_none() && unit.context.target.is_none());
+    let Some(name) = vendor.and_then(|it| it.target) else { return Vec::new() };
+    let scopes =
+        target.scopes(snapshot, &Addition { target: Some(name.to_owned()), ..Addition::default() });
+    scopes
+        .into_iter()
+        .map(|(scope, text)| target.fix(format!("Check for the target {name}{scope}"), &text, None))
+        .collect()
+}
+
+fn include_option(folder: &str) -> String {
+    if folder.contains([' ', '\'']) { format!("-I \"{folder}\"") } else { format!("-I{folder}") }
+}
+
+fn flag_fixes(
+    unit: &Unit,
+    diagnostic: &Diagnostic,
+    subject: &str,
+    target: &Target,
+    snapshot: &Snapshot,
+) -> Vec<OptionFix> {
     match diagnostic.code {
         Code::UnknownName | Code::UnknownType if may_be_defined_by_host(diagnostic, subject) => {
             let value = if diagnostic.code == Code::UnknownType { "float" } else { "1" };
@@ -32,20 +124,16 @@ pub fn option_fixes(unit: &Unit, diagnostic: &Diagnostic, snapshot: &Snapshot) -
             let fix = |(scope, text): (String, String)| {
                 target.fix(format!("Define {subject}{scope}..."), &text, Some((&option, value)))
             };
-            target.scopes(snapshot, &option).into_iter().map(fix).collect()
+            target.scopes(snapshot, &Addition::option(&option)).into_iter().map(fix).collect()
         }
         Code::MissingInclude => {
             let name = subject.trim_matches(['"', '<', '>']);
             let folders =
                 snapshot.files.folders_holding(snapshot.project.root_of(&unit.file), name.as_ref());
             let fix = |folder: &PathBuf| {
-                let folder = project::relative_path(target.file.directory(), folder);
-                let option = if folder.contains([' ', '\'']) {
-                    format!("-I \"{folder}\"")
-                } else {
-                    format!("-I{folder}")
-                };
-                let (_, text) = target.scopes(snapshot, &option).pop()?;
+                let folder = target.relative(folder);
+                let (_, text) =
+                    target.scopes(snapshot, &Addition::option(&include_option(&folder))).pop()?;
                 Some(target.fix(format!("Add this include folder: {folder}"), &text, None))
             };
             folders.iter().take(MAX_FOLDERS).filter_map(fix).collect()
@@ -103,11 +191,15 @@ impl Target {
         Some(Target { file, manifest, configuration, kernel })
     }
 
-    /// The ways to add an option, the narrowest first: the end of each one's title, and the file's new text.
-    fn scopes(&self, snapshot: &Snapshot, option: &str) -> Vec<(String, String)> {
+    fn relative(&self, path: &std::path::Path) -> String {
+        project::relative_path(self.file.directory(), path)
+    }
+
+    /// The ways to make an addition, the narrowest first: the end of each one's title, and the file's new text.
+    fn scopes(&self, snapshot: &Snapshot, addition: &Addition) -> Vec<(String, String)> {
         let (manifest, index) = (self.manifest.as_deref(), self.configuration);
-        let shared = manifest::edit::add_option(self.file.text(), index, option);
-        let own = manifest::edit::add_option_for_file(manifest, index, &self.kernel, option);
+        let shared = manifest::edit::add(self.file.text(), index, addition);
+        let own = manifest::edit::add_for_file(manifest, index, &self.kernel, addition);
         let scopes = match manifest.zip(index) {
             None => [(String::new(), own), (" for all files".to_owned(), shared)],
             Some((manifest, index)) if manifest.is_recorded(index) => {

@@ -1,9 +1,11 @@
 //! What the front end knows of a kernel, as far as a launch needs it.
 
+mod interface;
 mod read;
 
 use arrays::Type;
 use base::ImageShape;
+pub use interface::{Interface, StableParameter, interfaces};
 use project::FileRange;
 pub use read::{kernel_names, kernels, kernels_in_focus, signature};
 
@@ -15,9 +17,21 @@ pub struct Signature {
     pub parameters: Vec<Parameter>,
     /// The highest dimension that it asks a work-item function about, counted from 1.
     pub dimensions: usize,
+    pub dimension_use: DimensionUse,
     /// Whether it has barriers or asks about its work-group.
     pub uses_groups: bool,
     pub required_work_group: Option<[u64; 3]>,
+}
+
+/// What a kernel asks about the dimensions of its launch.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct DimensionUse {
+    /// In which it asks for a work-item's or a group's id.
+    pub ids: [bool; 3],
+    /// Whether it may fit any number of dimensions: it asks for that number or for a linear id, or computes a dimension.
+    pub is_flexible: bool,
+    /// In which it asks for a size or an offset.
+    pub sizes: [bool; 3],
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -16,7 +16,11 @@ pub struct Summary {
     pub inputs: Arc<Inputs>,
     /// The whole lines that the preprocessor skipped, without the last one's ending.
     pub inactive_ranges: Vec<FileRange>,
+    pub(crate) is_explained: Option<Explanation>,
 }
+
+/// Tells whether a compiler's diagnostic may follow from a value that the host does not really give.
+pub(crate) type Explanation = Box<dyn Fn(&Diagnostic) -> bool + Send + Sync>;
 
 impl Summary {
     /// The diagnostics, merged with those that a compiler gave for the same text.
@@ -37,10 +41,15 @@ impl Summary {
         };
         diagnostics::merge(
             &self.diagnostics,
-            theirs.iter().filter_map(concerning),
+            theirs.iter().filter(|it| !self.explains(it)).filter_map(concerning),
             compiler,
             outcome,
         )
+    }
+
+    /// Whether a compiler's diagnostic is left out, as it may follow from a stand-in for a value of the host's.
+    pub fn explains(&self, diagnostic: &Diagnostic) -> bool {
+        self.is_explained.as_ref().is_some_and(|it| it(diagnostic))
     }
 
     /// Whether there is an error other than a lint, which may mean that the file is seen in the wrong context.

@@ -4,6 +4,7 @@ mod body_edit;
 pub(crate) mod cache;
 mod cursor;
 mod front_end;
+mod host_options;
 mod includer;
 mod lint;
 mod strings;
@@ -20,7 +21,7 @@ use syntax::{TokenId, TokenRange};
 
 pub(crate) use self::front_end::{Loader, kernel_text};
 pub use self::{cache::AnalysisCache, cursor::Cursor, strings::HostFile};
-use crate::{Snapshot, Summary};
+use crate::{Snapshot, Summary, inference::Program};
 
 #[derive(Clone)]
 pub struct Unit {
@@ -92,9 +93,8 @@ impl Unit {
 
     /// Analyses a kernel for a search, which needs no diagnostics and no function body of a large header.
     pub(crate) fn for_search(file: Arc<SourceFile>, choice: &Choice, snapshot: &Snapshot) -> Unit {
-        Unit::without_diagnostics(file, choice, snapshot, |request| {
-            snapshot.analyzer.analyze(request)
-        })
+        let program = Program { file: &file, string: None, may_search: false };
+        Unit::of_program(&program, choice, snapshot, |request| snapshot.analyzer.analyze(request))
     }
 
     /// `None` if the kernel does not reach the header.
@@ -103,10 +103,26 @@ impl Unit {
         kernel: &Path,
         choice: &Choice,
         snapshot: &Snapshot,
-        analyze: impl FnOnce(&Request<'_>) -> Analysis,
+        analyze: impl Fn(&Request<'_>) -> Analysis,
     ) -> Option<Unit> {
-        let mut unit =
-            Unit::without_diagnostics(snapshot.files.read(kernel).ok()?, choice, snapshot, analyze);
+        let kernel = snapshot.files.read(kernel).ok()?;
+        let with =
+            |choice: &Choice| Unit::without_diagnostics(kernel.clone(), choice, snapshot, &analyze);
+        let mut unit = with(choice);
+        if unit.file_id(header).is_none() && kernel.text().contains(&*header.name()) {
+            // The host may build the kernel in another way too, in which it includes the header.
+            let other_way = |option| {
+                with(&Choice {
+                    options: [&choice.options[..], &[option]].concat(),
+                    ..choice.clone()
+                })
+            };
+            unit = unit
+                .host_switches()
+                .into_iter()
+                .map(other_way)
+                .find(|it| it.file_id(header).is_some())?;
+        }
         Arc::make_mut(&mut unit.inputs).add(unit.kernel.clone());
         unit.focus = unit.file_id(header)?;
         unit.file = header.clone();
@@ -132,12 +148,23 @@ impl Unit {
         snapshot: &Snapshot,
         analyze: impl FnOnce(&Request<'_>) -> Analysis,
     ) -> Unit {
-        let reader = snapshot.files.reader();
-        let context = snapshot.project.context(&kernel, choice, &reader);
+        let program = Program { file: &kernel, string: None, may_search: true };
+        Unit::of_program(&program, choice, snapshot, analyze)
+    }
+
+    /// It has no diagnostics yet.
+    fn of_program(
+        program: &Program<'_>,
+        choice: &Choice,
+        snapshot: &Snapshot,
+        analyze: impl FnOnce(&Request<'_>) -> Analysis,
+    ) -> Unit {
+        let (kernel, reader) = (program.file.clone(), snapshot.files.reader());
+        let context = snapshot.context(program, choice, &reader);
         let analysis = analyze(&Request {
             path: kernel.path(),
             text: kernel_text(&kernel),
-            options: &snapshot.device.front_end_options(&context.options),
+            options: &snapshot.device_for(&context).front_end_options(&context.options),
             loader: &Loader(&reader),
         });
         let (file, inputs) = (kernel.clone(), reader.into_inputs().into());
@@ -160,9 +187,11 @@ impl Unit {
         let project = self.context.problems.iter().cloned();
         let certainty = self.certainty(diagnostics);
         let is_certain = |index| certainty.as_ref().is_none_or(|it| it.is_certain(index));
+        let doubts = self.doubts(diagnostics);
         let ours = (diagnostics.iter().enumerate())
             .filter_map(|(index, it)| is_certain(index).then_some(it))
-            .filter(|it| !self.is_included() || it.span.file == self.focus);
+            .filter(|it| !self.is_included() || it.span.file == self.focus)
+            .filter(|it| !self.is_explained(doubts.as_ref(), it));
         project.chain(ours.map(|it| front_end::locate(self, it.clone()))).collect()
     }
 
@@ -208,7 +237,7 @@ impl Unit {
 
     /// Whether the driver has reported one of the `tested` macros since this was analysed.
     pub fn is_outdated_by_driver(&self, tested: &[String], snapshot: &Snapshot) -> bool {
-        snapshot.device.has_newer_macros(
+        snapshot.device_for(&self.context).has_newer_macros(
             &self.context.options,
             &self.analysis.options().target,
             tested,
@@ -247,6 +276,7 @@ impl Unit {
             context: self.context.clone(),
             diagnostics,
             inputs: self.inputs.clone(),
+            is_explained: self.explanation(),
             inactive_ranges: inactive_ranges
                 .into_iter()
                 .filter_map(|it| without_last_ending(self.place(it)?))

@@ -22,7 +22,8 @@ pub(crate) fn manifest(input: &str) {
     context(Vec::new(), &json(input));
     let Some(Manifest { file, contents, .. }) = Manifest::parse(&json(input)).0 else { return };
     let first = (!contents.configurations.is_empty()).then_some(0);
-    let with_option = manifest::edit::add_option(file.text(), first, "-DA=\"b\"");
+    let with_option =
+        manifest::edit::add(file.text(), first, &manifest::edit::Addition::option("-DA=\"b\""));
     let tuned = run::keep_setup(file.text(), 0, None, &["-DA=2".to_owned()]);
     for edited in with_option.iter().chain(&tuned) {
         let (manifest, problems) = Manifest::parse(&json(edited));

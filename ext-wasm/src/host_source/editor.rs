@@ -29,7 +29,7 @@ struct Hosts {
     extension: &'static Extension,
     /// One for each of [`Colour::ALL`], made when the first kernel is found.
     styles: OnceCell<[JsValue; Colour::ALL.len()]>,
-    /// By URI, the documents that have had a kernel. They stay while one is half retyped.
+    /// By URI, the documents that have had a kernel or an OpenCL call. They stay while that is half retyped.
     files: RefCell<HashMap<String, File>>,
     waiting_for_scan: RefCell<HashSet<String>>,
 }
@@ -96,7 +96,8 @@ impl Hosts {
         };
         let (uri, source) = (document.uri().text(), document.whole_text());
         let host = host::scan(&source, language);
-        if host.kernels.is_empty() && !self.files.borrow().contains_key(&uri) {
+        let is_ours = !host.kernels.is_empty() || host::uses_opencl(&source);
+        if !is_ours && !self.files.borrow().contains_key(&uri) {
             return;
         }
         self.files.borrow_mut().entry(uri).or_default().decorations =

@@ -79,16 +79,10 @@ async fn pick(
     Ok(Some(Chosen { entry, kernel: picked.kernel, is_drafted }))
 }
 
-/// Makes the edit in the editor, where it can be undone, and saves the file.
 pub(super) async fn apply(
     extension: &'static Extension,
     ManifestEdit { entry, edit }: ManifestEdit,
 ) -> Result<Entry> {
-    let edit = extension.server.client().await?.workspace_edit(&edit).await?;
-    if !workspace::apply_and_save(&edit, &Uri::parse(&entry.manifest)?).await? {
-        return Err(Error::new(
-            "opencl.json could not be changed. Check that it can be saved, and try again.",
-        ));
-    }
+    extension.edit_manifest(&edit, &Uri::parse(&entry.manifest)?).await?;
     Ok(entry)
 }

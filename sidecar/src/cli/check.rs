@@ -17,11 +17,11 @@ use project::Severity;
 use protocol::settings::Settings;
 
 use super::{Exit, common};
-use crate::runtime;
+use crate::{host_code, runtime};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// Kernels, folders to search for them, or host source with kernels in its strings
+    /// Kernels, host source files, or folders to search for both
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[arg(long, value_enum, default_value = "text")]
@@ -54,8 +54,14 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
-    let snapshot = arguments.build.snapshot()?;
-    let paths = kernels(&arguments.paths)?;
+    let mut snapshot = common::snapshot(arguments.build.build_options.clone())?;
+    let given: Vec<PathBuf> = arguments
+        .paths
+        .iter()
+        .filter_map(|it| Some(project::normalize(&path::absolute(it).ok()?)))
+        .collect();
+    let index = host_code::read(&mut snapshot, &given);
+    let paths = files(&arguments.paths, &index.files_to_check(&snapshot.hosts))?;
     let builds = jobs::plan(&paths, arguments, &snapshot)?;
 
     let runtime = runtime::start(arguments.jobs.map_or_else(runtime::cores, usize::from))?;
@@ -75,14 +81,10 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
         limits,
         may_compile: !arguments.no_driver,
         shows_progress,
+        hosts: host_source::Hosts::new(&index, &snapshot, &given),
     };
     let results = pool.run(&builds, &targets)?;
 
-    let given: Vec<PathBuf> = arguments
-        .paths
-        .iter()
-        .filter_map(|it| Some(project::normalize(&path::absolute(it).ok()?)))
-        .collect();
     let entries = entries::check(&given, &paths, &targets[0].1)?;
     let report = report::Report::new(&results, &entries, &snapshot);
     io::stdout().write_all(report.render(arguments.format).as_bytes())?;
@@ -93,7 +95,8 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     Ok(if report.count(Severity::Error) + denied == 0 { Exit::Success } else { Exit::Failed })
 }
 
-fn kernels(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
+/// `hosts` are the host files that use kernels.
+fn files(paths: &[PathBuf], hosts: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for given in paths {
         let shown = given.display();
@@ -101,11 +104,12 @@ fn kernels(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
         let path = project::normalize(&path::absolute(given)?);
         let extensions = project::EXTENSIONS.map(|it| format!(".{it}")).join(", ");
         if metadata.is_dir() {
-            let below = disk::walk_all(&path, project::is_opencl_path)
+            let mut below = disk::walk_all(&path, project::is_opencl_path)
                 .map_err(|error| anyhow!("cannot search all of {shown}: {error}"))?;
+            below.extend(hosts.iter().filter(|it| it.starts_with(&path)).cloned());
             ensure!(
                 !below.is_empty(),
-                "{shown} holds no kernel: no file in it ends in {extensions}"
+                "{shown} holds no kernel: no file in it ends in {extensions}, and no host code in it uses one"
             );
             found.extend(below);
         } else if project::is_opencl_path(&path)

@@ -17,6 +17,8 @@ use protocol::{
 use serde::Serialize;
 use workspace::Snapshot;
 
+use crate::host_code;
+
 /// As with `make`, running a command in a project is the user's own decision.
 const TRUST: base::Trust = base::Trust::Trusted;
 
@@ -32,8 +34,11 @@ pub(super) struct BuildOptions {
 }
 
 impl BuildOptions {
-    pub(super) fn snapshot(&self) -> anyhow::Result<Snapshot> {
-        snapshot(self.build_options.clone())
+    /// With the options of the host code around a file or a folder.
+    pub(super) fn snapshot(&self, path: &Path) -> anyhow::Result<Snapshot> {
+        let mut snapshot = snapshot(self.build_options.clone())?;
+        host_code::read(&mut snapshot, &[project::normalize(&path::absolute(path)?)]);
+        Ok(snapshot)
     }
 }
 

@@ -57,7 +57,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments) -> anyhow::Result<Exit> {
     let Arguments { emit, compiler, target, bits, configuration, output, .. } = arguments;
-    let snapshot = arguments.build.snapshot()?;
+    let snapshot = arguments.build.snapshot(&arguments.file)?;
     let options = Vec::from_iter(arguments.cl_std.map(|it| format!("-cl-std={it}")));
     let settings = Settings { build_timeout: arguments.timeout.into(), ..Settings::default() };
     let job = Job {

@@ -31,13 +31,13 @@ pub(super) struct Arguments {
 
 /// Exits with 0 whatever the kernel's state, as scripts written for the older server expect.
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
-    let snapshot = arguments.build.snapshot()?;
+    let snapshot = arguments.build.snapshot(&arguments.kernel)?;
     let file = common::read(&snapshot.files, &arguments.kernel)?;
     let (runtime, mut session) = (runtime::start(1)?, driver::Session::of_this_program());
     let limits = runtime::limits(&Settings::default());
     let catalog = runtime.block_on(session.list(limits));
     let snapshot =
-        snapshot.for_device(catalog.select(arguments.device.device_id).map(|it| &it.info));
+        snapshot.for_build(catalog.select(arguments.device.device_id).map(|it| &it.info));
     let unit = Unit::new(file, &Choice::default(), &snapshot);
     let target = match arguments.device.target(&catalog) {
         Err(_) if arguments.device.device_id == 0 && unit.context.options.is_cpp() => None,

@@ -75,7 +75,7 @@ fn answer(
     arguments: &Arguments,
     print: impl FnOnce(&Cursor) -> anyhow::Result<()>,
 ) -> anyhow::Result<Exit> {
-    let snapshot = arguments.build.snapshot()?;
+    let snapshot = arguments.build.snapshot(&arguments.kernel)?;
     let file = common::read(&snapshot.files, &arguments.kernel)?;
     let lines = file.position(file.text().len()).line + 1;
     ensure!(

@@ -46,8 +46,8 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
-    let snapshot = arguments.build.snapshot()?;
     let folder = env::current_dir()?;
+    let snapshot = arguments.build.snapshot(&folder)?;
     let (manifest, indices) = match &arguments.name {
         Some(name) => runs::find(&snapshot, &folder, name)
             .map(|(manifest, index)| (manifest, index..index + 1))?,

@@ -19,7 +19,7 @@ use serde_json::Value;
 use workspace::Snapshot;
 
 use super::{Result, Session};
-use crate::{lsp, runtime};
+use crate::{host_code, lsp, runtime};
 
 /// As with `run`, starting the debugger in a project is the user's own decision. VS Code asks for trust first.
 const TRUST: Trust = Trust::Trusted;
@@ -100,6 +100,9 @@ impl Session {
             arguments.cwd.as_deref().unwrap_or("."),
         )?;
         let mut snapshot = snapshot(arguments, &folder)?;
+        if arguments.settings.as_ref().is_none_or(|it| it.host_source) {
+            host_code::read(&mut snapshot, std::slice::from_ref(&folder));
+        }
         let found = match (&arguments.run, &arguments.file) {
             (Some(name), _) => runs::find(&snapshot, &folder, name),
             (None, Some(file)) => runs::find_or_draft(

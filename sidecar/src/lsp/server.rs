@@ -35,8 +35,8 @@ use tokio::runtime::Handle;
 use workspace::Snapshot;
 
 use self::{
-    builds::Builds, c_headers::Registered, checks::Checks, entries::Entries, lenses::Lenses,
-    results::Results, runs::Runs,
+    builds::Builds, c_headers::Registered, checks::Checks, entries::Entries, hosts::Hosts,
+    lenses::Lenses, results::Results, runs::Runs,
 };
 pub(crate) use self::{
     handlers::{completion_items, location_of},
@@ -79,6 +79,7 @@ struct Server {
     workspace: Snapshot,
     documents: Documents,
     checks: Checks,
+    hosts: Hosts,
     builds: Builds,
     runs: Runs,
     recording: Option<recordings::Running>,
@@ -102,6 +103,7 @@ enum Event {
     Run(Box<runs::Done>),
     Recorded(Box<recordings::Done>),
     Entries(entries::Done),
+    HostsRead(hosts::Done),
     /// A task has compiled to a file, or failed to.
     Compiled(Box<offline::Report>),
     Driver(Box<builds::Done>),
@@ -119,6 +121,7 @@ impl Server {
             workspace: Snapshot::new(project::Files::new(disk::Disk), project::Project::default()),
             documents: Documents::default(),
             checks: Checks::default(),
+            hosts: Hosts::default(),
             builds: Builds::default(),
             runs: Runs::default(),
             recording: None,
@@ -185,6 +188,7 @@ impl Server {
         [
             self.hide_outdated_results(),
             self.poll_files(),
+            self.start_due_host_reading(),
             self.start_due_includer_searches(),
             self.start_due_build(),
             self.start_due_entry_check(),
@@ -204,6 +208,7 @@ impl Server {
                 self.show_results("opencl:task", "opencl task", report.diagnostics, report.inputs)
             }
             Event::Entries(done) => self.on_entries_done(done),
+            Event::HostsRead(done) => self.on_hosts_read(done),
             Event::Driver(done) => self.on_driver_done(*done),
             Event::Disconnected(_) => {}
         }

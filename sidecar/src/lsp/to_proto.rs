@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use gen_lsp_types as lsp;
-use project::{Diagnostic, FileRange, Severity, SourceFile};
-use protocol::status::BuildContextParams;
+use project::{Diagnostic, FileRange, Severity, SourceFile, inferred::Inference};
+use protocol::status::{BuildContextParams, HostOrigin};
 use workspace::Unit;
 
 use super::{documents::Documents, file_uri};
@@ -49,7 +49,25 @@ pub(super) fn build_context(
         configurations: context.configurations.clone(),
         configuration: context.configuration.as_ref().map(|(_, name)| name.clone()),
         included_by: summary.includer.as_ref().map(|kernel| file_uri::from_path(kernel.path()).0),
+        origins: context.origins.iter().map(|it| (*it).to_owned()).collect(),
+        target: context.target.as_ref().map(|it| it.device.name.clone()),
+        host: context.inference.as_deref().filter(|it| it.has_options()).and_then(host_origin),
     }
+}
+
+fn host_origin(inference: &Inference) -> Option<HostOrigin> {
+    let first_macro = inference.macros.iter().find(|it| it.value.is_some());
+    let place = inference.place.as_ref().or(first_macro.map(|it| &it.source.place))?;
+    let (unknown, known): (Vec<_>, Vec<_>) =
+        inference.macros.iter().cloned().partition(|it| it.is_stand_in());
+    let mut options = project::BuildOptions::default();
+    Inference { macros: known, ..inference.clone() }.add_to(&mut options);
+    Some(HostOrigin {
+        uri: file_uri::from_path(&place.path).0,
+        line: place.line,
+        options: options.to_arguments(),
+        unknown: unknown.iter().map(|it| it.source.name().to_owned()).collect(),
+    })
 }
 
 pub(super) fn diagnostic(documents: &Documents, diagnostic: &Diagnostic) -> lsp::Diagnostic {

@@ -16,7 +16,7 @@ int main() { return bodies; }
 "#;
 
 /// Where `at` starts in the text, as LSP counts.
-fn position(text: &str, at: &str) -> Value {
+pub(crate) fn position(text: &str, at: &str) -> Value {
     let before = &text[..text.find(at).unwrap()];
     let column = before.rsplit('\n').next().unwrap().encode_utf16().count();
     json!({ "line": before.matches('\n').count(), "character": column })
@@ -27,13 +27,13 @@ fn assert_only_error_at(problems: &[Diagnostic], text: &str, at: &str) {
     assert_eq!(only_error(problems).raw["range"]["start"], position(text, at));
 }
 
-fn ask(editor: &mut Editor<'_>, name: &str, method: &str, position: Value) -> Value {
+pub(crate) fn ask(editor: &mut Editor<'_>, name: &str, method: &str, position: Value) -> Value {
     let range = json!({ "start": position, "end": position });
     let params = json!({
         "textDocument": { "uri": editor.uri(name) },
         "position": position,
         "range": range,
-        "context": { "diagnostics": [], "triggerKind": 1, "isRetrigger": false },
+        "context": { "diagnostics": [], "triggerKind": 1, "isRetrigger": false, "includeDeclaration": true },
         "newName": "other",
         "options": { "tabSize": 4, "insertSpaces": true },
     });

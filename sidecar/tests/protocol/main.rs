@@ -15,6 +15,7 @@ mod editor;
 mod faults;
 mod field_cases;
 mod headers;
+mod host_code;
 mod host_source;
 mod lints;
 mod machine;

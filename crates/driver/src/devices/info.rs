@@ -20,8 +20,8 @@ pub(super) fn device_info(device: &Device, platform: &str) -> DeviceInfo {
     DeviceInfo {
         name: device.name.clone(),
         platform: platform.to_owned(),
-        opencl_version: version(text("CL_DEVICE_VERSION")).unwrap_or(120),
-        opencl_c_version: version(text("CL_DEVICE_OPENCL_C_VERSION")).unwrap_or(120),
+        opencl_version: DeviceInfo::version_in(text("CL_DEVICE_VERSION")).unwrap_or(120),
+        opencl_c_version: DeviceInfo::version_in(text("CL_DEVICE_OPENCL_C_VERSION")).unwrap_or(120),
         extensions: names("CL_DEVICE_EXTENSIONS"),
         features: names("CL_DEVICE_OPENCL_C_FEATURES"),
         address_bits: if number("CL_DEVICE_ADDRESS_BITS") == Some(32) { 32 } else { 64 },
@@ -40,11 +40,4 @@ pub(super) fn device_info(device: &Device, platform: &str) -> DeviceInfo {
         max_allocation_bytes: limit(number("CL_DEVICE_MAX_MEM_ALLOC_SIZE")),
         max_constant_buffer_bytes: limit(number("CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE")),
     }
-}
-
-/// 120 for `OpenCL 1.2 ...` and for `OpenCL C 1.2 ...`.
-fn version(text: &str) -> Option<u16> {
-    let (major, minor) = text.split(' ').find_map(|word| word.split_once('.'))?;
-    let digit = |text: &str| text.parse::<u8>().ok().map(u16::from);
-    Some(digit(major)? * 100 + digit(minor)? * 10)
 }

@@ -55,7 +55,12 @@ fn line_end(lexer: &Lexer<'_>) -> usize {
     while end < lexer.source.len() && lexer.source[..end].trim_end_matches('\r').ends_with('\\') {
         end = lexer.find(end + 1, "\n");
     }
-    end
+    // A comment that opens on the line takes the directive with it.
+    let line = &lexer.source[lexer.offset..end];
+    match line.rfind("/*").filter(|at| !line[*at..].contains("*/") && !line[*at..].contains('"')) {
+        Some(at) if !line[..at].contains("//") => lexer.find(lexer.find(end, "*/"), "\n"),
+        _ => end,
+    }
 }
 
 /// Takes `R"delimiter( ... )delimiter"`.

@@ -173,7 +173,7 @@ fn a_prelude_makes_every_name_certain() {
 fn a_wrapped_file_is_a_fragment() {
     let text = "R\"(\nINLINE_FUNC real twice(LOCAL_PTR real *x) { return 2 * *x; }\n)\"\nR\"(\nkernel void f() { float2 v; v.z = ONE; v.w = 1; }\n)\"";
     let analysis = crate::analyse(&host::unwrap(text).unwrap(), None);
-    let certainty = Certainty::of_wrapped_file(&crate::facts(&analysis));
+    let certainty = Certainty::of_wrapped_file(&crate::facts(&analysis), &Default::default());
     let all = analysis.diagnostics().iter().enumerate();
     let certain = all.filter(|(index, _)| certainty.is_certain(*index));
     assert_eq!(certain.map(|(_, it)| &text[it.span.range()]).collect::<Vec<_>>(), ["w"]);

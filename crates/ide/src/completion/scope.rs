@@ -172,6 +172,20 @@ fn built_ins(document: &Document, list: &mut List<'_>) {
             dialect.has(needs).then_some(Origin::Function(function))
         });
     }
+    let extensions = LazyCell::new(|| Vec::from_iter(sema::extensions(document.source())));
+    for vendors in reference::vendors::NAMES {
+        let kind = ItemKind::Name(if vendors.signature.is_empty() {
+            Kind::Typedef
+        } else {
+            Kind::Function
+        });
+        let origin = || {
+            extensions
+                .contains(&vendors.extension)
+                .then(|| Origin::Word(kind, vendors.declaration().into()))
+        };
+        list.add(vendors.name, Group::BuiltIn, vendors.name.len(), origin);
+    }
     for ty in reference::type_names() {
         let origin = || word(ItemKind::Name(Kind::Typedef), dialect.has(ty.needs));
         list.add(&ty.name, Group::BuiltIn, ty.name.len() - 1, origin);

@@ -23,6 +23,11 @@ pub struct Configuration {
     pub options: Vec<String>,
     /// Files that the host program pastes in front of the kernel, in order.
     pub prelude: Vec<String>,
+    /// Checks the files for a device that is not installed, and keeps the local driver out: `nvidia`, `amd`, `intel`,
+    /// `apple`, `adreno`, `mali`, or the path of a file with the output of `clinfo`.
+    pub target: Option<String>,
+    /// With `false`, no options are taken from the host code.
+    pub infer: Option<bool>,
     /// The recording that it is from.
     #[cfg_attr(test, schemars(skip))]
     pub recording: Option<String>,

@@ -13,35 +13,52 @@ pub fn apply(text: &str, change: impl FnOnce(&CstObject) -> Option<()>) -> Optio
     Some(root.to_string())
 }
 
-/// Adds a configuration for one file, with `item` after the options of `base`, which the file is built with so far.
-/// It goes before that one, as the first that matches a file is used.
-pub fn add_option_for_file(
+/// What is added to a configuration.
+#[derive(Default)]
+pub struct Addition {
+    pub options: Vec<String>,
+    pub prelude: Vec<String>,
+    pub target: Option<String>,
+}
+
+impl Addition {
+    pub fn option(item: &str) -> Addition {
+        Addition { options: vec![item.to_owned()], ..Addition::default() }
+    }
+}
+
+/// Adds a configuration for one file, with the addition after all that `base` has, which the file is built with so
+/// far. It goes before that one, as the first that matches a file is used.
+pub fn add_for_file(
     manifest: Option<&Manifest>,
     base: Option<usize>,
     file: &str,
-    item: &str,
+    addition: &Addition,
 ) -> Option<String> {
     let configurations = manifest.map_or(&[][..], |it| &it.contents.configurations);
     // A recorded one changes with each recording, so it is extended and not copied.
     let recorded = base.filter(|it| manifest.is_some_and(|manifest| manifest.is_recorded(*it)));
-    let Configuration { mut options, prelude, extends, .. } = match recorded {
+    let Configuration { mut options, mut prelude, extends, target, infer, .. } = match recorded {
         Some(index) => Configuration {
             extends: Some(configurations[index].name.clone()),
             ..Configuration::default()
         },
         None => base.map(|it| configurations[it].clone()).unwrap_or_default(),
     };
-    options.push(item.to_owned());
+    options.extend(addition.options.iter().cloned());
+    prelude.extend(addition.prelude.iter().cloned());
     let is_free = |name: &String| configurations.iter().all(|it| it.name != *name);
     let name = [file.to_owned()]
         .into_iter()
         .chain((2..).map(|it| format!("{file} {it}")))
         .find(is_free)?;
     let pattern = if file.starts_with('!') { format!("./{file}") } else { file.to_owned() };
-    let mut fields =
-        vec![("name", name.into()), ("files", vec![pattern].into()), ("options", options.into())];
+    let mut fields = vec![("name", name.into()), ("files", vec![pattern].into())];
+    fields.extend((!options.is_empty()).then(|| ("options", options.into())));
     fields.extend(extends.map(|it| ("extends", it.into())));
     fields.extend((!prelude.is_empty()).then(|| ("prelude", prelude.into())));
+    fields.extend(addition.target.clone().or(target).map(|it| ("target", it.into())));
+    fields.extend(infer.map(|it| ("infer", it.into())));
     let new = CstInputValue::Object(
         fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect(),
     );
@@ -52,8 +69,8 @@ pub fn add_option_for_file(
     })
 }
 
-/// Adds an item to a configuration's options, or to a new configuration for the files that have none.
-pub fn add_option(text: &str, configuration: Option<usize>, item: &str) -> Option<String> {
+/// Adds to a configuration, or to a new one for the files that have none.
+pub fn add(text: &str, configuration: Option<usize>, addition: &Addition) -> Option<String> {
     apply(text, |root| {
         let all = root.array_value_or_create("configurations")?;
         let configuration = match configuration {
@@ -64,7 +81,16 @@ pub fn add_option(text: &str, configuration: Option<usize>, item: &str) -> Optio
                 all.append(CstInputValue::Object(Vec::from_iter(name))).as_object()?
             }
         };
-        configuration.array_value_or_create("options")?.append(item.into());
+        for (key, items) in [("options", &addition.options), ("prelude", &addition.prelude)] {
+            for item in items {
+                configuration.array_value_or_create(key)?.append(item.as_str().into());
+            }
+        }
+        match (&addition.target, configuration.get("target")) {
+            (Some(target), Some(old)) => old.set_value(target.as_str().into()),
+            (Some(target), None) => _ = configuration.append("target", target.as_str().into()),
+            (None, _) => {}
+        }
         Some(())
     })
 }
@@ -74,6 +100,10 @@ mod tests {
     use expect_test::expect;
 
     use super::*;
+
+    fn add_option(text: &str, configuration: Option<usize>, item: &str) -> Option<String> {
+        add(text, configuration, &Addition::option(item))
+    }
 
     #[test]
     fn comments_and_line_endings_are_kept() {

@@ -25,7 +25,7 @@ pub(crate) static DESCRIPTIONS: LazyLock<Descriptions> = LazyLock::new(|| {
 ///
 /// It goes by the name alone: the caller decides whether `length` or `packed` is the user's own.
 pub fn markdown(name: &str) -> Option<String> {
-    render(name, SIGNATURES_IN_A_HOVER)
+    render(name, SIGNATURES_IN_A_HOVER).or_else(|| Some(crate::vendors::find(name)?.markdown()))
 }
 
 /// [`markdown`] without the signatures, for places that show those themselves.

@@ -158,6 +158,13 @@ impl Checker<'_> {
     pub(super) fn unmet_needs(&mut self, what: &str, at: TokenRange, needs: Needs) {
         let dotted = |version: u16| format!("{}.{}", version / 100, version / 10 % 10);
         let missing = needs.features.without(self.dialect.features).iter().next();
+        // A vendor's pragma may give what its `cl_khr_` twin does, as `cl_intel_subgroups` gives sub-groups.
+        let is_enabled = |feature: Feature| {
+            super::pragma::extensions(self.source).any(|it| feature.macros()[1..].contains(&it))
+        };
+        if missing.is_some_and(is_enabled) && !self.dialect.rejects_other_vendors {
+            return;
+        }
         let since = if missing.is_some_and(|feature| feature.name().starts_with("__")) {
             needs.since.max(200)
         } else {

@@ -66,6 +66,19 @@ impl Pragmas {
     }
 }
 
+/// The extensions that the device has, and the vendors' own that a pragma enables.
+pub fn extensions(source: &Preprocessed) -> impl Iterator<Item = &str> {
+    let predefined = source.macros().take_while(|(_, it)| it.span.file == syntax::FileId::BUILT_IN);
+    let enabled = source.pragmas().filter_map(|pragma| match pragma.kind {
+        PragmaKind::Extension { name, is_enabled: true } => Some(source.names().text(name)),
+        _ => None,
+    });
+    let of_device = predefined.map(|(_, it)| source.names().text(it.name));
+    of_device
+        .chain(enabled.filter(|it| !it.starts_with("cl_khr_")))
+        .filter(|it| it.starts_with("cl_"))
+}
+
 fn in_force<T: Copy + Default>(changes: &[(TokenId, T)], at: TokenId) -> T {
     changes[..changes.partition_point(|&(position, _)| position <= at)]
         .last()

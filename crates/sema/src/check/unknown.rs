@@ -62,12 +62,26 @@ impl Checker<'_> {
     pub(super) fn unknown_name(&mut self, token: TokenId, wanted: Wanted) {
         let (name, file) = (self.text(token), self.source.display(token).file);
         let may_be_spurious = self.source.incomplete_from().is_some_and(|first| token >= first);
-        if is_vendor_name(name)
+        let is_enabled = || {
+            super::pragma::extensions(self.source).any(|it| reference::vendors::enables(it, name))
+        };
+        let other_vendor =
+            reference::vendors::vendor_of(name).filter(|_| self.dialect.rejects_other_vendors);
+        if is_vendor_name(name) && other_vendor.is_none()
+            || is_enabled()
             || may_be_spurious
             || self.is_full()
             || self.repeats.is_repeat(file, Subject::Name(self.source[token].name), token)
         {
             return;
+        }
+        if let Some(vendor) = other_vendor {
+            let message = format!(
+                "`{name}` needs an extension `cl_{}_...`, which the target lacks.",
+                vendor.prefix
+            );
+            return self
+                .report(self.diagnostic(Code::NeedsExtension, token, message).with_subject(name));
         }
         let keyword = reference::KEYWORDS
             .iter()

@@ -10,7 +10,7 @@ use sema::{
 };
 use syntax::tree::{ExprKind, Node};
 
-use super::{Kind, Member, Parameter, Pixels, Signature};
+use super::{DimensionUse, Kind, Member, Parameter, Pixels, Signature};
 use crate::Unit;
 
 /// The host keeps a name and an offset for each number of an element.
@@ -45,13 +45,15 @@ pub fn signature(unit: &Unit, name: &str) -> Option<Signature> {
             && !is_only_assigned(&body, model.name(id)),
         pixels: pixels(&body, model.name(id)),
     });
-    let (dimensions, uses_groups) = work_item_use(&unit.analysis, kernel.symbol);
+    let (dimension_use, uses_groups) = work_item_use(&unit.analysis, kernel.symbol);
+    let highest = (0..3).rfind(|it| dimension_use.ids[*it] || dimension_use.sizes[*it]);
     let place = unit.place(unit.analysis.source().display(kernel.name_token));
     Some(Signature {
         name: name.to_owned(),
         place: place.unwrap_or_else(|| FileRange::top(&unit.kernel)),
         parameters: parameters.collect(),
-        dimensions,
+        dimensions: highest.unwrap_or(0) + 1,
+        dimension_use,
         uses_groups,
         required_work_group: kernel.required_work_group_size.map(|it| it.0),
     })
@@ -170,11 +172,11 @@ fn scalar(scalar: Scalar) -> Scalar {
 }
 
 /// The dimensions, and whether work-groups matter, by the calls in the kernel and in all that it calls.
-fn work_item_use(analysis: &Analysis, kernel: SymbolId) -> (usize, bool) {
+fn work_item_use(analysis: &Analysis, kernel: SymbolId) -> (DimensionUse, bool) {
     // Each function, with the arguments that are constants.
     let mut pending = vec![(kernel, Vec::<Option<i128>>::new())];
     let mut seen = FxHashSet::default();
-    let (mut dimensions, mut uses_groups) = (1, false);
+    let (mut dimensions, mut uses_groups) = (DimensionUse::default(), false);
     while let Some((function, constants)) = pending.pop() {
         let Some(Body { model, function, root }) = analysis.body(function) else { continue };
         let tree = model.tree();
@@ -194,8 +196,15 @@ fn work_item_use(analysis: &Analysis, kernel: SymbolId) -> (usize, bool) {
                 .collect();
             let built_in = reference::function(model.name(callee)).map(reference::Function::id);
             uses_groups |= built_in.is_some_and(depends_on_work_group);
-            if let ([Some(dimension)], Some(BuiltIn::WorkItem(_))) = (&values[..], built_in) {
-                dimensions = dimensions.max(*dimension as usize + 1);
+            dimensions.is_flexible |= model.name(callee) == "get_work_dim";
+            if let Some(BuiltIn::WorkItem(query)) = built_in {
+                use WorkItemQuery::{GlobalId, GroupId, LocalId};
+                let is_id = matches!(query, GlobalId | LocalId | GroupId);
+                let asked = if is_id { &mut dimensions.ids } else { &mut dimensions.sizes };
+                match values[..] {
+                    [Some(dimension)] => asked[dimension as usize] = true,
+                    _ => dimensions.is_flexible = true,
+                }
             }
             if seen.len() < MAX_CALLS && seen.insert((callee, values.clone())) {
                 pending.push((callee, values));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use project::SourceFile;
 use sema::FileId;
 
-use super::{AnalysisCache, Unit, front_end};
+use super::{AnalysisCache, Unit};
 use crate::{Snapshot, Summary};
 
 impl Unit {
@@ -44,7 +44,7 @@ impl Unit {
     /// Whether a file on the disk has changed since it was analysed, or the driver has reported more macros.
     pub(crate) fn is_outdated(&self) -> bool {
         self.inputs.is_outdated(&self.snapshot.files)
-            || self.snapshot.device.front_end_options(&self.context.options)
+            || self.snapshot.device_for(&self.context).front_end_options(&self.context.options)
                 != *self.analysis.options()
     }
 
@@ -61,9 +61,10 @@ impl Unit {
         cache: &AnalysisCache,
     ) -> Option<Summary> {
         let edit = self.edit.as_ref()?;
-        let lints = cache.idle_linter()?.lint_edit(edit, &self.lint_settings(snapshot))?;
+        let device = snapshot.device_for(&self.context);
+        let lints = cache.idle_linter()?.lint_edit(edit, &self.lint_settings(&device))?;
         let mut diagnostics = self.to_diagnostics(self.analysis.diagnostics());
-        diagnostics.extend(lints.into_iter().map(|lint| front_end::locate(self, lint)));
+        diagnostics.extend(self.locate_lints(lints));
         Some(self.summary_with(diagnostics, edit.inactive_ranges()))
     }
 }

@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
 };
 
-use super::Unit;
+use super::{Unit, strings::AnalyzedString};
 
 /// How many files keep their analyses. An analysis takes some fifty times the memory of its text, and making one again
 /// takes milliseconds, as the leading includes are cached apart.
@@ -16,6 +16,8 @@ const RECENT_FILES: usize = 6;
 pub struct AnalysisCache {
     units: Mutex<Units>,
     linter: Mutex<lints::Linter>,
+    /// For a host file, the results for each kernel string.
+    strings: Mutex<Vec<AnalyzedString>>,
     /// The kernel through which the file is seen, once that is decided.
     includer: Mutex<Option<Option<PathBuf>>>,
 }
@@ -49,6 +51,10 @@ impl AnalysisCache {
 
     pub(crate) fn linter(&self) -> MutexGuard<'_, lints::Linter> {
         lock(&self.linter)
+    }
+
+    pub(crate) fn strings(&self) -> MutexGuard<'_, Vec<AnalyzedString>> {
+        lock(&self.strings)
     }
 
     pub(crate) fn idle_linter(&self) -> Option<MutexGuard<'_, lints::Linter>> {

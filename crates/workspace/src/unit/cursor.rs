@@ -5,8 +5,8 @@ use std::{
     sync::Arc,
 };
 
-use ide::{Document, completion::Completions};
-use project::Files;
+use ide::{Document, completion::Completions, hover::Hover};
+use project::{FileRange, Files};
 use sema::FileId;
 
 use super::{Unit, front_end};
@@ -40,6 +40,61 @@ impl Cursor {
 
     pub fn document(&self) -> Document {
         self.unit().document()
+    }
+
+    /// The front end's hover, with what the host code says of a macro.
+    pub fn hover(&self) -> Option<Hover> {
+        let document = self.document();
+        let own = ide::hover::hover(&document, self.offset);
+        let word = reference::word_at(document.text(), self.offset);
+        let name = &document.text()[word.clone()];
+        let Some(inferred) = self.unit.host_macro(name) else { return own };
+        let (place, values) = (&inferred.source.place, &inferred.source.values);
+        let mut sentences = vec![match inferred.source.unknown {
+            Some(_) => format!(
+                "{place} defines `{name}` with a value that is known only when the program runs."
+            ),
+            None if inferred.source.is_optional => {
+                format!("{place} defines `{name}` in some builds.")
+            }
+            None => format!("{place} defines `{name}`."),
+        }];
+        sentences
+            .extend((values.len() > 1).then(|| format!("It may be `{}`.", values.join("` or `"))));
+        let stand_in = inferred.value.as_ref().filter(|_| inferred.is_stand_in());
+        sentences.extend(stand_in.map(|it| format!("The kernel is checked as if it were `{it}`, and nothing that follows from that is reported.")));
+        let own = own.filter(|_| stand_in.is_none()).map(|it| it.markdown);
+        let markdown =
+            Vec::from_iter(own.into_iter().chain([ide::markdown::prose(&sentences.join(" "))]))
+                .join("\n\n");
+        Some(Hover { span: sema::Span::new(document.file, word), markdown })
+    }
+
+    /// For a name that the unit does not declare, its range, and its definitions in the host or in other sources.
+    pub fn definitions_elsewhere(
+        &self,
+        snapshot: &Snapshot,
+    ) -> Option<(sema::Span, Vec<FileRange>)> {
+        let document = self.document();
+        let word = reference::word_at(document.text(), self.offset);
+        let name = &document.text()[word.clone()];
+        let places = match self.unit.host_macro(name) {
+            Some(inferred) => {
+                let place = &inferred.source.place;
+                vec![FileRange::line(&self.files.read(&place.path).ok()?, place.line)]
+            }
+            None if self
+                .unit
+                .analysis
+                .diagnostics()
+                .iter()
+                .any(|it| it.subject.as_deref() == Some(name)) =>
+            {
+                crate::neighbours::definitions(&self.unit, name, snapshot)
+            }
+            None => return None,
+        };
+        Some((sema::Span::new(document.file, word), places))
     }
 
     pub fn completions(&self, limit: usize) -> Completions {

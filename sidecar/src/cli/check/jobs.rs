@@ -11,6 +11,7 @@ use std::{
 
 use anyhow::{bail, ensure};
 use driver::{Limits, Outcome, Session, devices::Target, scratch};
+use offline::NoCompiler;
 use project::{Choice, Diagnostic, FileRange, Severity};
 use rayon::prelude::*;
 use tokio::runtime::Handle;
@@ -75,7 +76,7 @@ pub(super) struct Pool<'a> {
     pub(super) limits: Limits,
     /// Whether clang may stand in for a driver.
     pub(super) may_compile: bool,
-
+    pub(super) hosts: host_source::Hosts<'a>,
     pub(super) shows_progress: bool,
 }
 
@@ -124,16 +125,16 @@ impl Pool<'_> {
         let analyze = || {
             let cache = AnalysisCache::default();
             let own = || {
-                Ok(vec![
+                vec![
                     Unit::settled(file.clone(), &choice, snapshot, &cache).linted(snapshot, &cache),
-                ])
+                ]
             };
-            host_source::strings(&file, &choice, snapshot).unwrap_or_else(own)
+            self.hosts.strings(&file, &choice, snapshot).unwrap_or_else(own)
         };
         let mut units = analyze();
-        if let (Some(target), Ok(first)) = (target, &units) {
+        if let Some(target) = target {
             let mut has_new_macros = false;
-            for unit in first {
+            for unit in units.iter().filter(|it| it.context.target.is_none()) {
                 let source = driver::flatten_unit(common::permit(), unit, &snapshot.files).0;
                 has_new_macros |= self.runtime.block_on(session.learn_macros(
                     target,
@@ -147,12 +148,8 @@ impl Pool<'_> {
                 units = analyze();
             }
         }
-        match units {
-            Ok(units) => {
-                units.iter().for_each(|it| self.build(it, target, snapshot, session, &mut checked))
-            }
-            Err(warning) => checked.diagnostics.push(*warning),
-        }
+        units.iter().for_each(|it| self.build(it, target, snapshot, session, &mut checked));
+        checked.diagnostics.extend(self.hosts.diagnostics(&file, &units));
         Ok(checked)
     }
 
@@ -165,7 +162,8 @@ impl Pool<'_> {
         checked: &mut Checked<'_>,
     ) {
         let is_cpp = unit.context.options.is_cpp();
-        let can_build = (target.is_some() || is_cpp && self.may_compile) && !unit.is_fragment();
+        let can_build = (target.is_some() || is_cpp && self.may_compile)
+            && NoCompiler::for_unit(unit).is_none();
         let built = can_build.then(|| {
             let source = driver::flatten_unit(common::permit(), unit, &snapshot.files).0;
             self.runtime.block_on(offline::build(session, target, &source, self.limits))

@@ -1,7 +1,8 @@
 //! Feeds the driver one job at a time: the listing of devices first, then the newest build.
 
 use std::{
-    sync::Arc,
+    collections::VecDeque,
+    sync::{Arc, Mutex, PoisonError, atomic::Ordering},
     time::{Duration, Instant},
 };
 
@@ -15,7 +16,7 @@ use protocol::{
     status::{BuildState, BuildStatus, BuildStatusParams, DevicesChanged},
 };
 use tokio::task::{self, AbortHandle};
-use workspace::Unit;
+use workspace::{Summary, Unit};
 
 use super::{Event, Phase, Server, checks::Check};
 use crate::{lsp::panic_boundary::catch_panic, runtime};
@@ -44,7 +45,16 @@ pub(super) struct Builds {
     has_reported_no_cpp_compiler: bool,
     /// The withheld build options that the user has been warned about.
     reported_withheld: Vec<String>,
+    clean_strings: CleanStrings,
 }
+
+/// The kernel strings that were last built with nothing to report. An edit elsewhere in their file does not build them
+/// again.
+#[derive(Clone, Default)]
+struct CleanStrings(Arc<Mutex<VecDeque<(BuildKey, Built)>>>);
+
+/// The device's ID, the text and the options.
+type BuildKey = (Option<u32>, String, Vec<String>);
 
 struct Running {
     task: AbortHandle,
@@ -183,10 +193,17 @@ impl Server {
             return queue.iter().map(|(due, _)| *due).min();
         };
         let (_, check) = self.builds.queue.remove(next);
-        let target = self.target().cloned();
+        let (target, clean_strings) = (self.target().cloned(), self.builds.clean_strings.clone());
         self.start(Some(check.clone()), |mut session| async move {
-            let built =
-                build_units(permit, &mut session, check.clone(), target.as_ref(), limits).await;
+            let built = build_units(
+                permit,
+                &mut session,
+                check.clone(),
+                target.as_ref(),
+                limits,
+                clean_strings,
+            )
+            .await;
             (session, Output::Built(check, built))
         });
         None
@@ -204,7 +221,10 @@ impl Server {
             }
             Output::Built(
                 _,
-                Err(NotBuilt::Outdated | NotBuilt::NoCompiler(NoCompiler::Fragment)),
+                Err(
+                    NotBuilt::Outdated
+                    | NotBuilt::NoCompiler(NoCompiler::Fragment | NoCompiler::Target),
+                ),
             )
             | Output::Described(..) => self.builds.is_warm,
             _ => false,
@@ -238,11 +258,23 @@ impl Server {
             Output::Built(check, Ok(built)) => {
                 let worst =
                     built.iter().flatten().max_by_key(|it| it.verdict.outcome != Outcome::Passed);
-                let Some((state, detail)) = worst.map(status) else { return };
+                let Some((mut state, mut detail)) = worst.map(status) else { return };
+                let is_explained = |(built, summary): (&Option<Built>, &Summary)| {
+                    built
+                        .iter()
+                        .flat_map(|it| &it.verdict.problems)
+                        .all(|it| !it.is_error() || summary.explains(it))
+                };
+                if state == BuildState::Failed
+                    && built.iter().zip(check.summaries()).all(is_explained)
+                {
+                    (state, detail) = (BuildState::Skipped, NoCompiler::Fragment.to_string());
+                }
                 _ = check.built.set(built);
                 self.publish_check(&check);
                 self.send_status(&check, state, detail);
-                if state == BuildState::Passed && self.wants_kernel_resources() {
+                let is_fresh = check.has_fresh_build.load(Ordering::Relaxed);
+                if state == BuildState::Passed && is_fresh && self.wants_kernel_resources() {
                     self.describe_kernels(check);
                 }
             }
@@ -294,6 +326,7 @@ async fn build_units(
     check: Arc<Check>,
     target: Option<&Target>,
     limits: driver::Limits,
+    clean_strings: CleanStrings,
 ) -> Result<Vec<Option<Built>>, NotBuilt> {
     let (has_device, shared) = (target.is_some(), check.clone());
     let flatten = move || {
@@ -304,7 +337,7 @@ async fn build_units(
         let flatten = |unit: Arc<Unit>| {
             let (source, read) = driver::flatten_unit(permit, &unit, &shared.workspace.files);
             inputs.extend(&read);
-            (source, unit.is_fragment(), unit)
+            (source, NoCompiler::for_unit(&unit), unit)
         };
         let sources: Vec<_> = shared.units().into_iter().map(flatten).collect();
         _ = shared.build_inputs.set(inputs);
@@ -313,26 +346,50 @@ async fn build_units(
     let (sender, flattened) = tokio::sync::oneshot::channel();
     rayon::spawn(move || _ = sender.send(catch_panic("the build", flatten)));
     let sources = flattened.await.ok().and_then(Result::ok).ok_or(NotBuilt::Panicked)??;
-    let mut built = Vec::new();
-    for (source, is_fragment, unit) in sources {
-        if let Some(target) = target
+    let (mut built, mut skipped) = (Vec::new(), NoCompiler::Fragment);
+    for (source, reason, unit) in sources {
+        if let Some(target) = target.filter(|_| reason != Some(NoCompiler::Target))
             && session.learn_macros(target, &unit, &source, &check.workspace, limits).await
         {
             return Err(NotBuilt::Outdated);
         }
-        built.push(match is_fragment {
-            true => None,
-            false => Some(
-                offline::build(session, target, &source, limits)
+        skipped = reason.unwrap_or(skipped);
+        let key = (
+            target.map(|it| it.device.id),
+            source.text().to_owned(),
+            source.options().driver_arguments(),
+        );
+        built.push(match (reason, clean_strings.get(&key)) {
+            (Some(_), _) => None,
+            (None, Some(earlier)) => Some(earlier),
+            (None, None) => {
+                let new = offline::build(session, target, &source, limits)
                     .await
-                    .map_err(NotBuilt::NoCompiler)?,
-            ),
+                    .map_err(NotBuilt::NoCompiler)?;
+                check.has_fresh_build.store(true, Ordering::Relaxed);
+                if unit.string().is_some() {
+                    clean_strings.keep(key, &new);
+                }
+                Some(new)
+            }
         });
     }
-    if built.iter().all(Option::is_none) {
-        Err(NotBuilt::NoCompiler(NoCompiler::Fragment))
-    } else {
-        Ok(built)
+    if built.iter().all(Option::is_none) { Err(NotBuilt::NoCompiler(skipped)) } else { Ok(built) }
+}
+
+impl CleanStrings {
+    fn get(&self, key: &BuildKey) -> Option<Built> {
+        let all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        all.iter().find(|it| it.0 == *key).map(|it| it.1.clone())
+    }
+
+    fn keep(&self, key: BuildKey, built: &Built) {
+        const MAX_STRINGS: usize = 256;
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if built.verdict.outcome == Outcome::Passed && built.verdict.problems.is_empty() {
+            all.truncate(MAX_STRINGS - 1);
+            all.push_front((key, built.clone()));
+        }
     }
 }
 

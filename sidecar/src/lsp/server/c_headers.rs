@@ -64,8 +64,9 @@ impl Server {
     fn register_queries(&self, name: &str) {
         let filter = |language| json!({ "scheme": "file", "language": language, "pattern": format!("**/{name}") });
         let capabilities = handlers::capabilities(false);
-        // Unlike a host string, a header is one of the files that a search reads.
-        let queries = protocol::SHARED_QUERIES.into_iter().chain(["references", "rename"]);
+        // The C extension has its own hints for these calls, and only we can rename in the kernels too.
+        let queries =
+            protocol::SHARED_QUERIES.into_iter().filter(|it| *it != "inlayHint").chain(["rename"]);
         let queries = queries.filter(|it| self.can_register(it)).filter_map(|query| {
             let provider = capabilities.get(format!("{query}Provider"))?;
             let mut options = if provider.is_object() { provider.clone() } else { json!({}) };

@@ -7,7 +7,7 @@ mod includers;
 
 use std::{
     path::PathBuf,
-    sync::{Arc, OnceLock},
+    sync::{Arc, OnceLock, atomic::AtomicBool},
     time::{Duration, Instant},
 };
 
@@ -18,7 +18,7 @@ use protocol::status::{BuildContext, BuildContextParams};
 use rustc_hash::{FxHashMap, FxHashSet};
 use workspace::{AnalysisCache, HostFile, Revision, Snapshot, Summary, Unit};
 
-use super::{Server, hosts::Hosts};
+use super::{Server, hosts::Links};
 use crate::lsp::{client::Result, panic_boundary::catch_panic, server, to_proto};
 
 /// Time stamps are polled, not watched: headers lie outside the workspace, have any name or do not
@@ -41,10 +41,14 @@ pub(super) struct Check {
     pub(super) revision: Revision,
     /// The summaries of a host file's units.
     host_summaries: OnceLock<Vec<Summary>>,
+    /// For a host file, how it fits its kernels.
+    pub(super) links: OnceLock<Links>,
     /// The files that were read to flatten the source for the driver.
     pub(super) build_inputs: OnceLock<Inputs>,
     /// The build result of each of [`Check::units`]; `None` for a fragment.
     pub(super) built: OnceLock<Vec<Option<Built>>>,
+    /// False if all of those are earlier results, so that the driver holds some other program.
+    pub(super) has_fresh_build: AtomicBool,
 }
 
 #[derive(Default)]
@@ -60,7 +64,6 @@ pub(super) struct Checks {
     contexts: FxHashMap<Uri, BuildContextParams>,
     caches: FxHashMap<Uri, Arc<AnalysisCache>>,
     includers: includers::Includers,
-    pub(super) hosts: Hosts,
     last_poll: Option<Instant>,
     is_polling: bool,
 }
@@ -102,12 +105,13 @@ impl Check {
     }
 
     pub(super) fn inputs(&self) -> impl Iterator<Item = &Inputs> {
-        let own = self
-            .revision
-            .finished_summary()
-            .map(|it| &*it.inputs)
-            .or_else(|| self.host.as_ref()?.inputs());
-        own.into_iter().chain(self.build_inputs.get())
+        let own = self.revision.finished_summary().map(|it| &*it.inputs);
+        let of_host = self
+            .host
+            .iter()
+            .flat_map(HostFile::inputs)
+            .chain(self.links.get().map(|it| &it.inputs));
+        own.into_iter().chain(of_host).chain(self.build_inputs.get())
     }
 
     fn is_outdated(&self, files: &Files) -> bool {
@@ -123,7 +127,8 @@ impl Check {
             Some(built) => built.diagnostics(unit),
             None => unit.diagnostics.clone(),
         };
-        self.summaries().iter().enumerate().flat_map(diagnostics).collect()
+        let links = self.links.get().into_iter().flat_map(|it| it.diagnostics.clone());
+        self.summaries().iter().enumerate().flat_map(diagnostics).chain(links).collect()
     }
 }
 
@@ -171,8 +176,10 @@ impl Server {
             revision: Revision::new(document.file.clone(), self.workspace.clone(), cache.clone()),
             cache,
             host_summaries: OnceLock::new(),
+            links: OnceLock::new(),
             build_inputs: OnceLock::new(),
             built: OnceLock::new(),
+            has_fresh_build: AtomicBool::new(false),
         });
         let old = self.checks.current.insert(uri.clone(), check.clone());
         if old.as_ref().is_some_and(|it| it.version == check.version) {
@@ -197,7 +204,7 @@ impl Server {
 
     pub(super) fn stop_checking(&mut self, uri: &Uri) {
         self.checks.contexts.remove(uri);
-        self.checks.hosts.close(uri);
+        self.hosts.close(uri);
         self.checks.caches.remove(uri);
         self.checks.includers.close(uri);
         if self.checks.current.remove(uri).is_some() {
@@ -254,7 +261,7 @@ impl Server {
         None
     }
 
-    fn check_where(&mut self, delay: Duration, wanted: impl Fn(&Check) -> bool) {
+    pub(super) fn check_where(&mut self, delay: Duration, wanted: impl Fn(&Check) -> bool) {
         let uris: Vec<Uri> =
             self.checks.iter().filter(|it| wanted(it)).map(|it| it.uri.clone()).collect();
         for uri in uris {
@@ -291,16 +298,20 @@ impl Server {
                 self.on_analyzed(&check, Ok(()));
                 check.cache.free_outdated();
             } else {
+                let hosts = check.host.as_ref().and_then(|_| self.host_view());
                 self.in_background(move || {
                     drop(old);
-                    let result = catch_panic("the check of this file", || _ = check.summaries());
+                    let result = catch_panic("the check of this file", || {
+                        check.summaries();
+                        hosts.inspect(|it| _ = check.links.set(it.links(&check)));
+                    });
                     Event::Analyzed(check, result)
                 });
             }
         }
     }
 
-    fn on_analyzed(&mut self, check: &Arc<Check>, result: Result<()>) {
+    pub(super) fn on_analyzed(&mut self, check: &Arc<Check>, result: Result<()>) {
         self.checks.analyzing.remove(&check.uri);
         match (self.checks.current.get(&check.uri), result) {
             (None, _) => {}
@@ -314,22 +325,36 @@ impl Server {
                     && newer.version == check.version
                     && check.is_kernel
                     && !check.is_included()
+                    && !self.hosts.holds(check)
+                    && Arc::ptr_eq(&newer.workspace.hosts, &check.workspace.hosts)
                 {
                     self.publish(&check.uri, check.diagnostics());
                 }
                 self.analyze_soon(&newer.uri, None);
             }
+            (Some(_), Ok(())) if self.hosts.holds(check) => {}
             (Some(_), Ok(())) if check.host.is_some() => {
                 self.publish_check(check);
-                self.queue_build(
-                    check.clone(),
-                    check.build_due.saturating_duration_since(Instant::now()),
-                );
+                if !check.summaries().is_empty() {
+                    self.send_context(check);
+                    self.queue_build(
+                        check.clone(),
+                        check.build_due.saturating_duration_since(Instant::now()),
+                    );
+                }
             }
             (Some(_), Ok(()))
                 if check.cache.includer().flatten().is_some() && !check.is_included() =>
             {
                 self.choose_includer_again(&check.uri);
+            }
+            // It may yet be a host's header.
+            (Some(_), Ok(()))
+                if !check.is_ours()
+                    && check.cache.stands_alone()
+                    && host::uses_opencl(check.file.text()) =>
+            {
+                self.check(&check.uri, Duration::ZERO);
             }
             (Some(_), Ok(())) if !check.is_ours() => {
                 self.checks.current.remove(&check.uri);
@@ -353,7 +378,7 @@ impl Server {
     }
 
     fn send_context(&mut self, check: &Check) {
-        let params = to_proto::build_context(&check.uri, check.revision.summary());
+        let params = to_proto::build_context(&check.uri, &check.summaries()[0]);
         if self.checks.contexts.get(&check.uri) != Some(&params) {
             self.client.notify_ours::<BuildContext>(&params);
             self.checks.contexts.insert(check.uri.clone(), params);

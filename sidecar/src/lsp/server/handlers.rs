@@ -7,6 +7,7 @@ mod compile;
 mod completion;
 mod devices;
 mod formatting;
+mod host_code;
 mod host_hover;
 mod hover;
 mod lifecycle;
@@ -55,6 +56,7 @@ pub(super) fn dispatch(server: &mut Server, message: Message) {
         .on_loop(protocol::compile::Compile::METHOD, compile::compile)
         .on_loop(protocol::compile::ListRecipes::METHOD, compile::recipes)
         .our_query::<protocol::compile::Preprocess>(compile::preprocess)
+        .our_query::<protocol::status::SaveInferredOptions>(host_code::save_inferred)
         .our_query::<BuildLog>(devices::build_log)
         .on_loop("textDocument/completion", completion::completion)
         .off_loop("completionItem/resolve", completion::resolve)

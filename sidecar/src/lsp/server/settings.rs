@@ -52,6 +52,7 @@ impl Server {
         project.folders = folders;
         project.options.clone_from(&self.settings.build_options);
         project.preferred_configurations.clone_from(&self.settings.preferred_configurations);
+        self.hosts.read_soon();
         self.check_all();
     }
 }

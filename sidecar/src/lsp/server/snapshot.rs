@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 use workspace::{Cursor, Snapshot, Unit, Workers, WorkspaceIndex};
 
-use super::{Server, checks::Check};
+use super::{Server, checks::Check, hosts::HostView};
 use crate::{
     lsp::{client::Client, documents::Documents, file_uri, from_proto},
     runtime,
@@ -19,6 +19,8 @@ pub(super) struct ServerSnapshot {
     pub(super) settings: Settings,
     pub(super) documents: Documents,
     pub(super) workspace: Snapshot,
+    /// `None` if host code is not to be read.
+    pub(super) hosts: Option<HostView>,
     pub(super) client: Client,
     pub(super) runtime: tokio::runtime::Handle,
     /// Those of the simulator that the debugger can stop at.
@@ -35,6 +37,7 @@ impl Server {
             settings: self.settings.clone(),
             documents: self.documents.clone(),
             workspace: self.workspace.clone(),
+            hosts: self.host_view(),
             client: self.client.clone(),
             runtime: self.runtime.clone(),
             capabilities: self.capabilities.clone(),

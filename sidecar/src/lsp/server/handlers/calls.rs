@@ -46,7 +46,9 @@ pub(super) fn inlay_hints(
     snapshot: &ServerSnapshot,
     params: lsp::InlayHintParams,
 ) -> Result<Option<Value>> {
-    let Some(unit) = &snapshot.unit(&params.text_document.uri) else { return Ok(None) };
+    let Some(unit) = &snapshot.unit(&params.text_document.uri) else {
+        return Ok(super::host_code::inlay_hints(snapshot, &params));
+    };
     let hints =
         ide::inlay_hints::hints(&unit.document(), from_proto::range(&unit.file, params.range));
     let hints = hints.into_iter().filter_map(|hint| {

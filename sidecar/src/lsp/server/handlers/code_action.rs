@@ -56,10 +56,11 @@ pub(super) fn code_action(
         let more = more.iter().map(|it| fix_action(snapshot, it, false));
         let own =
             diagnostic.fixes.iter().map(|it| fix_action(snapshot, it, diagnostic.fixes.len() == 1));
-        let options = check
-            .host
-            .is_none()
-            .then(|| workspace::option_fixes(&check.unit(), &diagnostic, &check.workspace));
+        let unit = match &check.host {
+            Some(host) => host.locate(diagnostic.span.range.start).map(|it| it.0),
+            None => Some(check.unit()),
+        };
+        let options = unit.map(|it| workspace::option_fixes(&it, &diagnostic, &check.workspace));
         let options = options.into_iter().flatten().map(|fix| option_action(snapshot, &fix));
         for mut action in own.chain(more).chain(options) {
             action["kind"] = "quickfix".into();

@@ -54,11 +54,25 @@ pub(super) fn completion(server: &mut Server, id: Value, params: lsp::Completion
     match snapshot.cursor_in_edit(&params.text_document_position_params) {
         Some(cursor) => server.client.respond(&id, list(&cursor, &params)),
         None => server.answer_off_loop(id, move || {
+            let at = &params.text_document_position_params;
             snapshot
-                .cursor(&params.text_document_position_params)
-                .map_or(Ok(None), |cursor| list(&cursor, &params))
+                .cursor(at)
+                .map_or_else(|| Ok(kernel_names(&snapshot, at)), |cursor| list(&cursor, &params))
         }),
     }
+}
+
+fn kernel_names(snapshot: &ServerSnapshot, at: &lsp::TextDocumentPositionParams) -> Option<List> {
+    let (range, names) = super::host_code::completions(snapshot, at)?;
+    let row = |(name, detail): (String, String)| Row {
+        text_edit: Some(lsp::TextEdit { range, new_text: name.clone() }),
+        sort_text: name.clone(),
+        label: name,
+        kind: lsp::CompletionItemKind::Function,
+        detail,
+        data: None,
+    };
+    Some(List { is_incomplete: false, items: names.into_iter().map(row).collect() })
 }
 
 fn list(cursor: &Cursor, params: &lsp::CompletionParams) -> Result<Option<List>> {

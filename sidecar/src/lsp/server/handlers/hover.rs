@@ -2,7 +2,7 @@
 
 use gen_lsp_types as lsp;
 
-use super::host_hover;
+use super::{host_code, host_hover};
 use crate::lsp::{client::Result, server::snapshot::ServerSnapshot, to_proto};
 
 /// A header that a kernel shares with the host program has the names of both.
@@ -11,10 +11,12 @@ pub(super) fn hover(
     params: lsp::HoverParams,
 ) -> Result<Option<lsp::Hover>> {
     let in_kernel = snapshot.cursor(&params.text_document_position_params).and_then(|cursor| {
-        let hover = ide::hover::hover(&cursor.document(), cursor.offset)?;
+        let hover = cursor.hover()?;
         let range = to_proto::span(cursor.unit(), hover.span);
         Some(lsp::Hover { contents: to_proto::markdown(hover.markdown).into(), range })
     });
+    let in_kernel =
+        in_kernel.or_else(|| host_code::hover(snapshot, &params.text_document_position_params));
     // Our extension has its own hovers for the host API.
     if in_kernel.is_some() || snapshot.settings.client_commands {
         Ok(in_kernel)

@@ -40,6 +40,7 @@ pub(super) fn initialize(server: &mut Server, id: Value, params: InitializeParam
         Ok(json!({ "capabilities": capabilities(formats), "serverInfo": server_info })),
     );
     server.phase = Phase::Serving;
+    server.hosts.start();
     server.set_folders(folders);
     server.apply_settings(&params.initialization_options);
 }

@@ -12,7 +12,36 @@ use crate::lsp::{
 type Params = lsp::TextDocumentPositionParams;
 
 pub(super) fn definition(snapshot: &ServerSnapshot, params: Params) -> Result<Option<Value>> {
-    Ok(navigate(snapshot, &params, "definition", ide::navigation::definition))
+    let own = navigate(snapshot, &params, "definition", ide::navigation::definition);
+    let has_any = |it: &Value| it.as_array().is_some_and(|it| !it.is_empty());
+    Ok(own.clone().filter(has_any).or_else(|| definition_elsewhere(snapshot, &params)).or(own))
+}
+
+/// From a name in host code to its kernel, and from a name that a kernel lacks to the host or a neighbour.
+fn definition_elsewhere(snapshot: &ServerSnapshot, params: &Params) -> Option<Value> {
+    let (origin, places) = match snapshot.cursor(params) {
+        Some(cursor) => {
+            let (span, places) = cursor.definitions_elsewhere(&snapshot.workspace)?;
+            (to_proto::span(cursor.unit(), span)?, places)
+        }
+        None => {
+            let (range, kernels) = super::host_code::kernels_at(snapshot, params)?;
+            (range, kernels.into_iter().map(|it| it.place).collect())
+        }
+    };
+    let destination = |place: &FileRange| {
+        let location = to_proto::location(&snapshot.documents, place);
+        match snapshot.client_can("/textDocument/definition/linkSupport") {
+            false => json!(location),
+            true => json!(lsp::LocationLink {
+                origin_selection_range: Some(origin),
+                target_uri: location.uri,
+                target_range: location.range,
+                target_selection_range: location.range,
+            }),
+        }
+    };
+    (!places.is_empty()).then(|| places.iter().map(destination).collect())
 }
 
 pub(super) fn declaration(snapshot: &ServerSnapshot, params: Params) -> Result<Option<Value>> {

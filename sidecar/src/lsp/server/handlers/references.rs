@@ -1,8 +1,11 @@
 //! References and highlights.
 
 use gen_lsp_types as lsp;
+use hostcode::Mentions;
+use project::FileRange;
 use workspace::{Cursor, Workers};
 
+use super::host_code;
 use crate::lsp::{
     client::{Error, ErrorCode, Result},
     server::snapshot::ServerSnapshot,
@@ -17,7 +20,7 @@ pub(super) fn references(
     params: lsp::ReferenceParams,
 ) -> Result<Option<Vec<lsp::Location>>> {
     let Some(cursor) = own_cursor(snapshot, &params.text_document_position_params) else {
-        return Ok(None);
+        return Ok(in_host_file(snapshot, &params));
     };
     let origin = &cursor.unit().file;
     let mut found = snapshot.search(Some(origin), |index| {
@@ -39,6 +42,15 @@ pub(super) fn references(
     }
     let locations: Vec<ide::Location> = found.into_iter().map(|it| it.location).collect();
     let places = snapshot.workspace.file_ranges(&locations).ok_or_else(file_is_gone)?;
+    let in_hosts = host_code::kernel_name(&cursor).map(|name| {
+        let definitions = ide::navigation::definition(&cursor.document(), cursor.offset)
+            .into_iter()
+            .flat_map(|it| it.destinations);
+        let kernels =
+            definitions.filter_map(|it| cursor.unit().place(it.name)).chain(places.iter().cloned());
+        uses_in_hosts(snapshot, &name, &Vec::from_iter(kernels))
+    });
+    let places = [places, in_hosts.unwrap_or_default()].concat();
     let files = places
         .chunk_by(|a, b| a.file == b.file)
         .map(|it| (snapshot.documents.uri(&it[0].file), it));
@@ -47,6 +59,52 @@ pub(super) fn references(
         places.iter().map(move |it| lsp::Location { uri: uri.clone(), range: range(it) })
     });
     Ok(Some(all.collect()))
+}
+
+/// For a name in a kernel string, or a kernel's name in host code. The rest belongs to the host's own language server.
+fn in_host_file(
+    snapshot: &ServerSnapshot,
+    params: &lsp::ReferenceParams,
+) -> Option<Vec<lsp::Location>> {
+    let at = &params.text_document_position_params;
+    let (name, mut places, declarations): (_, Vec<FileRange>, Vec<FileRange>) =
+        match snapshot.cursor(at) {
+            Some(cursor) => {
+                let (document, unit) = (cursor.document(), cursor.unit());
+                let uses = ide::highlights::highlights(&document, cursor.offset)
+                    .into_iter()
+                    .filter_map(|it| unit.place(it.span));
+                let definitions = ide::navigation::definition(&document, cursor.offset)
+                    .into_iter()
+                    .flat_map(|it| it.destinations);
+                (
+                    host_code::kernel_name(&cursor),
+                    uses.collect(),
+                    definitions.filter_map(|it| unit.place(it.name)).collect(),
+                )
+            }
+            None => {
+                let (_, kernels) = host_code::kernels_at(snapshot, at)?;
+                let places: Vec<FileRange> = kernels.iter().map(|it| it.place.clone()).collect();
+                (Some(kernels[0].name.clone()), places.clone(), places)
+            }
+        };
+    places.retain(|it| params.context.include_declaration || !declarations.contains(it));
+    places.extend(name.map(|it| uses_in_hosts(snapshot, &it, &declarations)).unwrap_or_default());
+    Some(places.iter().map(|it| to_proto::location(&snapshot.documents, it)).collect())
+}
+
+/// Where host code names and launches a kernel. A launch that spells the name is listed once.
+fn uses_in_hosts(snapshot: &ServerSnapshot, name: &str, kernels: &[FileRange]) -> Vec<FileRange> {
+    let Mentions { names, shared_names, mut launches } =
+        host_code::mentions(snapshot, name, kernels);
+    let mut places = [names, shared_names].concat();
+    launches.retain(|launch| {
+        !places.iter().any(|it| it.file == launch.file && launch.range.contains(&it.range.start))
+    });
+    places.extend(launches);
+    places.sort_by_key(|it| (it.file.path().to_owned(), it.range.start));
+    places
 }
 
 pub(super) fn highlights(
@@ -66,7 +124,7 @@ pub(super) fn highlights(
     Ok(Some(highlights.collect()))
 }
 
-/// In a host program's file, references and rename belong to that language's own server.
+/// `None` in a host program's file, where rename belongs to that language's own server.
 pub(super) fn own_cursor(
     snapshot: &ServerSnapshot,
     at: &lsp::TextDocumentPositionParams,

@@ -1,4 +1,5 @@
-//! Rename: in the kernels and in `opencl.json`, with a warning where host code uses the name too.
+//! Rename: in the kernels, in `opencl.json`, and in the host's strings that name a kernel. Where host code may use the
+//! name in another way, the user is told.
 
 use std::{
     collections::BTreeSet,
@@ -72,6 +73,11 @@ fn rename_everywhere(
     for manifest in index.manifests() {
         places.extend(runs::mentions(&manifest, old, &places, &snapshot.workspace));
     }
+    let is_kernel = rename.named_by_host == Some(Named::Kernel);
+    let in_hosts = is_kernel
+        .then(|| super::host_code::mentions(snapshot, old, &places).names)
+        .unwrap_or_default();
+    places.extend(in_hosts.iter().cloned());
     places.sort_by(|a, b| {
         (a.file.identity(), a.range.start).cmp(&(b.file.identity(), b.range.start))
     });
@@ -92,7 +98,7 @@ fn rename_everywhere(
     }
     if let Some(reminder) = rename
         .named_by_host
-        .and_then(|it| reminder(it, &hosts, old, new))
+        .and_then(|it| reminder(it, &hosts, &in_hosts, old, new))
         .filter(|_| !snapshot.is_cancelled())
     {
         snapshot.client.show(lsp::MessageType::Info, reminder);
@@ -126,7 +132,14 @@ fn broken_hosts(hosts: &[Arc<SourceFile>], places: &[FileRange], old: &str) -> O
     list(including.iter())
 }
 
-fn reminder(named: Named, hosts: &[Arc<SourceFile>], old: &str, new: &str) -> Option<String> {
+/// `renamed` are the places in host code that the rename changes itself.
+fn reminder(
+    named: Named,
+    hosts: &[Arc<SourceFile>],
+    renamed: &[FileRange],
+    old: &str,
+    new: &str,
+) -> Option<String> {
     let mut spellings = vec![format!("\"{old}\""), format!("'{old}'")];
     spellings.extend(
         (named == Named::Macro)
@@ -134,16 +147,21 @@ fn reminder(named: Named, hosts: &[Arc<SourceFile>], old: &str, new: &str) -> Op
             .into_iter()
             .flatten(),
     );
-    let files =
-        list(hosts.iter().filter(|file| spellings.iter().any(|it| file.text().contains(it))));
+    let is_left = |file: &Arc<SourceFile>, spelling: &String| {
+        let is_renamed = |at: usize| {
+            renamed.iter().any(|it| it.file.is_same_file(file) && it.range.start == at + 1)
+        };
+        file.text().match_indices(spelling).any(|it| !is_renamed(it.0))
+    };
+    let files = list(hosts.iter().filter(|file| spellings.iter().any(|it| is_left(file, it))));
     match (named, files) {
         (_, Some(files)) => Some(format!(
             "Host code has `{old}` in a string. Change it to `{new}` there too: {files}."
         )),
-        (Named::Kernel, None) => Some(format!(
+        (Named::Kernel, None) if renamed.is_empty() => Some(format!(
             "Host code finds a kernel by its name. Change `{old}` to `{new}` there too."
         )),
-        (Named::Macro, None) => None,
+        (_, None) => None,
     }
 }
 

@@ -17,7 +17,7 @@ pub(super) fn did_open(server: &mut Server, params: lsp::DidOpenTextDocumentPara
     let folder = server.workspace.project.folders.first().map(|it| it.path.as_path());
     let path = from_proto::document_path(&uri, folder);
     let is_kernel = language_id.to_string() == "opencl" || project::is_opencl_path(&path);
-    server.checks.hosts.open(&uri, &language_id.to_string(), &path);
+    server.hosts.open(&uri, &language_id.to_string(), &path);
     let file = server.workspace.files.with_text(path, &text);
     set_document(server, &uri, Document { version, file, is_kernel }, Duration::ZERO);
     Ok(())
@@ -51,11 +51,13 @@ pub(super) fn did_close(
     server.workspace.files.remove_buffer(&file);
     // Its readers now see what is on the disk.
     server.checks.poll_soon();
+    server.hosts.read_soon();
     Ok(())
 }
 
 pub(super) fn disk_changed<Params>(server: &mut Server, _: Params) -> Result<()> {
     server.checks.poll_soon();
+    server.hosts.read_soon();
     Ok(())
 }
 
@@ -65,6 +67,7 @@ fn set_document(server: &mut Server, uri: &lsp::Uri, document: Document, delay: 
     server.documents.insert(uri.clone(), document);
     server.check(uri, delay);
     server.check_readers(&file);
+    server.on_host_or_kernel_edited(uri);
 }
 
 fn not_open(uri: &lsp::Uri) -> Error {
