@@ -3,6 +3,7 @@
 pub mod adapter;
 pub mod debugging;
 pub mod definitions;
+pub mod hosts;
 pub mod launches;
 mod plain;
 pub mod recording;

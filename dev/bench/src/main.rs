@@ -2,7 +2,7 @@
 
 use std::path::{self, PathBuf};
 
-use bench::{debugging, definitions, launches, recording, sanitize, scale, typing, verdict};
+use bench::{debugging, definitions, hosts, launches, recording, sanitize, scale, typing, verdict};
 use clap::{Parser, ValueEnum};
 
 #[derive(Parser)]
@@ -36,6 +36,8 @@ enum Part {
     Debugging,
     /// Typing in a file of ten times the size, beside clangd
     Scale,
+    /// Typing in a host file of 35 and of 3,275 `clSetKernelArg` calls, beside clangd
+    Hosts,
     /// Searches across hashcat, 100 open kernels, and 10,000 edits
     Workspace,
     /// Whether go to definition agrees with clangd's; fails below 99%
@@ -54,6 +56,7 @@ fn main() -> anyhow::Result<()> {
             Part::Sanitize => sanitize::run(&server)?,
             Part::Debugging => debugging::run(&server)?,
             Part::Scale => scale::run(&server)?,
+            Part::Hosts => hosts::run(&server, arguments.edits.into())?,
             Part::Workspace => scale::run_workspace(&server)?,
             Part::Definitions => definitions::run(&server, arguments.stride.into())?,
         }

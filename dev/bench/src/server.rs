@@ -70,7 +70,8 @@ impl Server {
 
     pub(crate) fn open(&mut self, path: &Path, text: &str) -> Result<()> {
         self.version += 1;
-        let document = json!({ "uri": uri(path), "languageId": "opencl", "version": self.version, "text": text });
+        let language = if path.extension().is_some_and(|it| it == "c") { "c" } else { "opencl" };
+        let document = json!({ "uri": uri(path), "languageId": language, "version": self.version, "text": text });
         self.notify("textDocument/didOpen", json!({ "textDocument": document }))
     }
 

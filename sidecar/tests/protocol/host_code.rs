@@ -106,7 +106,8 @@ fn a_kernel_opens_clean_with_the_driver_too_and_says_where_its_macros_come_from(
     assert_eq!(lines(&at("definition", "TILE")), ["main.c:6"]);
 
     editor.replace("scale.cl", &KERNEL.replace("[count]", "[COUNT]"));
-    assert_says(&only_error(&editor.verdict("scale.cl")).message, "COUNT");
+    editor.build_state("scale.cl");
+    assert_says(&only_error(&editor.problems("scale.cl")).message, "COUNT");
     assert_eq!(machine.run(&["check", ".", "--deny-warnings"]).0, 0);
 }
 
@@ -187,8 +188,8 @@ fn a_kernel_string_gets_references_and_the_drivers_verdict() {
     let machine = Machine::with_pocl();
     let text = r#"import pyopencl as cl
 program = cl.Program(context, """
-int missing(int);
-kernel void fill(global int *out) { out[0] = N; out[1] = missing(1); }
+int next(int x) { return __builtin_missing(x); }
+kernel void fill(global int *out) { out[0] = N; out[1] = next(1); }
 """).build("-DN=1")
 program.fill(queue, (1,), None, out)
 "#;
@@ -198,7 +199,7 @@ program.fill(queue, (1,), None, out)
     assert_says(&only_error(&editor.verdict("main.py")).message, "missing");
     let mut references = |at| lines(&ask(&mut editor, "main.py", "references", position(text, at)));
     assert_eq!(references("fill(global"), ["main.py:4", "main.py:6"]);
-    assert_eq!(references("missing(1"), ["main.py:3", "main.py:4"]);
+    assert_eq!(references("next(1"), ["main.py:3", "main.py:4"]);
 }
 
 #[test]

@@ -143,7 +143,7 @@ fn a_wrapped_file_is_a_kernel_file_that_no_driver_sees() {
 }
 
 #[test]
-fn check_takes_a_host_file_that_is_named() {
+fn check_takes_host_files() {
     let machine = Machine::with_pocl();
     machine.write("src/A.java", "String s = \"kernel void f() {\\n\" +\n  \"  oops++; }\";\n");
     machine.write("src/plain.rs", "fn main() {}\n");
@@ -152,7 +152,7 @@ fn check_takes_a_host_file_that_is_named() {
     assert_eq!(status, 1);
     assert_says(&text, "src/A.java:2:6");
     assert_says(&text, "use of undeclared identifier");
-    assert_eq!(machine.run(&["check", "src"]).0, 0);
+    assert_eq!(machine.run(&["check", "src"]).0, 1);
 
     let (status, text, _) = machine.run(&["check", "src/plain.rs"]);
     assert_eq!(status, 0);
