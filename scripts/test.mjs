@@ -9,6 +9,7 @@ import {
   ACTIONLINT,
   BUILD,
   EDITOR,
+  LLVM_AR,
   NPM_PACKAGES,
   ORACLES,
   OTHER_SYSTEMS,
@@ -56,7 +57,7 @@ const STEPS = [
   {
     name: "clippy-cross",
     onlyInCi: true,
-    tools: [...BUILD, ...RUST_LINTERS, rustTargets(OTHER_SYSTEMS)],
+    tools: [...BUILD, ...RUST_LINTERS, LLVM_AR, rustTargets(OTHER_SYSTEMS)],
     run: () => xtask("clippy-cross", ...OTHER_SYSTEMS),
   },
   {

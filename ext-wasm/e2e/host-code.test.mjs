@@ -3,7 +3,6 @@ import { test } from "node:test";
 import { HOST, KERNEL } from "./harness/host-code.mjs";
 import { eventually, expectErrors, sharedEditor } from "./harness/index.mjs";
 
-const activeText = (vscode) => vscode.window.activeTextEditor.document.getText();
 const origin = ({ page }, hasText) =>
   page.locator('[id="opencl-workbench.opencl-workbench.configuration"]', { hasText });
 
@@ -18,7 +17,7 @@ test("a host's call is checked against its kernel, has hints, and leads there", 
 
   await editor.open("main.c", 'program, "bl');
   await editor.command("editor.action.revealDefinition");
-  await eventually(async () => assert.equal(await editor.host(activeText), KERNEL));
+  await eventually(async () => assert.equal(await editor.text(), KERNEL));
   await editor.replace("int width", "ulong width");
   await expectErrors(editor, [], "main.c");
 
@@ -27,7 +26,10 @@ test("a host's call is checked against its kernel, has hints, and leads there", 
   await editor.page.locator(".rename-box input").fill("smooth");
   await editor.page.keyboard.press("Enter");
   await editor.open("main.c");
-  await eventually(async () => assert.match(await editor.host(activeText), /void blur\(.*program, "smooth"/s));
+  await eventually(async () => assert.match(await editor.text(), /void blur\(.*program, "smooth"/s));
+  // VS Code saves the files of a rename.
+  const isSaved = (vscode) => vscode.workspace.textDocuments.every((it) => !it.isDirty);
+  await eventually(async () => assert.ok(await editor.host(isSaved)));
 });
 
 test("a kernel takes its host's options, and the status bar saves them", async (t) => {
@@ -42,7 +44,7 @@ test("a kernel takes its host's options, and the status bar saves them", async (
 
   await item.click();
   await editor.page.locator(".quick-input-list .monaco-list-row", { hasText: "Save the inferred" }).click();
-  await eventually(async () => assert.match(await editor.host(activeText), /"options": \[\s*"-DREAL=float"\s*\]/));
+  await eventually(async () => assert.match(await editor.text(), /"options": \[\s*"-DREAL=float"\s*\]/));
   await editor.open("blur.cl");
   await origin(editor, "blur.cl + main.c").waitFor();
 });

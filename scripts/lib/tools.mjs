@@ -52,6 +52,9 @@ export const CC = {
   present: () => process.platform === "win32" || which("cc"),
 };
 
+/** Takes the same arguments for every target. */
+export const LLVM_AR = program("llvm-ar", ["llvm"], ["llvm-tools"]);
+
 /** For libFuzzer. */
 export const CXX = program("c++", ["g++"], ["cxx-compiler"]);
 

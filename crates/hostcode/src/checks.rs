@@ -16,7 +16,7 @@ use project::{Diagnostic, FileRange, Note, SourceFile};
 use rustc_hash::FxHashMap;
 use workspace::signature::Interface;
 
-use crate::{Linker, ast::Span, facts::Argument, link::UnknownName, symbols::FileIndex};
+use crate::{Linker, ast::Span, link::UnknownName, symbols::FileIndex};
 
 /// A mismatch, before it has a place in a file.
 pub(crate) struct Finding {
@@ -62,7 +62,7 @@ impl Linker<'_> {
         let mut diagnostics = self.unknown_names(file);
         let uses = numbering::Uses::new(self.index);
         let runs = self.runs(file);
-        let mut findings = self.wrong_arguments(&runs, &uses);
+        let mut findings = self.wrong_arguments(file, &runs, &uses);
         let wrong = findings
             .iter()
             .filter(|it| it.0.mismatch == Mismatch::Index)
@@ -166,42 +166,26 @@ impl Linker<'_> {
     /// Each with the id of its kernel, if it has just one.
     fn wrong_arguments(
         &self,
+        file: FileIndex,
         runs: &[runs::Run<'_>],
         uses: &numbering::Uses<'_>,
     ) -> Vec<(Finding, Option<u64>)> {
         // `None` once the site has been right for some kernel.
         let mut by_site: FxHashMap<Span, Option<(Finding, Option<u64>)>> = FxHashMap::default();
         for run in runs {
-            let converts = uses.converts(&run.arguments[0].kernel);
-            for argument in &run.arguments {
-                let findings: Option<Vec<Finding>> =
-                    run.targets.iter().map(|it| argument::check(argument, it, converts)).collect();
-                let is_beyond_all =
-                    findings.iter().flatten().all(|it| it.mismatch == Mismatch::Index);
-                // Of several kernels, name one that the other arguments fit. If they fit none, the code may be dead.
-                let fits_others = |kernel: &Interface| {
-                    let is_sibling = |it: &&Argument| {
-                        it.site != argument.site
-                            && it.site.item == argument.site.item
-                            && !it.moment.is_doubtful
-                            && it.kernel == argument.kernel
-                    };
-                    run.all
-                        .iter()
-                        .filter(is_sibling)
-                        .all(|it| argument::check(it, kernel, converts).is_none())
-                };
-                let is_told = |(_, kernel): &(Finding, &Arc<Interface>)| {
-                    run.targets.len() == 1 || fits_others(kernel) || is_beyond_all
-                };
-                match findings.and_then(|it| it.into_iter().zip(&run.targets).find(is_told)) {
-                    Some((finding, _)) => {
-                        _ = by_site
-                            .entry(argument.site)
-                            .or_insert(Some((finding, numbering::id_of(&argument.kernel))))
-                    }
+            let findings = run.findings(uses.converts(&run.arguments[0].kernel));
+            for (argument, finding) in run.arguments.iter().zip(findings) {
+                match finding.map(|it| (it, numbering::id_of(&argument.kernel))) {
+                    Some(found) => _ = by_site.entry(argument.site).or_insert(Some(found)),
                     None => _ = by_site.insert(argument.site, None),
                 }
+            }
+        }
+        let arguments = self.index.functions.iter().flat_map(|it| &it.facts.arguments);
+        for argument in arguments.filter(|it| self.index.file_of(it.site) == Some(file)) {
+            let written = argument.data_span.map_or("", |it| self.index.text(it));
+            if let Some(finding) = argument::by_itself(argument, written) {
+                by_site.entry(argument.site).or_default().get_or_insert((finding, None));
             }
         }
         by_site.into_values().flatten().collect()

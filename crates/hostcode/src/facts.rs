@@ -46,6 +46,7 @@ pub(crate) struct Argument {
     /// In bytes, if the call states it.
     pub(crate) size: Option<i64>,
     pub(crate) data: Data,
+    pub(crate) is_in_python: bool,
     /// The call that decides it, which is a helper's if the helper only passes it on.
     pub(crate) site: Span,
     /// Where the index, the size and the value are written, if that is in the site.

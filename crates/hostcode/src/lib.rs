@@ -30,4 +30,4 @@ mod value;
 
 pub use index::{Index, Indexer};
 pub use link::{KernelCache, Linker};
-pub use navigation::{Hint, Mentions};
+pub use navigation::{Completion, Hint, Mentions};

@@ -142,11 +142,8 @@ impl Kernels {
         let mut skips_include = false;
         for (_, text) in unit.texts() {
             // A kernel may be in a file that only another build includes.
-            let includes = syntax::trivia::directives(&text).filter(|it| it.name == "include");
-            let mut names = includes
-                .filter_map(|it| text[it.name_end..].lines().next()?.split(['"', '<', '>']).nth(1));
             let source = unit.analysis.source();
-            skips_include |= names.any(|name| {
+            skips_include |= workspace::included_names(&text).flatten().any(|name| {
                 project::is_opencl_path(name.as_ref())
                     && !source.headers().any(|it| it.1.path.ends_with(name))
             });

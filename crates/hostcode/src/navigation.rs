@@ -27,6 +27,14 @@ pub struct Hint {
     pub parameter: FileRange,
 }
 
+/// A kernel whose name may be typed.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Completion {
+    pub name: String,
+    /// In parentheses. Empty if its program is not known.
+    pub parameters: String,
+}
+
 impl<'a> Linker<'a> {
     /// The kernel objects whose name is written at an offset, each with the name's range and its function's file.
     fn kernels_at(
@@ -74,26 +82,34 @@ impl<'a> Linker<'a> {
         Some((range, signatures))
     }
 
-    /// The range of the kernel's name that is being typed, and each name that may stand there with its parameters.
+    /// The range of the kernel's name that is being typed, and the kernels that may stand there.
     pub fn completions(
         &mut self,
         file: &SourceFile,
         offset: usize,
-    ) -> Option<(Range<usize>, Vec<(String, String)>)> {
+    ) -> Option<(Range<usize>, Vec<Completion>)> {
         let (range, kernel, from) =
             self.kernels_at(file, offset).into_iter().find(|it| !it.1.is_guessed)?;
         let described = |it: &Arc<Interface>| {
             let parameters =
                 Vec::from_iter(it.signature.parameters.iter().map(|it| &*it.declaration));
-            (it.signature.name.clone(), format!("({})", parameters.join(", ")))
+            Completion {
+                name: it.signature.name.clone(),
+                parameters: format!("({})", parameters.join(", ")),
+            }
         };
-        let mut names: Vec<(String, String)> =
+        let mut names: Vec<Completion> =
             self.resolve(kernel, from).choices.iter().map(described).collect();
         if names.is_empty() {
-            names = self.catalog().kernels.iter().map(|it| (it.clone(), String::new())).collect();
+            names = self
+                .catalog()
+                .kernels
+                .iter()
+                .map(|it| Completion { name: it.clone(), parameters: String::new() })
+                .collect();
         }
         names.sort();
-        names.dedup_by(|a, b| a.0 == b.0);
+        names.dedup_by(|a, b| a.name == b.name);
         Some((range, names))
     }
 

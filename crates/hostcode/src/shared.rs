@@ -41,11 +41,11 @@ impl Key {
     }
 
     pub(crate) fn last_name(&self) -> &Name {
-        let names = self
+        let mut names = self
             .0
             .iter()
             .filter_map(|it| if let Step::Field(name) = it { Some(name) } else { None });
-        names.last().expect("a key has a field")
+        names.next_back().expect("a key has a field")
     }
 
     fn may_alias(&self, other: &Key) -> bool {

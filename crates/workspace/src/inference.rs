@@ -15,6 +15,7 @@ use project::{
 };
 use rustc_hash::FxHashMap;
 
+pub use self::dependence::included_names;
 pub(crate) use self::dependence::{Dependence, Doubts, Taint, words};
 use crate::{Device, Snapshot, unit::cache::lock};
 

@@ -34,7 +34,7 @@ pub struct Unit {
     /// For a kernel in a string of `file`. Only [`Unit::place`] knows where its spans are written.
     embedding: Option<strings::Embedding>,
     /// The snapshot that the unit was analysed in.
-    snapshot: Snapshot,
+    pub(crate) snapshot: Snapshot,
     pub context: Arc<BuildContext>,
     pub analysis: Analysis,
     /// Set if `analysis` is partial, and ends with the function that was edited.

@@ -73,6 +73,6 @@ fn run(task: Task) -> anyhow::Result<()> {
 fn clippy(package: &str, target: &str) -> anyhow::Result<()> {
     let mut cargo = tool::cargo_for("clippy", target)?;
     // Nothing is linked, so the C of tree-sitter may be compiled for this machine.
-    cargo.envs([("TARGET_CC", "cc"), ("TARGET_AR", "ar"), ("CRATE_CC_NO_DEFAULTS", "1")]);
+    cargo.envs([("TARGET_CC", "cc"), ("TARGET_AR", "llvm-ar"), ("CRATE_CC_NO_DEFAULTS", "1")]);
     tool::run(cargo.args(["-p", package, "--", "-D", "warnings"]))
 }

@@ -58,6 +58,51 @@ pub(super) fn check(argument: &Argument, kernel: &Interface, converts: bool) -> 
     }
 }
 
+/// What is wrong with a call whichever its kernel is. `written` is its last argument.
+pub(super) fn by_itself(argument: &Argument, written: &str) -> Option<Finding> {
+    // `&color[0]` and `&point.x` may be the start of more.
+    let (_, variable) = written
+        .rsplit_once('&')
+        .filter(|it| crate::parse::identifiers(it.1).next() == Some(it.1))?;
+    let (Data::Value(ty), Some(size), false) =
+        (&argument.data, argument.size, argument.moment.is_doubtful)
+    else {
+        return None;
+    };
+    let own = ty.size()? as i64;
+    let is_wrong = match ty {
+        Type::Buffer(_) => size != own,
+        Type::Number(..) => size > own,
+        _ => false,
+    };
+    let message = format!(
+        "This passes {}, but `{variable}` has {own}. Pass `sizeof({variable})`.",
+        counted(size.max(0) as usize, "byte")
+    );
+    is_wrong.then(|| {
+        Finding::error(Mismatch::Size, argument.size_span.unwrap_or(argument.site), message)
+    })
+}
+
+/// Whether the call states another size than its data has.
+pub(super) fn has_other_size(argument: &Argument) -> bool {
+    match (&argument.data, argument.size) {
+        (Data::Value(ty @ (Type::Number(..) | Type::Struct(_))), Some(size)) => {
+            ty.size() != Some(size as u64)
+        }
+        _ => false,
+    }
+}
+
+/// Whether the kernel has a parameter for it, which takes the same in every build.
+pub(super) fn is_judged(argument: &Argument, kernel: &Interface) -> bool {
+    let index = usize::try_from(argument.index).ok().filter(|it| *it < kernel.parameters.len());
+    index.map_or_else(
+        || check(argument, kernel, false).is_some(),
+        |it| !matches!(expected(kernel, it), Expected::Unknown),
+    )
+}
+
 /// Checks the size and the type as if the argument had this index.
 pub(super) fn against(
     argument: &Argument,
@@ -157,7 +202,7 @@ pub(super) fn against(
             ))
         }
         (Expected::Value(ty), _, Some(size)) if size != ty.size() as i64 => {
-            Some(wrong_size(size, ty.size() as u64, advice(ty)))
+            Some(wrong_size(size, ty.size() as u64, advice(ty, argument)))
         }
         (Expected::Value(ty), Some(given), None)
             if let Some(size) = given.size().filter(|it| *it != ty.size() as u64) =>
@@ -166,7 +211,7 @@ pub(super) fn against(
                 "This is {given}, of {}, but {parameter} takes {}. {}",
                 counted(size as usize, "byte"),
                 ty.size(),
-                advice(ty)
+                advice(ty, argument)
             );
             Some(Finding::error(Mismatch::Size, data_span, message))
         }
@@ -175,7 +220,7 @@ pub(super) fn against(
         {
             let message = format!(
                 "This is {given}, and the kernel reads its bytes as {parameter}. {}",
-                advice(ty)
+                advice(ty, argument)
             );
             Some(Finding::warning(Mismatch::Type, data_span, message))
         }
@@ -227,9 +272,10 @@ fn is_misread(given: Scalar, size: Option<u64>, expected: &arrays::Type) -> bool
         || size > scalar.size() && given.is_float() && size == given.size()
 }
 
-fn advice(expected: &arrays::Type) -> String {
+fn advice(expected: &arrays::Type, argument: &Argument) -> String {
     match expected.components() {
-        Some(_) => format!("Pass a `cl_{expected}`, or in Python a `{}`.", numpy_name(expected)),
+        Some(_) if argument.is_in_python => format!("Pass a `{}`.", numpy_name(expected)),
+        Some(_) => format!("Pass a `cl_{expected}`."),
         None => "Give the host's type the same layout.".to_owned(),
     }
 }

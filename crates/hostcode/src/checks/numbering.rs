@@ -135,7 +135,8 @@ impl Linker<'_> {
 
     fn set_twice(&self, run: &[&Argument], kernel: &Interface) -> Vec<Finding> {
         let indices: BTreeSet<i64> = run.iter().map(|it| it.index).collect();
-        let text = |argument: &Argument| argument.data_span.map(|it| self.index.text(it));
+        let text =
+            |argument: &Argument| self.index.text(argument.data_span.unwrap_or(argument.site));
         let mut last: FxHashMap<i64, usize> = FxHashMap::default();
         let mut findings = Vec::new();
         for (position, later) in run.iter().enumerate() {
@@ -258,7 +259,8 @@ impl Linker<'_> {
             .map(|it| it.1)
             .filter(|it| it.index_span.is_some() && id_of(&it.kernel).is_some())
             .collect();
-        let text = |argument: &Argument| argument.data_span.map(|it| self.index.text(it));
+        let text =
+            |argument: &Argument| self.index.text(argument.data_span.unwrap_or(argument.site));
         for argument in all.iter().filter(|it| {
             missing.len() == 1 && argument::against(it, target, first, false).is_none()
         }) {

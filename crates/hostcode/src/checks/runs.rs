@@ -5,8 +5,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use workspace::signature::Interface;
 
-use super::argument;
+use super::{Finding, argument};
 use crate::{Linker, facts::Argument, parse::identifiers, symbols::FileIndex, value::Value};
+use base::Mismatch;
 
 /// With fewer arguments, a run could fit a kernel by chance.
 const MIN_MATCHED: usize = 3;
@@ -18,6 +19,56 @@ pub(super) struct Run<'a> {
     pub(super) all: &'a [Argument],
     /// What the kernel object may be. Never empty.
     pub(super) targets: Vec<Arc<Interface>>,
+}
+
+impl Run<'_> {
+    /// For each argument, what is wrong with it whichever kernel the object is.
+    pub(super) fn findings(&self, converts: bool) -> Vec<Option<Finding>> {
+        let fits = |argument: &Argument, kernel: &Interface| {
+            argument::check(argument, kernel, converts).is_none()
+        };
+        let mistakes: Vec<usize> = (self.targets.iter())
+            .map(|kernel| self.arguments.iter().filter(|it| !fits(it, kernel)).count())
+            .collect();
+        let finding = |argument: &&Argument| {
+            let each = self.targets.iter().zip(&mistakes);
+            // The real kernel takes the run's other arguments.
+            let takes_others = |(kernel, mistakes): &(&Arc<Interface>, &usize)| {
+                **mistakes == usize::from(!fits(argument, kernel))
+            };
+            let mut kernels: Vec<&Arc<Interface>> =
+                each.filter(takes_others).map(|it| it.0).collect();
+            let is_narrowed = !kernels.is_empty() && self.arguments.len() >= MIN_MATCHED;
+            if !is_narrowed {
+                kernels = self.targets.iter().collect();
+            }
+            // A size that is not even that of the data is not excused by a parameter of unknown type.
+            kernels.retain(|it| {
+                !argument::has_other_size(argument) || argument::is_judged(argument, it)
+            });
+            let findings: Vec<Finding> = kernels
+                .iter()
+                .map(|it| argument::check(argument, it, converts))
+                .collect::<Option<_>>()?;
+            let is_clear = self.targets.len() == 1
+                || is_narrowed
+                || argument::has_other_size(argument)
+                || findings.iter().all(|it| it.mismatch == Mismatch::Index);
+            // Of several kernels, name one that the function's other arguments fit. If they fit none, the code may be dead.
+            let is_sibling = |it: &&Argument| {
+                it.site != argument.site
+                    && it.site.item == argument.site.item
+                    && !it.moment.is_doubtful
+                    && it.kernel == argument.kernel
+            };
+            let position = kernels.iter().position(|kernel| {
+                self.targets.len() > 1
+                    && self.all.iter().filter(is_sibling).all(|it| fits(it, kernel))
+            });
+            findings.into_iter().nth(position.or(is_clear.then_some(0))?)
+        };
+        self.arguments.iter().map(finding).collect()
+    }
 }
 
 impl<'a> Linker<'a> {

@@ -423,6 +423,7 @@ impl<'a> Evaluator<'a> {
             index,
             size: None,
             data,
+            is_in_python: self.is_python(),
             site,
             index_span: None,
             size_span: None,

@@ -650,6 +650,8 @@ impl<'a> Evaluator<'a> {
         }
         self.note_define(name, invocation);
         let is_api = name.starts_with("cl") && name[2..].starts_with(char::is_uppercase);
+        let is_cpp = self.language == Language::C
+            && !project::has_extension(self.symbols.files[self.frame().file].file.path(), "c");
         self.moment.unknown_calls += u32::from(!is_api);
         for operand in &invocation.operands {
             match (&operand.value, &operand.place) {
@@ -663,15 +665,8 @@ impl<'a> Evaluator<'a> {
                     );
                 }
                 // C++ may take it by reference.
-                (Value::Integer(_), Some(place))
-                    if self.language == Language::C && !is_api && !is_const(&operand.ty) =>
-                {
-                    if !project::has_extension(
-                        self.symbols.files[self.frame().file].file.path(),
-                        "c",
-                    ) {
-                        self.forget_integers(place);
-                    }
+                (Value::Integer(_), Some(place)) if is_cpp && !is_api && !is_const(&operand.ty) => {
+                    self.forget_integers(place)
                 }
                 (Value::List(_) | Value::Object(_), Some(place))
                     if !is_api && !is_const(&operand.ty) =>

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{Evaluator, Variable};
 use crate::{
     ast::{Definition, Name, last_segment},
+    facts::Moment,
     shared::{Key, Reader, Write},
     types::Type,
     value::{ANY_INDEX, Object, Place, Root, Step, Value},
@@ -227,7 +228,8 @@ impl<'a> Evaluator<'a> {
         self.block_count += 1;
         self.moment.block = self.block_count;
         run(self);
-        self.moment = crate::facts::Moment { order: self.moment.order, ..outer };
+        let Moment { order, unknown_calls, .. } = self.moment;
+        self.moment = Moment { order, unknown_calls, ..outer };
         let mut changes = FxHashMap::default();
         for (root, old) in self.trail.split_off(mark).into_iter().rev() {
             let new = match old {

@@ -79,6 +79,61 @@ fn an_argument_that_is_set_twice_or_never() {
 }
 
 #[test]
+fn an_unknown_call_between_two_may_have_launched_the_kernel() {
+    check_c(&format!(
+        "{KERNEL} kept = kernel;
+    clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer);
+    if (flag) launch_the_kept();
+    clSetKernelArg(kernel, 0, sizeof(cl_mem), &other);
+    clSetKernelArg(kernel, 1, sizeof(float), &factor);"
+    ));
+}
+
+#[test]
+fn a_size_that_fits_no_kernel_needs_none() {
+    check_c(
+        "cl_kernel kernel = from_a_library(); float color[4];
+    clSetKernelArg(kernel, 0, 64 * sizeof(float), &buffer); //~ host-argument-size: Pass `sizeof(buffer)`.
+    clSetKernelArg(kernel, 1, sizeof(cl_mem), (void *)&count); //~ host-argument-size: `count` has 4
+    clSetKernelArg(kernel, 2, sizeof(int), &size);
+    clSetKernelArg(kernel, 3, sizeof(cl_float4), &color[0]);
+    clSetKernelArg(kernel, 4, sizeof(cl_float4), &color);",
+    );
+}
+
+#[test]
+fn all_arguments_must_fit_the_same_one_of_several_kernels() {
+    let start = r#"cl_kernel kernel = clCreateKernel(program, flag ? "scale" : "sum", NULL);
+    clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer);"#;
+    check_c(&format!("{start}\nclSetKernelArg(kernel, 2, sizeof(cl_mem), &other);"));
+    check_c(&format!(
+        "{start}
+    clSetKernelArg(kernel, 1, sizeof(float), &factor); //~ host-argument-type
+    clSetKernelArg(kernel, 2, sizeof(cl_mem), &other); //~ host-argument-type"
+    ));
+}
+
+#[test]
+fn a_helper_sets_one_twice_on_a_kernel_of_another_file() {
+    check(&format!(
+        r#"{SCALE}//- table.c
+#include <CL/cl.h>
+cl_kernel kernels[2];
+void make(cl_program program) {{ kernels[1] = clCreateKernel(program, "sum", NULL); }}
+//- main.cpp
+#include <CL/cl.h>
+extern "C" cl_kernel kernels[];
+void set(cl_kernel kernel, cl_mem values, cl_mem total) {{
+    clSetKernelArg(kernel, 0, sizeof(cl_mem), &values);
+    clSetKernelArg(kernel, 1, 256, NULL);
+    clSetKernelArg(kernel, 0, sizeof(cl_mem), &total); //~ host-argument-set-twice
+}}
+void run(cl_mem a, cl_mem b) {{ set(kernels[1], a, b); }}
+"#
+    ));
+}
+
+#[test]
 fn a_running_index_is_counted() {
     let start = format!(
         "{KERNEL} int i = 0;
@@ -203,6 +258,7 @@ void run(cl_program program, cl_mem buffer, double factor, int step) {
     clSetKernelArg(typed, 2, sizeof(double), &factor); //~ host-argument-index
     clSetKernelArg(optional, 1, sizeof(int), &step);
     clSetKernelArg(clCreateKernel(program, "extended", NULL), 1, sizeof(cl_mem), &buffer);
+    clSetKernelArg(clCreateKernel(program, "extended", NULL), 2, sizeof(cl_mem), &buffer); //~ host-argument-index
 }
 "#,
     );

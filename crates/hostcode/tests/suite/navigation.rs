@@ -70,7 +70,7 @@ fn the_programs_kernels_are_completed() {
     let (file, offset) = fixture.at("main.c", "\"\", NULL");
     let (range, names) = fixture.linker().completions(&file, offset + 1).unwrap();
     assert_eq!(range, offset + 1..offset + 1);
-    assert_eq!(Vec::from_iter(names.iter().map(|it| &*it.0)), ["scale", "sum"]);
+    assert_eq!(Vec::from_iter(names.iter().map(|it| &*it.name)), ["scale", "sum"]);
 }
 
 #[test]

@@ -47,7 +47,7 @@ two, count = np.float32(2), np.int32(64)
 program.scael(queue, (64,), None, values, two, count) #~ host-kernel-name: Did you mean `scale`?
 program.scale(queue, (64,), None, values, 2.0, count) #~ host-argument-type: write `numpy.float32(...)`
 program.scale(queue, (64,), None, values, two, len(host)) #~ host-argument-type: `numpy.int32(...)`
-program.scale(queue, (64,), None, values, two, np.int64(64)) #~ host-argument-size
+program.scale(queue, (64,), None, values, two, np.int64(64)) #~ host-argument-size: Pass a `numpy.int32`.
 program.scale(queue, (64,), None, values, two) #~ host-argument-count: It takes `values`, `factor`, `count`.
 program.scale(queue, (64,), None, values, count, two) #~ host-argument-type: `float factor` #~ host-argument-type: `int count`
 program.scale(queue, (64,), None, host, two, count) #~ host-argument-type: `cl.Buffer`

@@ -168,23 +168,25 @@ impl Dependence {
             .collect()
     }
 
-    /// The most commas in a definition of a macro. `None` if the host gives its value, or if another branch of an `#if`
-    /// may take it from a header.
-    pub(crate) fn max_commas(&self, word: &str) -> Option<usize> {
+    /// The most commas in a definition of a macro. `None` if the host gives its value, or if it may come from a header
+    /// that `read` cannot find. That is asked for the headers in other branches of an `#if` around a definition.
+    pub(crate) fn max_commas(
+        &self,
+        word: &str,
+        read: impl Fn(&Path) -> Option<Arc<str>>,
+    ) -> Option<usize> {
         let mut most = 0;
         for file in &self.files {
-            let is_it =
-                |it: &&Declared| it.kind == Kind::Macro && file.text[it.name.clone()] == *word;
-            for declared in file.declarations.iter().filter(is_it) {
-                let around =
-                    file.conditionals.iter().filter(|it| it.0.contains(&declared.name.start));
-                let mut directives =
-                    around.flat_map(|it| trivia::directives(&file.text[it.0.clone()]));
-                if directives.any(|it| it.name == "include") {
-                    return None;
+            for definition in file.definitions(word) {
+                most = most.max(file.text[definition.clone()].matches(',').count());
+                let around = file.conditionals.iter().filter(|it| it.0.contains(&definition.start));
+                for name in around.flat_map(|it| included_names(&file.text[it.0.clone()])) {
+                    let path = file.path.with_file_name(name?);
+                    let header = Outline::new(path.clone(), read(&path)?);
+                    let commas =
+                        header.definitions(word).map(|it| header.text[it].matches(',').count());
+                    most = commas.fold(most, usize::max);
                 }
-                most =
-                    most.max(file.text[declared.name.end..declared.range.end].matches(',').count());
             }
         }
         (!self.seeds.contains(word)).then_some(most)
@@ -299,6 +301,13 @@ impl Outline {
         Outline { path, text, declarations, comments, conditionals, tainted: FxHashSet::default() }
     }
 
+    /// What follows the name in each `#define` of a macro.
+    fn definitions(&self, name: &str) -> impl Iterator<Item = Range<usize>> {
+        let is_it =
+            move |it: &&Declared| it.kind == Kind::Macro && self.text[it.name.clone()] == *name;
+        self.declarations.iter().filter(is_it).map(|it| it.name.end..it.range.end)
+    }
+
     /// The statement or the directive around a range.
     fn statement(&self, range: Range<usize>) -> Range<usize> {
         let line = self.text[..range.start].rfind('\n').map_or(0, |it| it + 1);
@@ -324,6 +333,12 @@ impl Outline {
             .map(|it| &self.conditionals[*it].0)
             .any(|it| it.start < range.end && range.start < it.end)
     }
+}
+
+/// The path in each `#include`, in all branches. `None` for one that a macro gives.
+pub fn included_names(text: &str) -> impl Iterator<Item = Option<&str>> {
+    let includes = trivia::directives(text).filter(|it| it.name == "include");
+    includes.map(|it| text[it.name_end..].lines().next()?.split(['"', '<', '>']).nth(1))
 }
 
 /// `#ifndef A`, `#define A` with no value to speak of, and then more.

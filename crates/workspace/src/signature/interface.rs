@@ -65,6 +65,11 @@ fn interface(unit: &Unit, kernel: &sema::Function, dependence: &Dependence) -> O
     let (text, path) = (&source.file(name.file).text, &source.file(name.file).path);
     let has_taint = |range: Range<usize>| words(&text[range]).any(|it| dependence.is_tainted(it));
 
+    let max_commas = |word: &str| {
+        dependence
+            .max_commas(word, |path| Some(unit.snapshot.files.read(path).ok()?.text().clone()))
+    };
+
     // Each branch of an `#if` may have a head for this kernel. One that a macro makes has none.
     let head = |end: usize| written_parameters(text, end);
     let heads: Vec<Vec<Written>> =
@@ -89,8 +94,7 @@ fn interface(unit: &Unit, kernel: &sema::Function, dependence: &Dependence) -> O
             has_stable_type: !written.has_directive && !has_taint(start..name_range.start),
         });
         // A macro after the name may add parameters.
-        may_have_more =
-            tokens[position + 1..].iter().any(|it| dependence.max_commas(it) != Some(0));
+        may_have_more = tokens[position + 1..].iter().any(|it| max_commas(it) != Some(0));
     }
     let most = |head: &Vec<Written>| {
         // What stands before a parameter's name is its type, and adds none.
@@ -99,7 +103,7 @@ fn interface(unit: &Unit, kernel: &sema::Function, dependence: &Dependence) -> O
             .iter()
             .map(spelling)
             .flat_map(|it| it[it.iter().rposition(is_name).unwrap_or(0)..].to_vec());
-        let added = after_names.map(|it| dependence.max_commas(it));
+        let added = after_names.map(&max_commas);
         Some(head.len() + added.sum::<Option<usize>>()?)
     };
     let max_parameters =

@@ -73,7 +73,7 @@ impl Lowering<'_> {
             let Declared { name, parameters } = self.declarator(Some(declarator), &mut ty);
             let ty = Arc::new(ty);
             if node.kind() == "type_definition" {
-                statements.extend(parameters.is_none().then(|| Stmt::Type(name, ty)));
+                statements.extend(parameters.is_none().then_some(Stmt::Type(name, ty)));
                 continue;
             }
             let initializer = match parameters {

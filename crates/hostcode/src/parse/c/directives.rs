@@ -94,13 +94,23 @@ impl Scan<'_> {
         match &token.kind {
             Kind::Punctuation(b'{' | b'(') => self.depth += 1,
             Kind::Punctuation(b'}' | b')') => self.depth -= 1,
-            Kind::Literal(literal) if literal.escapes == Escapes::Stringified => {
-                // A kernel in `STRINGIFY(...)` is no C++.
-                if self.source[literal.content.clone()].contains([';', '{']) {
-                    self.code[token.range.clone()].iter_mut().for_each(|it| *it = b' ');
-                    self.code[literal.content.start - 1] = b'"';
-                    self.code[token.range.end - 1] = b'"';
-                }
+            // `extern "C" int a;` is then an ordinary declaration.
+            Kind::Literal(_)
+                if self.source[..token.range.end].ends_with("extern \"C\"")
+                    && tokens
+                        .get(index + 1)
+                        .is_some_and(|it| it.kind != Kind::Directive && !it.is(b'{')) =>
+            {
+                self.code[token.range.clone()].fill(b' ');
+            }
+            // A kernel in `STRINGIFY(...)` is no C++.
+            Kind::Literal(literal)
+                if literal.escapes == Escapes::Stringified
+                    && self.source[literal.content.clone()].contains([';', '{']) =>
+            {
+                self.code[token.range.clone()].fill(b' ');
+                self.code[literal.content.start - 1] = b'"';
+                self.code[token.range.end - 1] = b'"';
             }
             _ => {}
         }

@@ -64,7 +64,7 @@ pub(super) fn completion(server: &mut Server, id: Value, params: lsp::Completion
 
 fn kernel_names(snapshot: &ServerSnapshot, at: &lsp::TextDocumentPositionParams) -> Option<List> {
     let (range, names) = super::host_code::completions(snapshot, at)?;
-    let row = |(name, detail): (String, String)| Row {
+    let row = |hostcode::Completion { name, parameters: detail }| Row {
         text_edit: Some(lsp::TextEdit { range, new_text: name.clone() }),
         sort_text: name.clone(),
         label: name,

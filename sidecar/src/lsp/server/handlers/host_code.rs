@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use gen_lsp_types as lsp;
-use hostcode::{Linker, Mentions};
+use hostcode::{Completion, Linker, Mentions};
 use project::{FileRange, SourceFile};
 use protocol::status::{SaveInferredParams, SavedInference};
 use serde_json::{Value, json};
@@ -59,11 +59,11 @@ pub(super) fn hover(snapshot: &ServerSnapshot, at: &Position) -> Option<lsp::Hov
     Some(lsp::Hover { contents: to_proto::markdown(text).into(), range: Some(range) })
 }
 
-/// The range of the kernel's name that is being typed, and each name that may stand there with its parameters.
+/// The range of the kernel's name that is being typed, and the kernels that may stand there.
 pub(super) fn completions(
     snapshot: &ServerSnapshot,
     at: &Position,
-) -> Option<(lsp::Range, Vec<(String, String)>)> {
+) -> Option<(lsp::Range, Vec<Completion>)> {
     let file = &snapshot.check_or_host(&at.text_document.uri).filter(|it| it.host.is_some())?.file;
     let offset = from_proto::offset(file, at.position);
     // `program.` parses only with a name after it.
