@@ -95,9 +95,56 @@ test("Tune charts the variants, and keeps the best in opencl.json", async (t) =>
   const panel = resultsPanel(editor);
   await panel.locator(".best", { hasText: "ROUNDS=1" }).waitFor();
   await panel.locator("li", { hasText: "ROUNDS=0: The output differs" }).waitFor();
+  await panel.getByRole("button", { name: "Copy its build options" }).click();
+  await panel.getByText("on the clipboard").waitFor();
+  assert.equal(await editor.host((vscode) => vscode.env.clipboard.readText()), "-DROUNDS=1");
   await panel.getByRole("button", { name: "Keep the best" }).click();
   await panel.getByText("is now in opencl.json").waitFor();
   assert.equal(readFileSync(editor.path("opencl.json"), "utf8"), manifest({ ...run, options: ["-DROUNDS=1"] }));
+});
+
+test("Tune proposes the kernel's defines, plots what matters, and saves a table", async (t) => {
+  const guarded = (name, value) => `#ifndef ${name}\n#define ${name} ${value}\n#endif\n`;
+  const source = `${guarded("ROUNDS", 20000)}${guarded("IDLE", 0)}kernel void k(global volatile int *a) {
+    for (int i = 0; i < ROUNDS; i++) a[0] = 1 + 0 * IDLE;
+}
+`;
+  const editor = await sharedEditor(t, { "k.cl": source, "opencl.json": manifest({ global: [1], repeat: 5 }) });
+  await editor.open("k.cl");
+  await startFromLens(editor, /^Tune$/);
+  const panel = resultsPanel(editor);
+  await panel.getByRole("button", { name: "Tune these defines" }).click();
+  await panel.locator(".parameters tr", { hasText: /^ROUNDS at best 10000/ }).waitFor();
+  await editor.screenshot("tune");
+  await panel.getByRole("button", { name: "Save as CSV" }).click();
+  await editor.page.locator(".quick-input-widget").getByRole("button", { name: "OK" }).click();
+  await panel.getByText("The variants were saved").waitFor();
+  assert.match(readFileSync(editor.path("variants.csv"), "utf8"), /^ROUNDS,IDLE,local,state.*\n.*\n10000,0,,timed/);
+});
+
+test("Profile shows the findings with their pictures, and heat that an edit removes", async (t) => {
+  const source = `kernel void k(global const float *a, global float *b) {
+    size_t i = get_global_id(0) * 256 + get_global_id(1);
+    b[i] = 2 * a[i];
+}
+`;
+  const run = { global: [256, 256], local: [32, 8], args: { a: {}, b: {} } };
+  const editor = await sharedEditor(t, { "k.cl": source, "opencl.json": manifest(run) });
+  await editor.open("k.cl");
+  await startFromLens(editor, /^Profile$/);
+  const panel = resultsPanel(editor);
+  await panel.locator(".problems li", { hasText: "read a 1 KiB apart" }).locator(".pattern").waitFor();
+  await panel.locator(".roofline circle").waitFor();
+  assert.equal(await panel.locator(".lines tbody th").first().textContent(), "k.cl:3");
+
+  const heat = editor.page.locator(".view-line", { hasText: "b[i]" }).locator("[class*=TextEditorDecorationType]");
+  await heat.first().hover();
+  await editor.page.locator(".monaco-hover", { hasText: "131 k transactions, at best 16.4 k" }).waitFor();
+  await editor.screenshot("profile");
+  await editor.replace("get_global_id(0) * 256 + get_global_id(1)", "get_global_id(1) * 256 + get_global_id(0)");
+  await eventually(async () => assert.equal(await heat.count(), 0));
+  await panel.getByRole("button", { name: "Profile" }).click();
+  await panel.locator(".summary", { hasText: /the last run.*No uncoalesced access/ }).waitFor();
 });
 
 test("a kernel in a host string runs, and the panel shows quoted code as code", async (t) => {

@@ -1,13 +1,17 @@
-//! Run, Tune, Sanitize and Compare, and the panel with their results.
+//! Run, Profile, Tune, Sanitize and Compare, and the panel with their results.
 
 mod buffer;
 #[cfg(target_arch = "wasm32")]
 pub(crate) mod choice;
 #[cfg(target_arch = "wasm32")]
 pub(crate) mod editor;
+#[cfg(target_arch = "wasm32")]
+mod heat;
+mod profile;
 mod report;
 #[cfg(test)]
 mod tests;
+mod tuning;
 
 use protocol::debug::{Element, LaunchArguments};
 use protocol::runs::{Entry, Listed, Location, Mode, Report, RunResult};
@@ -31,11 +35,14 @@ enum State {
     Refused(String),
 }
 
-/// A change that was made to `opencl.json`.
+/// What was done beside the run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Notice {
     Added,
     Kept,
+    Proposed,
+    Copied,
+    Saved,
 }
 
 /// It names things by their place in the report, so the page cannot ask for anything else.
@@ -47,6 +54,8 @@ enum Action {
     Start {
         mode: Mode,
     },
+    /// The same run again, without what is kept from earlier ones.
+    StartAfresh,
     Stop,
     Debug,
     DebugProblem {
@@ -59,7 +68,14 @@ enum Action {
         component: String,
     },
     KeepBest,
+    AddProposals,
+    CopyOptions,
+    SaveTable,
     OpenEntry,
+    /// One of the profile's.
+    OpenLine {
+        line: usize,
+    },
     OpenProblem {
         problem: usize,
         note: Option<usize>,
@@ -95,6 +111,11 @@ impl Notice {
                 "This run was added to opencl.json. Its sizes and values are guesses: change them there."
             }
             Notice::Kept => "The best variant is now in opencl.json.",
+            Notice::Proposed => {
+                "The defines were added to opencl.json. Their values are guesses: change them there."
+            }
+            Notice::Copied => "The best variant's build options are on the clipboard.",
+            Notice::Saved => "The variants were saved.",
         }
     }
 }
@@ -112,6 +133,7 @@ impl Screen {
 fn location<'a>(report: &'a Report, action: &Action) -> Option<&'a Location> {
     match *action {
         Action::OpenEntry => report.entry.as_ref(),
+        Action::OpenLine { line } => Some(&report.profile.as_ref()?.lines.get(line)?.location),
         Action::OpenProblem { problem, note } => {
             let problem = report.problems.get(problem)?;
             note.map_or(Some(&problem.location), |it| Some(&problem.notes.get(it)?.location))

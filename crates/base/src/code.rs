@@ -32,6 +32,8 @@ pub enum Code {
     Simulator(Check),
     /// Host code that does not fit its kernel.
     Host(Mismatch),
+    /// What Profile finds.
+    Slow(Slowdown),
     /// An entry of `opencl.json` is invalid, or the device or the machine cannot do it.
     CannotRun,
     /// The driver rejects a run's kernel.
@@ -58,6 +60,15 @@ crate::spelled! {
         Layout = "host-struct-layout",
         LocalSize = "host-local-size",
         Dimensions = "host-dimensions",
+    }
+}
+
+crate::spelled! {
+    /// Why a kernel takes a GPU longer than it needs to.
+    pub Slowdown {
+        Uncoalesced = "uncoalesced",
+        BankConflict = "bank-conflict",
+        DivergentBranch = "divergent-branch",
     }
 }
 
@@ -90,6 +101,7 @@ impl Code {
             Code::Lint(rule) => rule.name(),
             Code::Simulator(check) => check.name(),
             Code::Host(mismatch) => mismatch.name(),
+            Code::Slow(slowdown) => slowdown.name(),
             Code::CannotRun => "cannot-run",
             Code::BuildError => "build-error",
             Code::Crash => "crash",

@@ -16,7 +16,7 @@ mod trust;
 pub mod words;
 
 pub use check::Check;
-pub use code::{Code, Mismatch};
+pub use code::{Code, Mismatch, Slowdown};
 pub use device::DeviceInfo;
 pub use diagnostic::{Culprit, Diagnostic, DiagnosticSource, Edit, Fix, Note};
 pub use file_system::{FileKind, FileSystem, Metadata, NoFiles, OpenFile, Stamp};

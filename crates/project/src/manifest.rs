@@ -33,6 +33,8 @@ pub struct Manifest {
     /// False for a project that has only recordings.
     pub exists: bool,
     pub contents: Contents,
+    /// A warning for each key that has no meaning.
+    pub unknown_keys: Vec<Diagnostic>,
     /// How many of the contents stand in `file`.
     written: Counts,
     root: OnceLock<Option<json::Node>>,
@@ -56,7 +58,7 @@ pub struct Contents {
     _schema: String,
     /// The ways in which kernels are built. The first that matches a file is its default, or one that extends it.
     pub configurations: Vec<Configuration>,
-    /// Launches of kernels, for Run, Tune and Sanitize in the editor and for the `run` command.
+    /// Launches of kernels, for Run, Debug, Profile, Tune and Sanitize in the editor and for the `run` command.
     pub runs: Vec<run::Run>,
     /// The level of each lint that is not to have its default.
     pub lints: lints::Lints,
@@ -130,6 +132,7 @@ impl Manifest {
     ) -> (Option<Manifest>, Vec<Diagnostic>) {
         let (contents, mut problems) = json::read::<Contents>(file);
         let Some(mut contents) = contents else { return (None, problems) };
+        let unknown_keys = problems.clone();
         let written =
             Counts { configurations: contents.configurations.len(), runs: contents.runs.len() };
         if let Some(recorded) = &recorded {
@@ -139,6 +142,7 @@ impl Manifest {
             file: file.clone(),
             exists: true,
             contents,
+            unknown_keys,
             written,
             root: OnceLock::new(),
             recorded: recorded.map(|it| (it, OnceLock::new())),

@@ -1,11 +1,15 @@
-//! Running, tuning and sanitizing kernels.
+//! Running, profiling, tuning and sanitizing kernels.
 
+mod profile;
 mod report;
 pub mod text;
+mod tuning;
 
+pub use profile::*;
 pub use report::*;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+pub use tuning::*;
 
 /// The runs of a kernel, of every kernel in a file, or of an `opencl.json`.
 pub enum ListRuns {}
@@ -80,6 +84,9 @@ pub struct RunParams {
     pub entry: Entry,
     #[serde(default)]
     pub mode: Mode,
+    /// Whether to measure again what is kept from earlier: a tune's results, and the device's peaks.
+    #[serde(default)]
+    pub fresh: bool,
     #[serde(default)]
     pub work_done_token: Option<Value>,
 }
@@ -89,6 +96,7 @@ pub struct RunParams {
 pub enum Mode {
     #[default]
     Run,
+    Profile,
     Tune,
     Sanitize,
     /// On every device, with and without optimisation.
@@ -96,13 +104,15 @@ pub enum Mode {
 }
 
 impl Mode {
-    pub const ALL: [Mode; 4] = [Mode::Run, Mode::Tune, Mode::Sanitize, Mode::Compare];
+    pub const ALL: [Mode; 5] =
+        [Mode::Run, Mode::Profile, Mode::Tune, Mode::Sanitize, Mode::Compare];
     /// Those that stand above each kernel.
-    pub const LENSES: [Mode; 3] = [Mode::Run, Mode::Tune, Mode::Sanitize];
+    pub const LENSES: [Mode; 4] = [Mode::Run, Mode::Profile, Mode::Tune, Mode::Sanitize];
 
     pub fn title(self) -> &'static str {
         match self {
             Mode::Run => "Run",
+            Mode::Profile => "Profile",
             Mode::Tune => "Tune",
             Mode::Sanitize => "Sanitize",
             Mode::Compare => "Compare",
@@ -113,6 +123,7 @@ impl Mode {
     pub fn command(self) -> &'static str {
         match self {
             Mode::Run => "opencl.run",
+            Mode::Profile => "opencl.profile",
             Mode::Tune => "opencl.tune",
             Mode::Sanitize => "opencl.sanitize",
             Mode::Compare => "opencl.compare",
@@ -217,4 +228,20 @@ pub struct KeepParams {
     pub entry: Entry,
     #[serde(flatten)]
     pub setup: Setup,
+}
+
+/// Writes a tune's proposals into its entry.
+pub enum AddProposals {}
+
+impl crate::Request for AddProposals {
+    const METHOD: &'static str = "opencl/addProposals";
+    type Params = ProposalParams;
+    type Result = ManifestEdit;
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ProposalParams {
+    #[serde(flatten)]
+    pub entry: Entry,
+    pub proposals: Vec<Proposal>,
 }

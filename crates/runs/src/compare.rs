@@ -9,7 +9,9 @@ use protocol::{
     runs::{Trial, text},
 };
 
-use crate::{Cause, Failure, Job, Results, difference::difference, launched::Launched, reference};
+use crate::{
+    Cause, Failure, Job, Results, difference::difference, launched::Launched, reference, run,
+};
 
 const NO_OPTIMIZATION: &str = "-cl-opt-disable";
 
@@ -18,7 +20,8 @@ pub(crate) async fn compare(job: &Job<'_>, results: &mut Results) -> Result<Stri
         job.target()?;
     }
     // The selected device comes first, and gives the outputs that the entry expects of other kernels.
-    let job = reference::add_to(job.on(job.target).await).await?;
+    let job = reference::add_to(job.on(job.target).await?).await?;
+    run::show_sizes(&mut results.report, &job);
     let mut targets = Vec::from_iter(&job.request.targets);
     targets.sort_by_key(|it| Some(*it) != job.target);
     let trials = &mut results.report.trials;
@@ -37,7 +40,7 @@ pub(crate) async fn compare(job: &Job<'_>, results: &mut Results) -> Result<Stri
             .chain((!optimized).then(|| NO_OPTIMIZATION.to_owned()))
             .collect();
         let trial_job = Job { options, is_simulated: target.is_none(), ..job.clone() };
-        match Launched::once(&trial_job.on(target.or(job.target)).await).await {
+        match Launched::once(&trial_job.on(target.or(job.target)).await?).await {
             Ok(launched) => {
                 let has_expect = launched.plan.memories.iter().any(|it| it.expected.is_some());
                 trial.as_expected = has_expect.then_some(launched.wrong.is_empty());

@@ -5,6 +5,7 @@ use std::{cell::RefCell, path::Path, sync::Arc};
 use anyhow::{Context, anyhow, bail};
 use base::Code;
 use debugger::{Debuggee, Start};
+use driver::devices::Target;
 use project::{
     Choice, Diagnostic, Inputs,
     manifest::{Manifest, run::Expect},
@@ -26,22 +27,24 @@ impl RunRequest {
         entry.check().map_err(|it| vec![it])?;
         let inputs = RefCell::new(Inputs::default());
         let job = Job { is_debugged: true, ..self.job(entry, &inputs, &|_, _| {}) };
-        let mut result = prepare(job.on(job.target).await, element).await;
+        let mut result = prepare(&job, job.target, element).await;
         // The simulator has every extension.
         if result
             .as_ref()
             .is_err_and(|it| it.diagnostics.iter().any(|it| it.code == Code::NeedsExtension))
         {
-            result = prepare(job.on(None).await, element).await.or(result);
+            result = prepare(&job, None, element).await.or(result);
         }
         result.map_err(|it| it.into_diagnostics().collect())
     }
 }
 
-async fn prepare(
-    job: Job<'_>,
+async fn prepare<'a>(
+    job: &Job<'a>,
+    target: Option<&'a Target>,
     element: Option<&Element>,
 ) -> Result<(Debuggee, Option<Start>), Failure> {
+    let job = job.on(target).await?;
     // Simulating a reference may take minutes, and nothing is compared here. It is only needed to give a buffer its size.
     let takes_size_from_run = |argument: &serde_json::Value| {
         Expect::deserialize(&argument["expect"]).is_ok_and(|it| it.run.is_some())

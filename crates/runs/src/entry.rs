@@ -7,12 +7,14 @@ use project::{
     Diagnostic, FileRange, SourceFile,
     manifest::{
         Manifest,
-        run::{self, Run},
+        run::{self, Run, Size},
     },
 };
 use protocol::runs::text;
 use serde_json::{Map, Value};
 use workspace::Snapshot;
+
+use crate::sizes;
 
 const A_DAY: f64 = 86_400.0;
 /// The most launches in one pass through the steps. Each holds an event until the pass ends.
@@ -34,8 +36,8 @@ pub struct Step<'a> {
     pub kernel: &'a str,
     /// The entry's options, and then the step's.
     pub(crate) options: Vec<String>,
-    pub(crate) global: &'a [u64],
-    pub(crate) local: Option<&'a [u64]>,
+    pub(crate) global: &'a [Size],
+    pub(crate) local: Option<&'a [Size]>,
     pub(crate) offset: Option<&'a [u64]>,
     pub(crate) args: &'a Map<String, Value>,
     /// How often it is launched in one pass.
@@ -133,6 +135,19 @@ impl<'a> Entry<'a> {
         Some(self.error_at(&["extends"], message))
     }
 
+    /// A warning for each key that has no meaning, in the entry or in one that it extends.
+    pub(crate) fn unknown_keys(&self) -> Vec<Diagnostic> {
+        let manifest = self.manifest;
+        let lineage = std::iter::successors(Some(self.index), |it| manifest.base_of_run(*it));
+        let texts = Vec::from_iter(lineage.map(|it| manifest.texts(&["runs", &it.to_string()])));
+        let is_inside = |key: &FileRange| {
+            texts.iter().any(|(file, texts)| {
+                **file == key.file && texts.iter().any(|it| key.range.contains(&it.range.start))
+            })
+        };
+        manifest.unknown_keys.iter().filter(|it| is_inside(&it.span)).cloned().collect()
+    }
+
     /// Validates the fields that depend on neither the kernel nor the device.
     pub(crate) fn check(&self) -> Result<(), Diagnostic> {
         let run = self.run();
@@ -226,20 +241,28 @@ impl<'a> Step<'a> {
             let message = "A run needs the \"file\" and the name of its \"kernel\".";
             return wrong(if self.file.is_empty() { "file" } else { "kernel" }, message);
         }
-        if !(1..=3).contains(&self.global.len()) || self.global.contains(&0) {
+        if !(1..=3).contains(&self.global.len()) || self.global.contains(&Size::Number(0)) {
             return wrong("global", "\"global\" needs one to three sizes above 0, such as [1024].");
         }
-        let offset = self.offset.into_iter().flatten();
-        if self.global.iter().try_fold(1u64, |all, it| all.checked_mul(*it)).is_none()
-            || offset.zip(self.global).any(|(first, size)| first.checked_add(*size).is_none())
+        for (key, length) in
+            [("local", self.local.map(<[_]>::len)), ("offset", self.offset.map(<[_]>::len))]
         {
-            return wrong("global", "There are more work-items than 64 bits can count.");
-        }
-        for (key, list) in [("local", self.local), ("offset", self.offset)] {
-            if list.is_some_and(|it| it.len() != self.global.len()) {
+            if length.is_some_and(|it| it != self.global.len()) {
                 let needed = text::counted(self.global.len() as u64, "number");
                 return wrong(key, &format!("{key:?} needs {needed}, as \"global\" has."));
             }
+        }
+        sizes::numbers(self.global).map_or(Ok(()), |it| self.check_global(&it))
+    }
+
+    pub(crate) fn check_global(&self, global: &[u64]) -> Result<(), Diagnostic> {
+        let offset = self.offset.into_iter().flatten();
+        if global.iter().try_fold(1u64, |all, it| all.checked_mul(*it)).is_none()
+            || offset.zip(global).any(|(first, size)| first.checked_add(*size).is_none())
+        {
+            return Err(
+                self.error_at(&["global"], "There are more work-items than 64 bits can count.")
+            );
         }
         Ok(())
     }

@@ -18,7 +18,7 @@ use protocol::runs::Overhead;
 
 pub(crate) use self::{failures::driver_failure, kernel::Kernel, transfer::Outputs};
 use crate::{
-    Failure, Job, Signature,
+    Failure, Job,
     clock::{self, Clock},
     limits::{self, DeviceLimits},
     plan::Plan,
@@ -44,26 +44,29 @@ pub(crate) struct Harness<'a> {
     dirty: Vec<usize>,
 }
 
-/// `None` if the front end cannot read one of the kernels.
-pub(crate) fn signatures(sources: &[Source]) -> Option<Vec<&Signature>> {
-    sources.iter().map(|it| it.signature.as_ref()).collect()
-}
-
 impl<'a> Harness<'a> {
-    /// `earlier` is used again if the parameters are the same.
     pub(crate) async fn on_device(
         job: &'a Job<'a>,
         sources: &[Source],
-        earlier: Option<Rc<Plan>>,
+    ) -> Result<Harness<'a>, Failure> {
+        Harness::start(job, sources, None, true).await
+    }
+
+    /// Makes a plan unless one is given. `confirms_types` is as for [`Kernel::load_all`].
+    pub(crate) async fn start(
+        job: &'a Job<'a>,
+        sources: &[Source],
+        plan: Option<Rc<Plan>>,
+        confirms_types: bool,
     ) -> Result<Harness<'a>, Failure> {
         let launcher = Launcher::start(Session::of_this_program().program(), job.target()?).await;
         let mut launcher = launcher
             .map_err(|it| driver_failure(job, "The run cannot start", &Error::Fault(it)))?;
         let limits = DeviceLimits::new(&launcher.target().info, sources[0].text.options());
-        let plan = signatures(sources).map(|signatures| {
-            let earlier = earlier.filter(|it| it.fits(&signatures));
-            earlier.map_or_else(|| Plan::new(job, &signatures, &limits).map(Rc::new), Ok)
-        });
+        let plan = match plan {
+            Some(given) => Some(Ok(given)),
+            None => Plan::new(job, sources, &limits).map(|it| it.map(Rc::new)),
+        };
         let mut overhead = Overhead::default();
         if let Some(Ok(plan)) = &plan {
             overhead.upload_ms = milliseconds(transfer::upload(job, &mut launcher, plan).await?);
@@ -71,7 +74,7 @@ impl<'a> Harness<'a> {
         }
 
         // A kernel's errors come before the plan's, which may only follow from them.
-        let kernels = Kernel::load_all(job, &mut launcher, sources).await?;
+        let kernels = Kernel::load_all(job, &mut launcher, sources, confirms_types).await?;
         overhead.build_ms = milliseconds(kernels.iter().map(|it| it.build_time).sum());
         let plan = plan.expect("a kernel is loaded only if its signature is known")?;
         Ok(Harness {
@@ -103,17 +106,14 @@ impl<'a> Harness<'a> {
         self.kernels.iter().filter_map(|it| it.warning.clone())
     }
 
-    /// The local sizes to launch with, once they are checked. `first` is wanted for the first step.
-    pub(crate) fn local_sizes(
-        &self,
-        first: Option<&[u64]>,
-    ) -> Result<Vec<Option<Vec<u64>>>, Diagnostic> {
-        let wanted = [first].into_iter().chain(self.job.steps[1..].iter().map(|it| it.local));
-        let size = |(index, wanted): (usize, _)| {
-            let (step, resources) = (&self.job.steps[index], &self.kernels[index].resources);
-            self.limits.local_size(step, &self.plan.calls[index], resources, wanted, false)
-        };
-        wanted.enumerate().map(size).collect()
+    /// The local sizes to launch with, once they are checked.
+    pub(crate) fn local_sizes(&self) -> Result<Vec<Option<Vec<u64>>>, Diagnostic> {
+        let steps = self.job.steps.iter().zip(&self.plan.calls).zip(&self.kernels);
+        steps
+            .map(|((step, call), kernel)| {
+                self.limits.local_size(step, &kernel.sizes, Some(call), &kernel.resources, false)
+            })
+            .collect()
     }
 
     /// Gives the time of each launch, all of which read the initial data.
@@ -123,24 +123,25 @@ impl<'a> Harness<'a> {
         series: Series,
     ) -> Result<Vec<Sample>, Failure> {
         let read = self.dirty.iter().copied().filter(|it| self.plan.memories[*it].is_read);
-        self.restore_and_launch(read.collect(), locals, series).await
+        self.restore_and_launch(read.collect(), self.job.entry.order(), locals, series).await
     }
 
     async fn restore_and_launch(
         &mut self,
         restore: Vec<usize>,
+        order: Vec<usize>,
         locals: &Locals,
         series: Series,
     ) -> Result<Vec<Sample>, Failure> {
         let dispatch = |(index, local): (usize, &Option<Vec<u64>>)| Dispatch {
             kernel: self.kernels[index].id,
             arguments: self.plan.calls[index].bindings(local.as_deref().map_or(1, limits::product)),
-            global: self.job.steps[index].global.to_vec(),
+            global: self.kernels[index].sizes.global.clone(),
             local: local.clone().unwrap_or_default(),
             offset: self.job.steps[index].offset.unwrap_or_default().to_vec(),
         };
         let dispatches = locals.iter().enumerate().map(dispatch).collect();
-        let launch = Launch { dispatches, order: self.job.entry.order(), restore, series };
+        let launch = Launch { dispatches, order, restore, series };
         let result = self.launcher.launch(launch, self.job.timeout()).await;
         if let (None, Ok([first, ..])) = (&self.first_launch, result.as_deref()) {
             self.first_launch = Some((first.clone(), Instant::now()));
@@ -151,12 +152,21 @@ impl<'a> Harness<'a> {
 
     /// Launches once, on the initial data.
     pub(crate) async fn launch_on_initial_data(&mut self, locals: &Locals) -> Result<(), Failure> {
-        self.restore_and_launch(self.dirty.clone(), locals, Series::ONCE).await.map(drop)
+        self.launch_steps(self.job.entry.order(), locals).await
+    }
+
+    /// Launches the steps with these indices once, on the initial data.
+    pub(crate) async fn launch_steps(
+        &mut self,
+        order: Vec<usize>,
+        locals: &Locals,
+    ) -> Result<(), Failure> {
+        self.restore_and_launch(self.dirty.clone(), order, locals, Series::ONCE).await.map(drop)
     }
 
     /// Launches once, on the initial data and with the entry's own local sizes, and reads the outputs.
     pub(crate) async fn launch_as_written(&mut self) -> Result<Outputs, Failure> {
-        let locals = self.local_sizes(self.job.steps[0].local)?;
+        let locals = self.local_sizes()?;
         self.launch_on_initial_data(&locals).await?;
         self.outputs().await
     }

@@ -11,7 +11,9 @@ use workspace::{Snapshot, Unit};
 use crate::{
     Entry, Failure, RunRequest, Step,
     outputs::References,
+    sizes::Sizes,
     source::{self, Source},
+    tune,
 };
 
 #[derive(Clone)]
@@ -19,6 +21,8 @@ pub(crate) struct Job<'a> {
     pub(crate) request: &'a RunRequest,
     pub(crate) entry: Entry<'a>,
     pub(crate) steps: Vec<Step<'a>>,
+    /// Those of each step as the entry stands. Its expressions have their values only [`on`](Self::on) a device.
+    pub(crate) sizes: Vec<Sizes>,
     /// The device that runs it, or whose macros and limits the simulator takes on.
     pub(crate) target: Option<&'a Target>,
     pub(crate) is_simulated: bool,
@@ -43,7 +47,7 @@ impl<'a> Job<'a> {
     }
 
     /// The same job on a device, whose driver is asked for the macros that the sources test.
-    pub(crate) async fn on(&self, target: Option<&'a Target>) -> Job<'a> {
+    pub(crate) async fn on(&self, target: Option<&'a Target>) -> Result<Job<'a>, Diagnostic> {
         // The simulator's pointers always have 64 bits.
         let address_bits =
             |info: &DeviceInfo| if self.is_simulated { 64 } else { info.address_bits };
@@ -54,12 +58,32 @@ impl<'a> Job<'a> {
             true => self.snapshot.for_device(info.as_ref()),
             false => self.snapshot.for_build(info.as_ref()),
         };
-        let job = Job { target, snapshot, ..self.clone() };
-        job.learn_macros().await;
-        job
+        Job { target, snapshot, ..self.clone() }.with_macros().await
     }
 
-    pub(crate) async fn learn_macros(&self) {
+    /// Asks the driver for its macros, and works out the sizes with them.
+    pub(crate) async fn with_macros(self) -> Result<Job<'a>, Diagnostic> {
+        self.learn_macros().await;
+        let of_step = |step| {
+            let with = |more: &[String]| {
+                Sizes::of(
+                    step,
+                    &source::unit(step, &[&self.options, more].concat(), &self.snapshot)?,
+                )
+            };
+            match Sizes::has_expression(step) {
+                false => Ok(Sizes::as_written(step)),
+                // A define may have no other values than those that are tuned.
+                true if self.mode() == Mode::Tune => {
+                    with(&[]).or_else(|_| with(&tune::first_options(self.entry)?))
+                }
+                true => with(&[]),
+            }
+        };
+        Ok(Job { sizes: self.steps.iter().map(of_step).collect::<Result<_, _>>()?, ..self.clone() })
+    }
+
+    async fn learn_macros(&self) {
         let (Some(target), mut session) = (self.target, Session::of_this_program()) else { return };
         for unit in
             self.steps.iter().filter_map(|it| source::unit(it, &self.options, &self.snapshot).ok())

@@ -30,7 +30,7 @@ impl Launched {
 }
 
 async fn on_device(job: &Job<'_>) -> Result<(Rc<Plan>, Vec<Stored>), Failure> {
-    let mut harness = Harness::on_device(job, &job.read(&[])?, None).await?;
+    let mut harness = Harness::on_device(job, &job.read(&[])?).await?;
     let outputs = harness.launch_as_written().await?;
     match outputs.overruns.is_empty() {
         true => Ok((harness.plan, outputs.arrays)),

@@ -1,4 +1,4 @@
-//! Runs, tunes, sanitizes and compares an entry of `opencl.json`: all that a host program would do.
+//! Runs, profiles, tunes, sanitizes and compares an entry of `opencl.json`: all that a host program would do.
 //!
 //! The entry and its kernels' [`Signature`]s give a plan, with every argument checked and its data
 //! made. A harness is a worker that holds the plan's memory and the built kernels. Outputs always come
@@ -6,6 +6,7 @@
 //! kernel that works in place is checked and timed on the same input. For an entry with several
 //! steps, a launch is one pass through them. A simulation takes the same plan to the simulator.
 
+mod cache;
 mod check;
 mod clock;
 mod compare;
@@ -16,11 +17,13 @@ mod draft;
 mod entry;
 mod harness;
 mod job;
+mod last_run;
 mod launched;
 mod limits;
 mod mentions;
 mod outputs;
 mod plan;
+mod profile;
 mod race;
 mod reference;
 mod replay;
@@ -29,6 +32,7 @@ mod run;
 mod sample;
 mod sanitize;
 mod simulation;
+mod sizes;
 mod source;
 mod stored;
 mod timing;
@@ -91,29 +95,27 @@ async fn perform(job: &Job<'_>, stop: impl Future<Output = ()>) -> Results {
         mode: job.mode(),
         kernel: run.kernel.clone(),
         entry: Some(location(&job.entry.place(&["name"]))),
-        global: run.global.clone(),
-        local: run.local.clone(),
-        steps: if run.steps.is_empty() {
-            Vec::new()
-        } else {
-            job.steps.iter().map(describe_step).collect()
-        },
         ..Report::default()
     };
     let mut results = Results { report, ..Results::default() };
+    run::show_sizes(&mut results.report, job);
     let work = async {
         job.entry.check()?;
         match job.mode() {
             Mode::Sanitize | Mode::Run if job.is_simulated => {
                 sanitize::simulate(job, &mut results).await
             }
-            Mode::Run | Mode::Sanitize => {
-                run::run(&reference::add_to(job.on(job.target).await).await?, &mut results).await
-            }
-            Mode::Tune => {
-                tune::tune(&reference::add_to(job.on(job.target).await).await?, &mut results).await
-            }
+            Mode::Profile if job.is_simulated => profile::without_device(job, &mut results).await,
             Mode::Compare => compare::compare(job, &mut results).await,
+            mode => {
+                let job = job.on(job.target).await?;
+                run::show_sizes(&mut results.report, &job);
+                let job = reference::add_to(job).await?;
+                match mode {
+                    Mode::Tune => tune::tune(&job, &mut results).await,
+                    _ => run::run(&job, &mut results).await,
+                }
+            }
         }
     };
     let (outcome, summary) = tokio::select! {
@@ -125,6 +127,7 @@ async fn perform(job: &Job<'_>, stop: impl Future<Output = ()>) -> Results {
         },
     };
     results.take_printed();
+    results.diagnostics.extend(job.entry.unknown_keys());
     results.report.outcome = outcome;
     results.report.summary = summary;
     results.report.problems = results.diagnostics.iter().map(to_protocol).collect();
@@ -144,7 +147,7 @@ impl Results {
             (Cause::Unable, _) => (Outcome::Error, "It cannot be run like this."),
             (Cause::Build, _) => (Outcome::Failed, "The kernel does not build."),
             (Cause::TimedOut, _) => (Outcome::Failed, "The kernel did not finish."),
-            (Cause::Kernel, Mode::Run | Mode::Compare) => {
+            (Cause::Kernel, Mode::Run | Mode::Profile | Mode::Compare) => {
                 (Outcome::Failed, "The kernel went wrong.")
             }
             (Cause::Kernel, Mode::Tune) => (Outcome::Failed, "No variant works."),
@@ -192,16 +195,6 @@ impl From<Diagnostic> for Failure {
 impl From<Vec<Diagnostic>> for Failure {
     fn from(diagnostics: Vec<Diagnostic>) -> Failure {
         Failure::of_all(Cause::Unable, diagnostics)
-    }
-}
-
-fn describe_step(step: &Step<'_>) -> proto::Step {
-    proto::Step {
-        kernel: step.kernel.to_owned(),
-        global: step.global.to_vec(),
-        local: step.local.map(<[u64]>::to_vec),
-        times: step.times,
-        median_ms: None,
     }
 }
 

@@ -5,7 +5,7 @@ use driver::launch::Binding;
 use project::{BuildOptions, Diagnostic};
 use protocol::runs::{Resources, text};
 
-use crate::{Step, plan::Call};
+use crate::{Step, plan::Call, sizes::Sizes};
 
 /// More would make Tune slow, and tell little more.
 const MAX_CANDIDATE_SIZES: usize = 24;
@@ -27,19 +27,20 @@ impl DeviceLimits {
         }
     }
 
-    /// The local size to launch a step with, once it is checked. `None` leaves it to the driver.
+    /// The local size to launch a step with, once it is checked. `None` leaves it to the driver. Without the `call`,
+    /// its arguments are left out of account.
     pub(crate) fn local_size(
         &self,
         step: &Step<'_>,
-        call: &Call,
+        sizes: &Sizes,
+        call: Option<&Call>,
         resources: &Resources,
-        wanted: Option<&[u64]>,
-        is_simulated: bool,
+        is_needed: bool,
     ) -> Result<Option<Vec<u64>>, Diagnostic> {
-        let global = step.global;
+        let (global, wanted) = (&sizes.global[..], sizes.local.as_deref());
         let wrong = |message: String| step.error_at(&["local"], message);
         let required = resources.required_work_group;
-        let needs_one = call.needs_local_size() || is_simulated;
+        let needs_one = is_needed || call.is_some_and(Call::needs_local_size);
         let local = (wanted
             .or(required.as_ref().map(|it| &it[..global.len()]))
             .map(<[u64]>::to_vec))
@@ -55,7 +56,8 @@ impl DeviceLimits {
             self.check_local(global, local).map_err(wrong)?;
         }
 
-        let bindings = call.bindings(local.as_deref().map_or(1, product));
+        let bindings =
+            call.map(|it| it.bindings(local.as_deref().map_or(1, product))).unwrap_or_default();
         let size = bindings.iter().fold(resources.local_memory, |all, binding| match binding {
             Binding::Local(size) => all.saturating_add(*size),
             _ => all,
@@ -149,6 +151,17 @@ pub(crate) fn default_local_size(global: &[u64], largest: u64) -> Vec<u64> {
     let sizes = candidate_local_sizes(global, largest.min(64)).into_iter();
     let best = sizes.min_by_key(|it| (u64::MAX - product(it), it.iter().max().copied()));
     best.unwrap_or_else(|| vec![1; global.len()])
+}
+
+/// What a GPU's driver tends to choose: up to 256 work-items, with as many as possible along the first dimension.
+pub(crate) fn wide_local_size(global: &[u64], largest: u64) -> Vec<u64> {
+    let mut room = largest.clamp(1, 256);
+    let side = |all: &u64| {
+        let side = (1..=room).rfind(|it| all.is_multiple_of(*it)).unwrap_or(1);
+        room /= side;
+        side
+    };
+    global.iter().map(side).collect()
 }
 
 #[cfg(test)]

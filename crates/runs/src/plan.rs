@@ -6,7 +6,7 @@ mod memory;
 mod names;
 mod overwrite;
 
-use std::path::PathBuf;
+use std::{borrow::Cow, path::PathBuf};
 
 use arrays::{Tolerance, Type, ValueError};
 use driver::launch::{Binding, Storage, StorageKind};
@@ -19,7 +19,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub(crate) use self::names::{extra_arguments, missing_arguments};
-use crate::{Job, Kind, Parameter, Signature, Step, limits::DeviceLimits, stored::Stored};
+use crate::{
+    Job, Kind, Parameter, Signature, Step, limits::DeviceLimits, sizes::Counts, source::Source,
+    stored::Stored,
+};
 
 pub(crate) struct Plan {
     /// One for each step.
@@ -32,6 +35,7 @@ pub(crate) struct Call {
     /// The kernel's name in its definition.
     pub(crate) place: FileRange,
     pub(crate) parameters: Vec<Parameter>,
+    pub(crate) counts: Counts,
     /// One for each parameter.
     arguments: Vec<Argument>,
 }
@@ -62,6 +66,9 @@ pub(crate) struct Memory {
 struct ArgumentSpec<'a> {
     job: &'a Job<'a>,
     step: &'a Step<'a>,
+    /// The step's as the entry stands, so that the buffers of a tune's variants are alike.
+    global: &'a [u64],
+    counts: &'a Counts,
     limits: &'a DeviceLimits,
     parameter: &'a Parameter,
     /// What messages and the report call it.
@@ -74,15 +81,25 @@ struct ArgumentSpec<'a> {
 }
 
 impl Plan {
-    /// `signatures` has one for each step. Fails with a diagnostic for each invalid argument.
+    /// Fails with a diagnostic for each invalid argument. `None` if the front end cannot read one of the kernels.
     pub(crate) fn new(
         job: &Job<'_>,
-        signatures: &[&Signature],
+        sources: &[Source],
+        limits: &DeviceLimits,
+    ) -> Option<Result<Plan, Vec<Diagnostic>>> {
+        let kernels: Option<Vec<_>> =
+            sources.iter().map(|it| Some((it.signature.as_ref()?, &it.sizes.counts))).collect();
+        Some(Plan::of_kernels(job, &kernels?, limits))
+    }
+
+    fn of_kernels(
+        job: &Job<'_>,
+        kernels: &[(&Signature, &Counts)],
         limits: &DeviceLimits,
     ) -> Result<Plan, Vec<Diagnostic>> {
         let (mut plan, mut diagnostics) =
             (Plan { calls: Vec::new(), memories: Vec::new() }, Vec::new());
-        for (step, signature) in job.steps.iter().zip(signatures) {
+        for ((step, sizes), &(signature, counts)) in job.steps.iter().zip(&job.sizes).zip(kernels) {
             if job.replaced_parameters.is_none() {
                 names::check_recorded_types(step, signature).map_err(|it| vec![it])?;
                 diagnostics.extend(extra_arguments(step, signature));
@@ -96,6 +113,8 @@ impl Plan {
                 let given = ArgumentSpec {
                     job,
                     step,
+                    global: &sizes.global,
+                    counts,
                     limits,
                     parameter,
                     name: if step.path.is_empty() {
@@ -116,6 +135,7 @@ impl Plan {
             plan.calls.push(Call {
                 place: signature.place.clone(),
                 parameters: signature.parameters.clone(),
+                counts: counts.clone(),
                 arguments,
             });
         }
@@ -144,9 +164,36 @@ impl Plan {
         if diagnostics.is_empty() { Ok(plan) } else { Err(diagnostics) }
     }
 
-    /// Whether it was made for kernels with these parameters.
-    pub(crate) fn fits(&self, signatures: &[&Signature]) -> bool {
-        self.calls.iter().map(|it| &it.parameters).eq(signatures.iter().map(|it| &it.parameters))
+    /// Whether it was made for kernels with these parameters, and for arguments of these sizes.
+    pub(crate) fn fits(&self, sources: &[Source]) -> bool {
+        self.calls.iter().zip(sources).all(|(call, source)| {
+            source.signature.as_ref().is_some_and(|it| it.parameters == call.parameters)
+                && source.sizes.counts == call.counts
+        })
+    }
+
+    /// If its memories are like another plan's and hold the same bytes, shares those from now on. Returns whether it does.
+    pub(crate) fn take_data_of(&mut self, other: &Plan) -> bool {
+        let is_same = |(ours, theirs): (&Memory, &Memory)| {
+            let viewed = theirs.initial.viewed_as(&ours.initial.element, None);
+            ours.storage == theirs.storage && ours.initial.is_identical(&viewed).unwrap_or(false)
+        };
+        let is_alike = self.memories.len() == other.memories.len()
+            && self.memories.iter().zip(&other.memories).all(is_same);
+        for (ours, theirs) in self.memories.iter_mut().zip(&other.memories).filter(|_| is_alike) {
+            ours.initial = theirs.initial.viewed_as(&ours.initial.element, ours.initial.width);
+        }
+        is_alike
+    }
+
+    /// Whether a worker that holds one's memories can launch with the other.
+    pub(crate) fn shares_data_with(&self, other: &Plan) -> bool {
+        self.memories.len() == other.memories.len()
+            && self
+                .memories
+                .iter()
+                .zip(&other.memories)
+                .all(|(ours, theirs)| ours.initial.shares_bytes_with(&theirs.initial))
     }
 
     fn argument(&mut self, given: &ArgumentSpec<'_>) -> Result<Argument, Diagnostic> {
@@ -300,7 +347,13 @@ impl ArgumentSpec<'_> {
     fn read<T: DeserializeOwned>(&self) -> Result<T, Diagnostic> {
         let name = format!("The argument for `{}`", self.parameter.declaration);
         let path = self.job.entry.path_to(&self.path);
-        self.job.entry.manifest.read_part(&path, &name, self.value)
+        let mut value = Cow::Borrowed(self.value);
+        for key in run::SIZE_KEYS {
+            if let Some(count) = self.value[key].as_str().and_then(|it| self.counts.get(it)) {
+                value.to_mut()[key] = (*count).into();
+            }
+        }
+        self.job.entry.manifest.read_part(&path, &name, &value)
     }
 
     fn local(&self, element: &Type) -> Result<Argument, Diagnostic> {

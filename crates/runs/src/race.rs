@@ -6,6 +6,9 @@
 
 use std::{
     hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    mem,
+    rc::Rc,
+    slice,
     time::{Duration, Instant},
 };
 
@@ -16,6 +19,8 @@ use crate::{
     Failure,
     clock::Clock,
     harness::{Harness, Kernel, Locals},
+    plan::Plan,
+    source::Source,
     timing,
 };
 
@@ -37,7 +42,8 @@ const SLOW_MS: f64 = 500.0;
 pub(crate) struct Finalist {
     /// The index of the harness that holds its kernels.
     harness: usize,
-    pub(crate) kernels: Vec<Kernel>,
+    plan: Rc<Plan>,
+    kernels: Vec<Kernel>,
     locals: Vec<Option<Vec<u64>>>,
     rounds: Vec<Vec<Sample>>,
 }
@@ -50,9 +56,18 @@ pub(crate) struct Standings {
     pub(crate) timings: Vec<Timing>,
 }
 
+pub(crate) struct Duel {
+    pub(crate) earlier: Timing,
+    pub(crate) present: Timing,
+    /// False if they are too close to call.
+    pub(crate) is_clear: bool,
+}
+
 impl Finalist {
-    pub(crate) fn new(harness: usize, kernels: Vec<Kernel>, locals: &Locals) -> Finalist {
-        Finalist { harness, kernels, locals: locals.to_vec(), rounds: Vec::new() }
+    /// The kernels that a harness has now. `index` is the harness's.
+    pub(crate) fn new(index: usize, harness: &Harness<'_>, locals: &Locals) -> Finalist {
+        let (plan, kernels) = (harness.plan.clone(), harness.kernels.clone());
+        Finalist { harness: index, plan, kernels, locals: locals.to_vec(), rounds: Vec::new() }
     }
 }
 
@@ -77,7 +92,7 @@ pub(crate) async fn run(
         for &index in &order {
             let finalist = &mut finalists[index];
             let harness = &mut harnesses[finalist.harness];
-            harness.kernels.clone_from(&finalist.kernels);
+            (harness.plan, harness.kernels) = (finalist.plan.clone(), finalist.kernels.clone());
             let samples = harness.launch(&finalist.locals, SERIES_PER_ROUND).await;
             finalist.rounds.push(samples.map_err(|it| (index, it))?);
         }
@@ -94,6 +109,32 @@ pub(crate) async fn run(
             return Ok(Standings { best, tied, timings });
         }
     }
+}
+
+/// Races the harness's kernels against an earlier version of them, which has the same parameters. It is only an extra,
+/// so nothing is given if that no longer builds or runs.
+pub(crate) async fn duel(
+    harness: &mut Harness<'_>,
+    earlier: &[Source],
+    locals: &Locals,
+) -> Option<Duel> {
+    /// The user waits for it after every edit.
+    const BUDGET: Duration = Duration::from_secs(1);
+    let kernels = Kernel::load_all(harness.job, &mut harness.launcher, earlier, true).await.ok()?;
+    let contender = Finalist::new(0, harness, locals);
+    let present = mem::replace(&mut harness.kernels, kernels);
+    let standings = async {
+        let earlier_locals = harness.local_sizes().ok()?;
+        // The first launch may compile the kernel for its size.
+        harness.launch_on_initial_data(&earlier_locals).await.ok()?;
+        let mut finalists = [Finalist::new(0, harness, &earlier_locals), contender];
+        run(slice::from_mut(harness), &mut finalists, true, BUDGET).await.ok()
+    }
+    .await;
+    harness.kernels = present;
+    let Standings { tied, timings, .. } = standings?;
+    let [earlier, present] = timings.try_into().ok()?;
+    Some(Duel { earlier, present, is_clear: tied.is_empty() })
 }
 
 /// One clock for all, so that it favours none: the wall clock if any finalist's times cannot be true.

@@ -26,7 +26,7 @@ pub(crate) async fn add_to(job: Job<'_>) -> Result<Job<'_>, Failure> {
         if references.0.iter().all(|it| it.0 != origin) {
             (job.progress)(&format!("Running {origin}"), None);
             let reference = job_of(&job, &origin, argument)?;
-            let outputs = outputs(&reference, &origin).await.map_err(|failure| Failure {
+            let outputs = outputs(reference, &origin).await.map_err(|failure| Failure {
                 summary: Some(format!("There is nothing to compare with, as {origin} failed.")),
                 ..failure
             })?;
@@ -75,9 +75,8 @@ fn job_of<'a>(
     }
 }
 
-async fn outputs(job: &Job<'_>, origin: &Origin) -> Result<Vec<(String, Stored)>, Failure> {
-    job.learn_macros().await;
-    let Launched { plan, outputs, wrong } = Launched::once(job).await?;
+async fn outputs(job: Job<'_>, origin: &Origin) -> Result<Vec<(String, Stored)>, Failure> {
+    let Launched { plan, outputs, wrong } = Launched::once(&job.with_macros().await?).await?;
     // A run must meet its own `expect`. That of a kernel's entry is for the entry's own kernel.
     if matches!(origin, Origin::Run(_)) && !wrong.is_empty() {
         return Err(Failure::of_all(Cause::Kernel, wrong));

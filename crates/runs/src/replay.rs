@@ -1,20 +1,13 @@
 //! What a recorded run adds to a run: why its output may differ, and its speed against the recorded text.
 
-use std::{slice, time::Duration};
-
-use driver::{ComputedIncludes, FlatSource};
-use project::BuildOptions;
 use protocol::runs::{Speedup, Timing};
 
 use crate::{
     Job,
-    harness::{Harness, Kernel, Locals},
-    race::{self, Finalist},
+    harness::{Harness, Locals},
+    race::{self, Duel},
     source::Source,
 };
-
-/// The user waits for it after every edit.
-const RACE_BUDGET: Duration = Duration::from_secs(1);
 
 pub(crate) struct Recorded<'a> {
     device: &'a str,
@@ -28,23 +21,8 @@ impl<'a> Recorded<'a> {
         let (recorded, manifest) =
             (job.entry.run().as_recorded().filter(|_| job.options.is_empty())?, job.entry.manifest);
         let file = job.snapshot.files.read(&manifest.resolve(&recorded.source)).ok()?;
-        let options = BuildOptions {
-            macros: Vec::new(),
-            prelude: Vec::new(),
-            ..present.text.options().clone()
-        };
-        let flatten = || -> FlatSource {
-            let reader = job.snapshot.files.reader();
-            driver::flatten(
-                job.request.permit,
-                &file,
-                &options,
-                &ComputedIncludes::default(),
-                &reader,
-            )
-        };
         let original = (**file.text() != *present.text.text())
-            .then(|| Source { text: flatten(), ..present.clone() });
+            .then(|| present.with_flat_text(job, &file, present.text.options().clone()));
         Some(Recorded { device: &recorded.device, original })
     }
 
@@ -74,18 +52,8 @@ pub(crate) async fn race(
 ) -> Option<(Timing, Speedup)> {
     let original = recorded?.original?;
     (harness.job.progress)("Timing the recorded text", None);
-    let kernels = Kernel::load_all(harness.job, &mut harness.launcher, &[original]).await.ok()?;
-    let mut finalists = [kernels, harness.kernels.clone()].map(|it| Finalist::new(0, it, locals));
-    // The first launch may compile the kernel for its size.
-    harness.kernels.clone_from(&finalists[0].kernels);
-    harness.launch_on_initial_data(locals).await.ok()?;
-    let standings =
-        race::run(slice::from_mut(harness), &mut finalists, true, RACE_BUDGET).await.ok()?;
-    let [recorded, present]: [Timing; 2] = standings.timings.try_into().ok()?;
-    let speedup = Speedup {
-        recorded_ms: recorded.median_ms,
-        present_ms: present.median_ms,
-        is_clear: standings.tied.is_empty(),
-    };
+    let Duel { earlier, present, is_clear } = race::duel(harness, &[original], locals).await?;
+    let speedup =
+        Speedup { recorded_ms: earlier.median_ms, present_ms: present.median_ms, is_clear };
     Some((present, speedup))
 }

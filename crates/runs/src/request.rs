@@ -12,13 +12,15 @@ use project::{
 use protocol::{devices::SIMULATOR_ID, runs::Mode};
 use workspace::Snapshot;
 
-use crate::{Entry, Job, Results};
+use crate::{Entry, Job, Results, sizes::Sizes};
 
 /// The workspace, mode and device in which an entry is run.
 pub struct RunRequest {
     pub permit: Permit,
     pub snapshot: Snapshot,
     pub mode: Mode,
+    /// Whether to measure again what the cache holds: a tune's results, and the device's peaks.
+    pub fresh: bool,
     /// The device, or why there is none.
     pub target: Result<Target, String>,
     /// The ID that the user has picked, which may be the simulator's. With 0, a recorded run takes the device that it
@@ -59,13 +61,16 @@ impl RunRequest {
         let selected = own.or(self.target.as_ref().ok());
         let is_simulated = match self.mode {
             Mode::Sanitize => true,
-            Mode::Run | Mode::Compare => self.picked_id == SIMULATOR_ID || self.has_no_opencl,
+            Mode::Run | Mode::Profile | Mode::Compare => {
+                self.picked_id == SIMULATOR_ID || self.has_no_opencl
+            }
             Mode::Tune => false,
         };
         Job {
             request: self,
             entry,
             steps: entry.steps(),
+            sizes: entry.steps().iter().map(Sizes::as_written).collect(),
             // A third device's limits could refuse to simulate what the program did launch.
             target: if is_simulated && recorded.is_some() { own } else { selected },
             is_simulated,

@@ -5,13 +5,14 @@ use std::{io, sync::Arc, time::Duration};
 use arrays::{Array, files};
 use base::Code;
 use project::Diagnostic;
-use protocol::runs::{Buffer, Mode, Report, text};
+use protocol::runs::{Buffer, Mode, Report, Step, text};
 
 use crate::{
     Cause, Failure, Job, Results, clock,
     harness::{Harness, Locals, Outputs},
+    last_run,
     plan::{Memory, Plan},
-    replay,
+    profile, replay,
     sample::Sample,
     stored::Stored,
     timing,
@@ -23,9 +24,9 @@ pub(crate) async fn run(job: &Job<'_>, results: &mut Results) -> Result<String, 
     results.report.device.clone_from(&job.target()?.device.name);
     (job.progress)("Building", None);
     let (sources, units) = job.read_with_units(&[])?;
-    let mut harness = Harness::on_device(job, &sources, None).await?;
+    let mut harness = Harness::on_device(job, &sources).await?;
     results.diagnostics.extend(harness.warnings());
-    let locals = harness.local_sizes(job.steps[0].local);
+    let locals = harness.local_sizes();
     if results.report.steps.is_empty() {
         results.report.resources = Some(harness.kernels[0].resources.clone());
     }
@@ -78,7 +79,34 @@ pub(crate) async fn run(job: &Job<'_>, results: &mut Results) -> Result<String, 
     if let Some((timing, speedup)) = replay::race(&mut harness, recorded, &locals).await {
         (report.timing, report.speedup) = (Some(timing), Some(speedup));
     }
-    Ok(summary(report, job.entry.run().as_recorded().is_some()))
+    last_run::compare(&mut harness, &sources, &locals, report).await;
+    let summary = summary(report, job.entry.run().as_recorded().is_some());
+    match job.mode() {
+        Mode::Profile => {
+            let bound =
+                profile::on_device(sample.simulation(), harness, &units[0], &locals, results)
+                    .await?;
+            Ok(format!("{summary} {bound}"))
+        }
+        _ => Ok(summary),
+    }
+}
+
+pub(crate) fn show_sizes(report: &mut Report, job: &Job<'_>) {
+    let steps = job.steps.iter().zip(&job.sizes).map(|(step, sizes)| Step {
+        kernel: step.kernel.to_owned(),
+        global: sizes.global.clone(),
+        local: sizes.local.clone(),
+        times: step.times,
+        median_ms: None,
+    });
+    match job.entry.run().steps.is_empty() {
+        true => {
+            (report.global, report.local) =
+                (job.sizes[0].global.clone(), job.sizes[0].local.clone())
+        }
+        false => report.steps = steps.collect(),
+    }
 }
 
 pub(crate) fn show_locals(report: &mut Report, locals: &Locals) {
@@ -132,7 +160,9 @@ fn summary(report: &Report, is_recorded: bool) -> String {
     let (time, remark) = (text::milliseconds(timing.median_ms), clock::remark(timing.clock));
     let verdict = verdict(report, is_recorded);
     let speedup = report.speedup.map_or(String::new(), |it| format!(" {it}"));
-    format!("Ran in {time}{verdict}.{speedup}{remark}")
+    let change =
+        report.change.filter(|it| it.is_edited).map_or(String::new(), |it| format!(" {it}"));
+    format!("Ran in {time}{verdict}.{speedup}{change}{remark}")
 }
 
 /// Continues a sentence about a run whose outputs are right.

@@ -27,6 +27,10 @@ impl<'a> Sample<'a> {
         Sample(Simulation::beside_device(job, units, plan, &limits.device, locals))
     }
 
+    pub(crate) fn simulation(&self) -> Result<&Simulation<'a>, Failure> {
+        self.0.as_ref().map_err(Failure::clone)
+    }
+
     /// The accesses out of bounds. If the kernel cannot be simulated, a note in the results says so.
     pub(crate) async fn stray_accesses(&self, results: &mut Results) -> Vec<Diagnostic> {
         self.findings().await.unwrap_or_else(|failure| {
@@ -55,7 +59,7 @@ impl<'a> Sample<'a> {
     }
 
     async fn findings(&self) -> Result<Vec<Diagnostic>, Failure> {
-        let simulation = self.0.as_ref().map_err(Failure::clone)?;
+        let simulation = self.simulation()?;
         let pass = simulation.run(Effort::Sample, &mut |_| {}).await?;
         Ok(simulation.diagnostics(&pass.findings).into_iter().filter(is_stray_access).collect())
     }

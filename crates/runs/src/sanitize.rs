@@ -15,7 +15,7 @@ use crate::{
 pub(crate) async fn simulate(job: &Job<'_>, results: &mut Results) -> Result<String, Failure> {
     results.report.device = SIMULATOR_NAME.to_owned();
     (job.progress)("Reading the kernel", None);
-    let result = simulate_as_on_device(job.on(job.target).await, results).await;
+    let result = simulate_as_on_device(job.on(job.target).await?, results).await;
     let lack = result
         .as_ref()
         .err()
@@ -29,7 +29,7 @@ pub(crate) async fn simulate(job: &Job<'_>, results: &mut Results) -> Result<Str
     let caveat =
         Diagnostic { severity: Severity::Warning, message, fixes: Vec::new(), ..lack.clone() };
     results.diagnostics.push(caveat);
-    match simulate_as_on_device(job.on(None).await, results).await {
+    match simulate_as_on_device(job.on(None).await?, results).await {
         Err(failure) if failure.cause == Cause::Build => {
             results.diagnostics.clear();
             result
@@ -39,6 +39,7 @@ pub(crate) async fn simulate(job: &Job<'_>, results: &mut Results) -> Result<Str
 }
 
 async fn simulate_as_on_device(job: Job<'_>, results: &mut Results) -> Result<String, Failure> {
+    run::show_sizes(&mut results.report, &job);
     let job = &reference::add_to(job).await?;
     let simulation = Simulation::of(job)?;
     run::show_locals(&mut results.report, &simulation.locals());

@@ -14,7 +14,10 @@ use project::{
     Diagnostic,
     manifest::run::{Addressing, Filter, Sampler},
 };
-use protocol::{devices::SIMULATOR_NAME, runs::Resources};
+use protocol::{
+    devices::SIMULATOR_NAME,
+    runs::{Mode, Resources},
+};
 use simulator::{Argument, Buffer, Image, Launch, Memory, NdRange};
 use tokio::sync::watch;
 use workspace::Unit;
@@ -22,12 +25,13 @@ use workspace::Unit;
 pub(crate) use self::{
     explain::{is_stray_access, share},
     kernels::Kernel,
+    route::Route,
     schedule::{Budget, Itinerary, Pass, Progress, StepFinding},
 };
 use crate::{
     Failure, Job,
-    harness::{Locals, signatures},
-    limits::{DeviceLimits, product},
+    harness::Locals,
+    limits::{self, DeviceLimits, product},
     plan::Plan,
     stored::Stored,
 };
@@ -39,7 +43,7 @@ pub(crate) struct Simulation<'a> {
     pub(crate) job: &'a Job<'a>,
     pub(crate) plan: Rc<Plan>,
     /// One for each step.
-    kernels: Vec<Kernel>,
+    pub(crate) kernels: Vec<Kernel>,
     pub(crate) ranges: Vec<NdRange>,
 }
 
@@ -84,23 +88,22 @@ impl<'a> Simulation<'a> {
         let kernels = Kernel::compile_all(job, &units)?;
         let device = job.target.map_or_else(device_info, |it| it.info.clone());
         let limits = DeviceLimits::new(&device, sources[0].text.options());
-        let signatures = signatures(&sources).expect("a kernel is compiled only if it is found");
-        let plan = Rc::new(Plan::new(job, &signatures, &limits)?);
+        let plan =
+            Plan::new(job, &sources, &limits).expect("a kernel is compiled only if it is found");
+        let plan = Rc::new(plan?);
         let mut locals = Vec::new();
         for (index, (step, kernel)) in job.steps.iter().zip(&kernels).enumerate() {
             let resources = Resources {
                 largest_work_group: device.max_work_group_size,
-                required_work_group: signatures[index].required_work_group,
+                required_work_group: sources[index]
+                    .signature
+                    .as_ref()
+                    .and_then(|it| it.required_work_group),
                 local_memory: kernel.module.local_memory(kernel.index),
                 ..Resources::default()
             };
-            locals.push(limits.local_size(
-                step,
-                &plan.calls[index],
-                &resources,
-                step.local,
-                true,
-            )?);
+            let (call, is_needed) = (Some(&plan.calls[index]), job.mode() != Mode::Profile);
+            locals.push(limits.local_size(step, &job.sizes[index], call, &resources, is_needed)?);
         }
         Ok(Simulation::new(job, plan, kernels, &device, &locals))
     }
@@ -123,12 +126,16 @@ impl<'a> Simulation<'a> {
         device: &DeviceInfo,
         locals: &Locals,
     ) -> Simulation<'a> {
-        let ranges = job.steps.iter().zip(locals).map(|(step, local)| {
-            let local = local.clone().unwrap_or_else(|| {
-                crate::limits::default_local_size(step.global, device.max_work_group_size)
-            });
+        let choose = if job.mode() == Mode::Profile {
+            limits::wide_local_size
+        } else {
+            limits::default_local_size
+        };
+        let ranges = job.steps.iter().zip(&job.sizes).zip(locals).map(|((step, sizes), local)| {
+            let local =
+                local.clone().unwrap_or_else(|| choose(&sizes.global, device.max_work_group_size));
             NdRange::new(
-                step.global,
+                &sizes.global,
                 &local,
                 step.offset.unwrap_or_default(),
                 sub_group_size(device, &local),
@@ -158,7 +165,7 @@ impl<'a> Simulation<'a> {
         on_findings: &mut dyn FnMut(&[StepFinding]),
     ) -> Result<Pass, Failure> {
         const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
-        let (memory, launches) = self.launches(|it| it.read(0..it.size))?;
+        let (memory, launches) = self.launches(|_, it| it.read(0..it.size))?;
         // The simulation stops when the receiver is dropped, as it is with this future.
         let (sender, progress) = watch::channel(Progress::default());
         let mut work =
@@ -178,25 +185,25 @@ impl<'a> Simulation<'a> {
     }
 
     pub(crate) fn into_debuggee(self) -> Result<debugger::Debuggee, Diagnostic> {
-        let (memory, launches) = self.launches(Stored::take)?;
+        let (memory, launches) = self.launches(|_, it| it.take())?;
         let kernels = self.kernels.iter().zip(launches).map(|(kernel, it)| kernel.for_debugger(it));
         Ok(debugger::Debuggee { kernels: kernels.collect(), order: self.job.entry.order(), memory })
     }
 
-    /// The plan's memories have the same indices in the simulator.
-    fn launches(
+    /// The plan's memories have the same indices in the simulator. `bytes_of` is given each index and initial data.
+    pub(crate) fn launches(
         &self,
-        bytes_of: fn(&Stored) -> io::Result<Vec<u8>>,
+        bytes_of: impl Fn(usize, &Stored) -> io::Result<Vec<u8>>,
     ) -> Result<(Memory, Vec<Launch>), Diagnostic> {
         let mut memory = Memory::default();
-        for own in &self.plan.memories {
+        for (index, own) in self.plan.memories.iter().enumerate() {
             let image = match own.storage.kind {
                 StorageKind::Image { shape, region, format } => {
                     Image::new(shape, region.map(|it| it as u64), format.0, format.1)
                 }
                 StorageKind::Buffer | StorageKind::Svm => None,
             };
-            let bytes = bytes_of(&own.initial).map_err(self.job.entry.no_room())?;
+            let bytes = bytes_of(index, &own.initial).map_err(self.job.entry.no_room())?;
             memory.add(Buffer::new(bytes, own.contents, own.storage.writable, image));
         }
         let mut launches = Vec::new();

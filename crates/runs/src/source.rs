@@ -1,16 +1,19 @@
 //! The program that an entry of `opencl.json` names, as a run needs to know it.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    sync::Arc,
+};
 
-use driver::FlatSource;
-use project::{Choice, Diagnostic, FileRange, Inputs, Severity};
+use driver::{ComputedIncludes, FlatSource};
+use project::{BuildOptions, Choice, Diagnostic, FileRange, Inputs, Severity, SourceFile};
 use sema::FileId;
 use workspace::{
     Snapshot, Unit,
     signature::{Signature, kernel_names, signature},
 };
 
-use crate::Step;
+use crate::{Job, Step, sizes::Sizes};
 
 /// A step's program.
 #[derive(Clone)]
@@ -18,12 +21,30 @@ pub(crate) struct Source {
     pub(crate) text: FlatSource,
     /// `None` if the front end finds no kernel of the step's name.
     pub(crate) signature: Option<Signature>,
+    pub(crate) sizes: Sizes,
     /// A hash of the preprocessed text. Sources with the same one are the same program.
     pub(crate) digest: u64,
     /// The macros of the options that the source expands.
     pub(crate) expanded_options: Vec<String>,
     /// Where the source defines or undefines a macro of the options anew, with the macro's name.
     pub(crate) overridden_options: Vec<(String, FileRange)>,
+}
+
+impl Source {
+    /// The same kernel in another program, whose `file` already holds the macros and the prelude of its `options`.
+    pub(crate) fn with_flat_text(
+        &self,
+        job: &Job<'_>,
+        file: &Arc<SourceFile>,
+        options: BuildOptions,
+    ) -> Source {
+        let options = BuildOptions { macros: Vec::new(), prelude: Vec::new(), ..options };
+        let (includes, reader) = (ComputedIncludes::default(), job.snapshot.files.reader());
+        Source {
+            text: driver::flatten(job.request.permit, file, &options, &includes, &reader),
+            ..self.clone()
+        }
+    }
 }
 
 /// Equal for the sources of two variants if all their steps have the same programs.
@@ -92,6 +113,7 @@ pub(super) fn source(
     Ok(Source {
         digest: digest(unit, text.text()),
         signature: signature(unit, step.kernel),
+        sizes: Sizes::of(step, unit).map_err(|it| vec![it])?,
         expanded_options: expanded_options(unit),
         overridden_options: overridden_options(unit),
         text,

@@ -61,6 +61,10 @@ impl Stored {
         Stored { element: element.clone(), width, ..self.clone() }
     }
 
+    pub(crate) fn shares_bytes_with(&self, other: &Stored) -> bool {
+        Rc::ptr_eq(&self.store, &other.store)
+    }
+
     pub(crate) fn count(&self) -> usize {
         self.size / self.element.size().max(1)
     }
@@ -107,7 +111,7 @@ impl Stored {
     }
 
     /// Ranges of whole elements that cover it.
-    fn parts(&self) -> impl Iterator<Item = Range<usize>> {
+    pub(crate) fn parts(&self) -> impl Iterator<Item = Range<usize>> {
         let step = PIECE_SIZE.next_multiple_of(self.element.size().max(1));
         (0..self.size).step_by(step).map(move |start| start..self.size.min(start + step))
     }

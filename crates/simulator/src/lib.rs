@@ -7,7 +7,7 @@
 //! So the caller may run groups on many threads. One whose outcome [is stale](Outcome::is_stale) is run again, and
 //! the results are always those of running the groups one after the other, in the order of the commits.
 //!
-//! A debugger runs a group with a [`Stepper`] instead.
+//! A debugger runs a group with a [`Stepper`] instead, and a profiler with [`Machine::profile`].
 //!
 //! The crate has no unsafe code, so no kernel can reach outside its allocations.
 
@@ -24,6 +24,7 @@ mod nd_range;
 mod overlay;
 mod pointer;
 mod printf;
+mod profiler;
 mod registers;
 mod sanitizer;
 mod tally;
@@ -41,6 +42,10 @@ pub use memory::{Buffer, Checkpoint, Contents, Memory};
 pub use module::Module;
 pub use nd_range::NdRange;
 pub use printf::Printed;
+pub use profiler::{
+    ACCESS_CYCLES, AccessCounts, AccessKey, BranchCounts, Counts, GpuModel, MemoryKind, Request,
+    SiteCounts,
+};
 pub use registers::Lane;
 pub use tally::Tally;
 pub use trace::{Watch, Witness};

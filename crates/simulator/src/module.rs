@@ -15,6 +15,7 @@ use crate::{
     Refusal, Site,
     functions::Function,
     pointer,
+    profiler::Cost,
     registers::{Register, Row},
 };
 
@@ -39,6 +40,8 @@ pub(crate) struct Source {
     pub(crate) function: FunctionId,
     /// The index of the loop that begins here.
     pub(crate) heads: Option<u32>,
+    /// For a computation.
+    pub(crate) cost: Cost,
 }
 
 pub(crate) struct Entry {

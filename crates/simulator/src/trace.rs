@@ -74,18 +74,19 @@ impl Machine {
     }
 
     /// Calls `observe` after each operation, with its lanes and its accesses.
-    fn trace(
+    pub(crate) fn trace(
         &mut self,
         launch: &Launch,
         memory: &Memory,
         group: u64,
         pace: Pace<'_>,
         mut observe: impl FnMut(&Executor<'_>, &[Lane], &[LoggedAccess]),
-    ) {
+    ) -> Outcome {
         self.group.log = Some(Vec::new());
-        self.run_observed(launch, memory, group, pace, |executor, lanes| {
+        let outcome = self.run_observed(launch, memory, group, pace, |executor, lanes| {
             observe(executor, lanes, executor.group.log.as_deref().unwrap_or_default());
         });
         self.group.log = None;
+        outcome
     }
 }

@@ -14,6 +14,7 @@ mod define;
 mod directive;
 mod expand;
 mod include;
+mod integer;
 mod line_counter;
 mod mapping;
 mod output;
@@ -27,6 +28,7 @@ use std::sync::Arc;
 pub use append::append;
 pub use body::redo_body;
 pub use directive::branches_to;
+pub use integer::{integer_after, integer_with};
 pub use output::{
     Expansion, Include, Macro, MacroId, MacroMention, Pragma, PragmaKind, Preprocessed,
 };

@@ -24,13 +24,12 @@ impl ManifestEdit {
         ManifestEdit::checked(file, creates_file, manifest::run::add_run(file.text(), run))
     }
 
-    /// Gives the run at `index` the local size and the `-D` options of a tuned variant. A recorded run stays as it is,
-    /// and gets a written one that extends it.
-    pub fn keep_setup(
+    /// Changes the run at `index`. `change` is given a text and the position of the run in it. A recorded run stays as it
+    /// is, and gets a written one that extends it.
+    pub fn of_run(
         manifest: &Manifest,
         index: usize,
-        local: Option<&[u64]>,
-        defines: &[String],
+        change: impl FnOnce(&str, usize) -> Option<String>,
     ) -> Result<ManifestEdit, String> {
         let runs = &manifest.contents.runs;
         let text = if runs[index].as_recorded().is_some() {
@@ -43,9 +42,9 @@ impl ManifestEdit {
             ]);
             let position = runs.iter().filter(|it| it.as_recorded().is_none()).count();
             manifest::run::add_run(manifest.file.text(), &new)
-                .and_then(|text| manifest::run::keep_setup(&text, position, local, defines))
+                .and_then(|text| change(&text, position))
         } else {
-            manifest::run::keep_setup(manifest.file.text(), index, local, defines)
+            change(manifest.file.text(), index)
         };
         ManifestEdit::checked(&manifest.file, !manifest.exists, text)
     }

@@ -64,6 +64,7 @@ export class Editor {
     const bridge = new Bridge(socket);
     const args = ["--auth", "none", ...(options.untrusted ? [] : ["--disable-workspace-trust"])];
     const server = await serve(profile, args, {
+      OPENCL_WORKBENCH_CACHE: path.join(home, "cache"),
       ...options.env,
       E2E_BRIDGE: socket,
       NODE_COMPILE_CACHE: path.join(E2E_FOLDER, "compile-cache"),

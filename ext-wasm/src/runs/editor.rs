@@ -4,22 +4,23 @@ use std::cell::{Cell, RefCell};
 
 use protocol::Request as _;
 use protocol::runs::{
-    BufferId, Entry, KeepParams, KeepVariant, Mode, PageParams, ReadPage, ReadPreview, Release,
-    ReleaseParams, Run, RunParams, RunResult,
+    AddProposals, BufferId, Entry, KeepParams, KeepVariant, Mode, PageParams, ProposalParams,
+    ReadPage, ReadPreview, Release, ReleaseParams, Report, Run, RunParams, RunResult,
 };
 use wasm_bindgen::prelude::*;
 
-use super::{Action, Notice, Screen, State, buffer, choice, report};
+use super::{Action, Notice, Screen, State, buffer, choice, heat::Heat, report};
 use crate::extension::Extension;
 use crate::panel::editor::{Panel, open_location};
 use crate::panel::html;
 use crate::vscode::js::{self, Error, Result};
 use crate::vscode::types::{Cancellation, Uri};
-use crate::vscode::{commands, node};
+use crate::vscode::{commands, env, fs, node, window};
 
 struct Runs {
     extension: &'static Extension,
     panel: Panel,
+    heat: &'static Heat,
     /// It outlives the panel, so that a command can repeat the last run.
     screen: RefCell<Option<Screen>>,
     /// Counts the runs. One that was superseded shows nothing.
@@ -31,6 +32,7 @@ pub(crate) fn activate(extension: &'static Extension) {
     let runs: &Runs = Box::leak(Box::new(Runs {
         extension,
         panel: Panel::default(),
+        heat: Heat::new(extension),
         screen: RefCell::default(),
         generation: Cell::default(),
         cancellation: RefCell::default(),
@@ -59,13 +61,18 @@ impl Runs {
     }
 
     async fn start(&'static self, entry: Entry, mode: Mode, notice: Option<Notice>) -> Result<()> {
+        self.perform(Screen { entry, mode, notice, state: State::Busy }, false).await
+    }
+
+    async fn perform(&'static self, screen: Screen, fresh: bool) -> Result<()> {
         let client = self.extension.server.client().await?;
         self.generation.update(|it| it + 1);
         let generation = self.generation.get();
         let is_current = move || self.generation.get() == generation;
         let cancellation = Cancellation::new();
         self.cancellation.replace(Some(cancellation.clone()));
-        let screen = Screen { entry: entry.clone(), mode, notice, state: State::Busy };
+        let Screen { entry, mode, .. } = screen.clone();
+        self.heat.clear();
         self.reveal(&entry.name);
         self.show(screen.clone());
 
@@ -78,7 +85,8 @@ impl Runs {
                 );
             }
         });
-        let params = js::to_js(&RunParams { entry, mode, work_done_token: Some(token.into()) });
+        let params =
+            js::to_js(&RunParams { entry, mode, fresh, work_done_token: Some(token.into()) });
         let result = client.cancellable_request(Run::METHOD, &params, &cancellation).await;
         if is_current() {
             let state = result
@@ -95,23 +103,27 @@ impl Runs {
         match (&action, screen.result()) {
             (Action::Ready, _) => self.show(screen),
             (Action::Start { mode }, _) => self.start(screen.entry, *mode, None).await?,
+            (Action::StartAfresh, _) => {
+                self.perform(Screen { notice: None, state: State::Busy, ..screen }, true).await?
+            }
             (Action::Stop, _) => self.cancellation.take().iter().for_each(Cancellation::cancel),
             (_, None) => {}
-            (Action::KeepBest, Some(RunResult { report, .. })) => {
-                let Some(best) = report.best.and_then(|it| report.variants.get(it)) else {
-                    return Ok(());
-                };
-                let params = KeepParams { entry: screen.entry.clone(), setup: best.setup.clone() };
-                choice::apply(
-                    self.extension,
-                    self.extension.server.request::<KeepVariant>(&params).await?,
-                )
-                .await?;
-                if self.is_shown(&screen) {
-                    self.show(Screen { notice: Some(Notice::Kept), ..screen });
+            (
+                Action::KeepBest | Action::AddProposals | Action::CopyOptions | Action::SaveTable,
+                Some(result),
+            ) => match self.use_tune(&screen.entry, &result.report, action).await? {
+                notice @ Some(Notice::Proposed) => {
+                    self.start(screen.entry, Mode::Tune, notice).await?
                 }
-            }
-            (Action::OpenEntry | Action::OpenProblem { .. }, Some(result)) => {
+                notice @ Some(_) if self.is_shown(&screen) => {
+                    self.show(Screen { notice, ..screen })
+                }
+                _ => {}
+            },
+            (
+                Action::OpenEntry | Action::OpenLine { .. } | Action::OpenProblem { .. },
+                Some(result),
+            ) => {
                 let Some(place) = super::location(&result.report, &action) else { return Ok(()) };
                 open_location(place).await?;
             }
@@ -153,7 +165,56 @@ impl Runs {
         Ok(())
     }
 
+    /// Takes a tune's results to `opencl.json`, the clipboard or a file. Says what it has done.
+    async fn use_tune(
+        &self,
+        entry: &Entry,
+        report: &Report,
+        action: Action,
+    ) -> Result<Option<Notice>> {
+        let (server, entry) = (&self.extension.server, entry.clone());
+        let best = report.best.and_then(|it| report.variants.get(it)).map(|it| it.setup.clone());
+        Ok(Some(match (action, best, &report.tuning) {
+            (Action::KeepBest, Some(setup), _) => {
+                choice::apply(
+                    self.extension,
+                    server.request::<KeepVariant>(&KeepParams { entry, setup }).await?,
+                )
+                .await?;
+                Notice::Kept
+            }
+            (Action::AddProposals, _, Some(tuning)) => {
+                let params = ProposalParams { entry, proposals: tuning.proposals.clone() };
+                choice::apply(self.extension, server.request::<AddProposals>(&params).await?)
+                    .await?;
+                Notice::Proposed
+            }
+            (Action::CopyOptions, Some(setup), _) => {
+                env::copy(&setup.build_options()).await?;
+                Notice::Copied
+            }
+            (Action::SaveTable, ..) => {
+                let proposed = node::join(
+                    &node::dirname(&Uri::parse(&entry.manifest)?.fs_path()),
+                    "variants.csv",
+                );
+                let Some(path) = window::pick_save_path("Save the variants", &proposed).await?
+                else {
+                    return Ok(None);
+                };
+                fs::write_text(&path, &report.variants_as_csv()).await?;
+                Notice::Saved
+            }
+            _ => return Ok(None),
+        }))
+    }
+
     fn show(&'static self, screen: Screen) {
+        let profile = screen
+            .result()
+            .and_then(|it| it.report.profile.as_ref())
+            .filter(|_| self.panel.is_open());
+        self.heat.show(profile.map_or(&[], |it| &it.lines));
         self.panel.post(html::ROOT_ID, &report::render(&screen));
         self.screen.replace(Some(screen.clone()));
         self.extension.spawn(async move {
@@ -218,6 +279,7 @@ impl Runs {
             |message| self.extension.spawn(async { self.act(js::from_js(message)?).await });
         self.panel.reveal("opencl.results", &format!("Results: {name}"), on_action, || {
             self.extension.spawn(self.act(Action::Stop));
+            self.heat.clear();
             self.release_if_closed();
         });
     }

@@ -1,9 +1,9 @@
-//! The panel's HTML, but for the buffers.
+//! The panel's HTML, but for the buffers, a profile and a tune.
 
 use protocol::debug::LaunchArguments;
-use protocol::runs::{Mode, Report, Severity, Step, Trial, Variant, VariantState, text};
+use protocol::runs::{Mode, Report, Severity, Step, Trial, text};
 
-use super::{Action, Notice, Screen, State, buffer, buffer_order};
+use super::{Action, Notice, Screen, State, buffer, buffer_order, profile, tuning};
 use crate::panel::html::{bar, busy, button, escape, labelled_values, message, short, tag};
 
 pub(super) fn render(screen: &Screen) -> String {
@@ -45,12 +45,14 @@ fn report(report: &Report, notice: Option<Notice>) -> String {
             ("Spread", text::milliseconds(timing.spread_ms)),
             ("Launches", text::count(timing.launches.into())),
         ];
-        html += &labelled_values("timing", &row);
+        let last = report.change.map(|it| ("Last run", text::milliseconds(it.last_ms)));
+        html += &labelled_values("timing", &Vec::from_iter(row.into_iter().chain(last)));
     }
+    html.extend(report.profile.as_ref().map(profile::section));
     html += &(steps(report) + &trials(report));
     html.extend(report.overhead.as_ref().map(|it| tag("p", "dim", it)));
     html.extend(report.resources.as_ref().map(|it| tag("p", "dim", it)));
-    html += &variants(report, notice != Some(Notice::Kept));
+    html += &tuning::section(report, notice);
     if !report.printed.is_empty() {
         // HTML drops a line break that follows the tag.
         html += &format!("<h2>printf</h2><pre>\n{}</pre>", escape(&report.printed));
@@ -94,54 +96,13 @@ fn problems(report: &Report) -> String {
                 message("span", "dim", &note.message)
             );
         }
+        if let Some(profile) = &report.profile {
+            let own = profile.patterns.iter().filter(|it| it.problem == index);
+            items.extend(own.map(|it| profile::pattern(it, &profile.model)));
+        }
         items += "</li>";
     }
     if items.is_empty() { items } else { format!(r#"<ul class="problems">{items}</ul>"#) }
-}
-
-/// A bar for each variant that was timed, the fastest first, and then the others with their reasons.
-fn variants(report: &Report, can_keep: bool) -> String {
-    let median = |variant: &Variant| variant.timing.as_ref().map(|timing| timing.median_ms);
-    let all = report.variants.iter().enumerate();
-    let mut timed: Vec<_> = all.filter_map(|(index, it)| Some((index, it, median(it)?))).collect();
-    timed.sort_by(|a, b| a.2.total_cmp(&b.2));
-    let mut html = String::new();
-    if let Some(&(.., slowest)) = timed.last() {
-        if can_keep && report.best.is_some_and(|it| it > 0) {
-            html += &button("primary", "Keep the best in opencl.json", &Action::KeepBest);
-        }
-        let row = |&(index, variant, time): &(usize, &Variant, f64)| {
-            let class = if report.best == Some(index) { "best" } else { "" };
-            let own = report
-                .marks(index)
-                .map_or(String::new(), |it| format!(" {}", tag("span", "dim", format!("({it})"))));
-            let spread = variant.timing.as_ref().map_or(0.0, |it| it.spread_ms);
-            let spread = tag("td", "dim", format!("spread {}", text::milliseconds(spread)));
-            let bar = bar(if slowest > 0.0 { time / slowest } else { 0.0 });
-            let (setup, time) = (escape(&variant.setup), text::milliseconds(time));
-            format!(
-                r#"<tr class="{class}"><th>{setup}{own}</th><td class="bar">{bar}</td><td>{time}</td>{spread}</tr>"#
-            )
-        };
-        html += &format!(
-            r#"<table class="variants">{}</table>"#,
-            timed.iter().map(row).collect::<String>()
-        );
-    }
-    for (state, heading) in
-        [(VariantState::Rejected, "Rejected"), (VariantState::Skipped, "Skipped")]
-    {
-        let item = |variant: &Variant| {
-            let reason = message("span", "dim", variant.reason.as_deref().unwrap_or_default());
-            format!("<li>{}: {reason}</li>", escape(&variant.setup))
-        };
-        let items: String =
-            report.variants.iter().filter(|it| it.state == state).map(item).collect();
-        if !items.is_empty() {
-            html += &format!("<h2>{heading}</h2><ul>{items}</ul>");
-        }
-    }
-    html
 }
 
 /// Each step with its time, and a bar for its share.

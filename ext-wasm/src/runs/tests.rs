@@ -1,4 +1,4 @@
-use protocol::runs::{Buffer, Page, Preview, Series};
+use protocol::runs::{Buffer, GpuModel, Page, Pattern, Preview, Series};
 
 use super::*;
 
@@ -18,6 +18,9 @@ fn no_text_of_a_report_becomes_markup() {
     let defines = json!([{ "name": x, "value": x }]);
     let report: Report = serde_json::from_value(json!({
         "summary": x, "kernel": x, "device": x, "printed": x, "entry": at, "buffers": [buffer],
+        "tuning": { "parameters": [{ "name": x, "values": [{ "value": x }] }, {}] },
+        "profile": { "model": { "name": x }, "lines": [{ "location": at, "text": x, "cost": 1, "executions": 1, "flops": 0,
+            "transactions": 0, "fewestTransactions": 0, "active": 1 }] },
         "steps": [{ "kernel": x }], "trials": [{ "device": x, "reason": x }],
         "variants": [{ "defines": defines, "state": "timed", "timing": {} }, { "defines": defines, "state": "skipped", "reason": x }],
         "problems": [{ "severity": "error", "code": x, "message": x, "location": at, "notes": [{ "message": x, "location": at }] }],
@@ -70,4 +73,18 @@ fn a_plot_has_a_gap_where_no_number_is_finite() {
     let html = plot(vec![Some([0.0, 1.0]), Some([2.0, 2.0]), None, Some([4.0, 4.0])]);
     assert!(html.contains(r#"d="M0 75.0L1 50.0L1 50.0L0 100.0ZM3 0.0L3 0.0Z""#), "{html}");
     assert_eq!(plot(vec![None; 4]), "");
+}
+
+#[test]
+fn a_warps_picture_has_a_box_for_each_transaction_and_a_square_for_each_word() {
+    let model = GpuModel { sector_bytes: 32, banks: 32, ..GpuModel::default() };
+    let shapes = |is_local, offsets: &[u64]| {
+        let html = profile::pattern(
+            &Pattern { problem: 0, is_local, offsets: offsets.to_vec(), size: 8 },
+            &model,
+        );
+        ["frame", "used", "…"].map(|it| html.matches(it).count())
+    };
+    assert_eq!(shapes(false, &[28, 1024]), [3, 3, 1]);
+    assert_eq!(shapes(true, &[0, 0, 128]), [32, 4, 0]);
 }

@@ -22,6 +22,11 @@ extern "C" {
 }
 
 impl DocumentChange {
+    /// False if it was only saved, say.
+    pub(crate) fn has_edits(&self) -> bool {
+        !self.edits().is_empty()
+    }
+
     /// Where the new text starts, and that text. `None` for several edits, an undo or a redo.
     pub(crate) fn only_edit(&self) -> Option<(Position, String)> {
         let [edit] = &self.edits()[..] else { return None };

@@ -63,6 +63,8 @@ extern "C" {
     pub(crate) fn uri(this: &TextDocument) -> Uri;
     #[wasm_bindgen(method, getter, js_name = languageId)]
     pub(crate) fn language_id(this: &TextDocument) -> String;
+    #[wasm_bindgen(method, getter, js_name = lineCount)]
+    pub(crate) fn line_count(this: &TextDocument) -> u32;
 
     pub(crate) type TextEditor;
     #[wasm_bindgen(method, getter)]

@@ -84,6 +84,8 @@ extern "C" {
     fn show_quick_pick(items: &Array, options: &JsValue) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(catch, js_name = showOpenDialog)]
     fn show_open_dialog(options: &JsValue) -> Result<JsValue, JsValue>;
+    #[wasm_bindgen(catch, js_name = showSaveDialog)]
+    fn show_save_dialog(options: &JsValue) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(catch, variadic, js_name = showInformationMessage)]
     fn show_information_message(message: &str, rest: Vec<JsValue>) -> Result<JsValue, JsValue>;
     #[wasm_bindgen(catch, variadic, js_name = showWarningMessage)]
@@ -137,6 +139,12 @@ pub(crate) async fn pick_file(title: &str, button: &str) -> js::Result<Option<St
         js::wait(show_open_dialog(&js::to_js(&json!({ "title": title, "openLabel": button }))))
             .await?;
     Ok(js::get(&js::get(&uris, "0"), "fsPath").as_string())
+}
+
+/// The path that the user picks to save to. VS Code asks before a file is replaced.
+pub(crate) async fn pick_save_path(title: &str, proposed: &str) -> js::Result<Option<String>> {
+    let options = js::object([("title", title.into()), ("defaultUri", Uri::file(proposed).into())]);
+    Ok(js::get(&js::wait(show_save_dialog(&options)).await?, "fsPath").as_string())
 }
 
 #[derive(Clone, Copy)]

@@ -1,13 +1,14 @@
-//! `run`: runs, tunes, sanitizes or compares an entry of `opencl.json`, or all of them.
+//! `run`: runs, profiles, tunes, sanitizes or compares an entry of `opencl.json`, or all of them.
 
 mod report;
 
 use std::{
     env, future,
     io::{self, IsTerminal, Write},
+    path::PathBuf,
 };
 
-use anyhow::{bail, ensure};
+use anyhow::{Context, bail, ensure};
 use protocol::{
     devices::SIMULATOR_ID,
     runs::{Mode, Outcome, Report, Severity, text},
@@ -30,12 +31,21 @@ pub(super) struct Arguments {
     /// Run it in the simulator, which finds stray accesses, races and uninitialised values
     #[arg(long, group = "mode")]
     sanitize: bool,
+    /// Say where its time goes: each line's cost, slow accesses and branches, and what bounds it
+    #[arg(long, group = "mode")]
+    profile: bool,
     /// Time each local size and set of defines, and name the best
     #[arg(long, group = "mode")]
     tune: bool,
     /// Run it on every device, with and without optimisation, and say who disagrees
     #[arg(long, group = "mode")]
     compare: bool,
+    /// Measure again what is kept from earlier: a tune's results, or the device's peaks
+    #[arg(long)]
+    fresh: bool,
+    /// Save the variants of a tune as a table
+    #[arg(long, value_name = "FILE", requires = "tune", conflicts_with_all = ["all", "sanitize", "profile", "compare"])]
+    csv: Option<PathBuf>,
     /// Print the report as JSON; with --all, an array of reports
     #[arg(short, long)]
     json: bool,
@@ -62,6 +72,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
     let runtime = runtime::start(runtime::cores())?;
     let flags = [
         (arguments.sanitize, Mode::Sanitize),
+        (arguments.profile, Mode::Profile),
         (arguments.tune, Mode::Tune),
         (arguments.compare, Mode::Compare),
     ];
@@ -83,6 +94,7 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
         permit: common::permit(),
         snapshot,
         mode,
+        fresh: arguments.fresh,
         target,
         picked_id,
         has_no_opencl: catalog.has_no_opencl(),
@@ -111,6 +123,10 @@ pub(super) fn run(arguments: &Arguments) -> anyhow::Result<Exit> {
         (true, false) => common::print_json(&reports[0], false)?,
         (false, true) => writeln!(io::stdout(), "\n{}", tally(&reports))?,
         (false, false) => {}
+    }
+    if let Some(path) = arguments.csv.as_ref().filter(|_| !reports[0].variants.is_empty()) {
+        disk::replace_file(path, |file| file.write_all(reports[0].variants_as_csv().as_bytes()))
+            .with_context(|| format!("{} cannot be written", path.display()))?;
     }
     exit(&reports)
 }

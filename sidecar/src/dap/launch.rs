@@ -165,6 +165,7 @@ impl Session {
             permit: TRUST.permit().expect("the debug adapter is trusted"),
             snapshot,
             mode: Mode::Sanitize,
+            fresh: false,
             target: catalog.select(picked_id).cloned().ok_or_else(String::new),
             picked_id,
             has_no_opencl: catalog.has_no_opencl(),

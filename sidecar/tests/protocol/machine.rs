@@ -73,6 +73,7 @@ impl Machine {
         command
             .current_dir(self.root())
             .env("OCL_ICD_VENDORS", self.outside("vendors"))
+            .env("OPENCL_WORKBENCH_CACHE", self.outside("cache"))
             .env("TMPDIR", self.outside("tmp"))
             .env("TEST_DRIVER_JOURNAL", self.outside("journal"))
             .envs(self.variables.iter().cloned());

@@ -21,6 +21,7 @@ mod lints;
 mod machine;
 mod messages;
 mod preprocessed;
+mod profile;
 mod project;
 mod real_kernels;
 mod record;

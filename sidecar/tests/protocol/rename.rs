@@ -107,7 +107,7 @@ fn the_preludes_of_every_configuration() {
 #[test]
 fn a_macro_in_options_and_tunes() {
     let manifest = r#"{ "configurations": [{ "files": ["k.cl"], "options": ["-I TILE", "-D", "@TILE=8 -DAREA=@TILE*2"] }],
-        "runs": [{ "name": "TILE", "file": "k.cl", "kernel": "k", "options": ["-D@TILE=4"], "tune": { "defines": { "@TILE": [1] } } },
+        "runs": [{ "name": "TILE", "file": "k.cl", "kernel": "k", "options": ["-D@TILE=4"], "global": ["64 / @TILE"], "args": { "a": { "count": "@TILE", "file": "TILE" } }, "tune": { "constraints": ["@TILE > 1"], "defines": { "@TILE": [1] } } },
                  { "name": "b", "file": "other.cl", "kernel": "k", "tune": { "defines": { "TILE": [1] } } }] }"#;
     check(
         "TILE",

@@ -14,7 +14,7 @@ pub const GUARD_SIZE: usize = 4096;
 /// Memory travels in pieces of about this size, so that no process needs a second copy of a large buffer.
 pub const PIECE_SIZE: usize = 4 << 20;
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Storage {
     pub kind: StorageKind,
     /// In bytes, without the guard.
@@ -24,7 +24,7 @@ pub struct Storage {
     pub guarded: bool,
 }
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum StorageKind {
     Buffer,
     /// Coarse-grained shared virtual memory.

@@ -7,7 +7,7 @@ mod edit;
 
 use std::path::PathBuf;
 
-pub use edit::{add_run, keep_setup};
+pub use edit::{add_run, keep_setup, set_tuned_defines};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 use serde_path_to_error::Segment;
@@ -34,9 +34,9 @@ pub struct Run {
     /// Build options, after those of the configuration.
     pub options: Vec<String>,
     /// The number of work-items in each of one to three dimensions.
-    pub global: Vec<u64>,
+    pub global: Vec<Size>,
     /// The size of a work-group. Without this, the driver chooses.
-    pub local: Option<Vec<u64>>,
+    pub local: Option<Vec<Size>>,
     /// The first global ID in each dimension.
     pub offset: Option<Vec<u64>>,
     /// The arguments, by the names of the parameters.
@@ -70,9 +70,9 @@ pub struct Step {
     /// Build options, after those of the run.
     pub options: Vec<String>,
     /// The number of work-items in each of one to three dimensions.
-    pub global: Vec<u64>,
+    pub global: Vec<Size>,
     /// The size of a work-group. Without this, the driver chooses.
-    pub local: Option<Vec<u64>>,
+    pub local: Option<Vec<Size>>,
     /// The first global ID in each dimension.
     pub offset: Option<Vec<u64>>,
     /// The arguments, by the names of the parameters.
@@ -84,22 +84,48 @@ pub struct Step {
     pub steps: Vec<Step>,
 }
 
-/// Every combination of these is tried.
+/// A whole number, or an integer expression in C over the defines, such as `"4096 / TILE"`.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(untagged, expecting = "it must be a whole number, or a string with an expression")]
+pub enum Size {
+    Number(u64),
+    Expression(String),
+}
+
+/// Every combination of these is tried, or as many as the budget allows.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, expecting = "an object with \"local\" or \"defines\"")]
 pub struct Tune {
     /// Local sizes, such as `[[64], [128]]`.
-    pub local: Vec<Vec<u64>>,
+    pub local: Vec<Vec<Size>>,
     /// The values of each macro, such as `{ "UNROLL": [1, 4] }`.
     #[cfg_attr(test, schemars(with = "std::collections::BTreeMap<String, Vec<Value>>"))]
     pub defines: Map<String, Value>,
+    /// Integer expressions in C over the defines, such as `"TILE % UNROLL == 0"`. A variant must make each of them true.
+    pub constraints: Vec<String>,
+    /// Where the tune ends, if it cannot try every variant before.
+    pub budget: Budget,
+    /// Chooses the random variants that a search begins with.
+    pub seed: u64,
     /// How far an output that has no `expect` may differ between variants. Without this, reals may
     /// differ by 1e-5 and integers not at all.
     pub tolerance: Option<f64>,
     /// A distance by which any number of such an output may differ, whatever its size.
     #[serde(rename = "absoluteTolerance")]
     pub absolute_tolerance: f64,
+}
+
+/// Whichever is reached first ends the tune.
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, expecting = "an object with \"seconds\" or \"variants\"")]
+pub struct Budget {
+    /// No further variants are built after this time.
+    pub seconds: Option<f64>,
+    /// How many variants are built, beside the entry as it stands.
+    pub variants: Option<usize>,
 }
 
 /// A number, a list for a vector, an object for a struct, a buffer, an image, local memory, a
@@ -126,6 +152,7 @@ pub struct Shared {
     #[serde(default)]
     pub offset: u64,
     /// The elements of the part. Without this, it runs to the end.
+    #[cfg_attr(test, schemars(with = "Option<Size>"))]
     pub count: Option<u64>,
 }
 
@@ -136,6 +163,7 @@ pub struct Shared {
 #[serde(expecting = "an object such as { \"count\": 1024, \"fill\": \"random\" }")]
 pub struct Memory {
     /// The number of elements. Without this, the data decides, or else the global size.
+    #[cfg_attr(test, schemars(with = "Option<Size>"))]
     pub count: Option<u64>,
     /// The type of the elements, where it is not the one that the parameter points to.
     #[serde(rename = "type")]
@@ -144,6 +172,7 @@ pub struct Memory {
     /// Whether it is shared virtual memory, to any element of which an argument may point.
     pub svm: bool,
     /// For local memory, the elements for each work-item of a group.
+    #[cfg_attr(test, schemars(with = "Option<Size>"))]
     pub per_item: Option<u64>,
     /// The elements or pixels in a row. A buffer that has a width is shown as a picture.
     pub width: Option<u64>,
@@ -236,6 +265,9 @@ pub enum Filter {
     Nearest,
     Linear,
 }
+
+/// The keys of an argument whose value may be a [`Size::Expression`].
+pub const SIZE_KEYS: [&str; 2] = ["count", "perItem"];
 
 impl Run {
     /// What the recording says of it, unless it is a written run, even one that extends a recorded one.

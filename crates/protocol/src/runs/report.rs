@@ -1,8 +1,10 @@
 //! The report of a run. `run --json` prints the same.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use super::Mode;
+use super::{Mode, Profile, Tuning};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -25,6 +27,9 @@ pub struct Report {
     pub steps: Vec<Step>,
     /// For a recorded run whose kernel was edited, its time against that of the recorded text.
     pub speedup: Option<Speedup>,
+    /// Its time against that of the entry's last run on this device with the same data.
+    pub change: Option<Change>,
+    pub profile: Option<Profile>,
     pub overhead: Option<Overhead>,
     /// The start of what the kernel's `printf` wrote in one launch.
     pub printed: String,
@@ -39,6 +44,7 @@ pub struct Report {
     pub best: Option<usize>,
     /// The variants that are too close to the best to call.
     pub tied: Vec<usize>,
+    pub tuning: Option<Tuning>,
     /// What Compare tried.
     pub trials: Vec<Trial>,
     pub problems: Vec<Problem>,
@@ -63,6 +69,17 @@ pub struct Speedup {
     pub recorded_ms: f64,
     pub present_ms: f64,
     /// False if they are too close to call.
+    pub is_clear: bool,
+}
+
+/// If the program or its sizes were edited, both versions are timed in turns.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Change {
+    pub is_edited: bool,
+    pub last_ms: f64,
+    pub present_ms: f64,
+    /// False if they are too close to call, or nothing was edited.
     pub is_clear: bool,
 }
 
@@ -228,6 +245,9 @@ pub struct Define {
 pub struct Variant {
     #[serde(flatten)]
     pub setup: Setup,
+    /// The defines again, by name.
+    #[serde(default)]
+    pub values: BTreeMap<String, String>,
     pub state: VariantState,
     pub timing: Option<Timing>,
     /// Why it was not timed.

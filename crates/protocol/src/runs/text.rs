@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::{
-    Buffer, Comparison, Define, Location, Mode, Overhead, Report, Resources, Setup, Speedup, Step,
-    Trial,
+    Buffer, Change, Comparison, Define, Location, Mode, Overhead, Report, Resources, Setup,
+    Speedup, Step, Trial,
 };
 
 pub fn milliseconds(ms: f64) -> String {
@@ -28,6 +28,23 @@ pub fn number(number: Option<f64>) -> String {
         Some(it) if it == 0.0 || (1e-4..1e15).contains(&it.abs()) => significant(it, 6),
         Some(it) => format!("{it:.4e}"),
     }
+}
+
+/// To three digits, with k, M, G or T for the thousands.
+pub fn rounded(number: f64) -> String {
+    let power = ((number * 1.0005).max(1.0).log10() as usize / 3).min(4);
+    let digits = significant(number / 1e3_f64.powi(power as i32), 3);
+    format!("{digits}{}", ["", " k", " M", " G", " T"][power])
+}
+
+/// To three digits, or with commas between the thousands.
+pub fn rate(number: f64) -> String {
+    if number < 1000.0 { significant(number, 3) } else { count(number as u64) }
+}
+
+/// `share` runs from 0 to 1.
+pub fn percent(share: f64) -> String {
+    format!("{:.0}%", 100.0 * share)
 }
 
 /// With commas between the thousands.
@@ -168,21 +185,30 @@ impl fmt::Display for Step {
 /// A sentence.
 impl fmt::Display for Speedup {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (factor, recorded) =
-            (self.recorded_ms / self.present_ms, milliseconds(self.recorded_ms));
-        match factor {
-            _ if !self.is_clear || !factor.is_normal() => {
-                write!(f, "It is too close to call against the recorded text, at {recorded}.")
-            }
-            1.0.. => {
-                write!(f, "That is {factor:.2} times as fast as the recorded text, at {recorded}.")
-            }
-            _ => write!(
-                f,
-                "That takes {:.2} times as long as the recorded text, at {recorded}.",
-                1.0 / factor
-            ),
+        compare(f, "the recorded text", [self.recorded_ms, self.present_ms], self.is_clear)
+    }
+}
+
+/// A sentence.
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        compare(f, "the last run", [self.last_ms, self.present_ms], self.is_clear)
+    }
+}
+
+fn compare(
+    f: &mut fmt::Formatter<'_>,
+    other: &str,
+    [theirs, ours]: [f64; 2],
+    is_clear: bool,
+) -> fmt::Result {
+    let (factor, time) = (theirs / ours, milliseconds(theirs));
+    match factor {
+        _ if !is_clear || !factor.is_normal() => {
+            write!(f, "It is too close to call against {other}, at {time}.")
         }
+        1.0.. => write!(f, "That is {factor:.2} times as fast as {other}, at {time}."),
+        _ => write!(f, "That takes {:.2} times as long as {other}, at {time}.", 1.0 / factor),
     }
 }
 
@@ -235,6 +261,7 @@ mod tests {
             [0.0, f64::from(0.1f32), -123456789.0, 3e-9].map(|it| number(Some(it))),
             ["0", "0.1", "-123456789", "3.0000e-9"]
         );
+        assert_eq!([0.0, 999.0, 999_999.0, 65_536.0].map(rounded), ["0", "999", "1 M", "65.5 k"]);
         assert_eq!(count(1_002_030), "1,002,030");
     }
 }

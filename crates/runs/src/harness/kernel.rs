@@ -13,6 +13,7 @@ use super::driver_failure;
 use crate::{
     Cause, Failure, Job, Signature, Step,
     confirm::{Confirmation, confirm},
+    sizes::Sizes,
     source::Source,
 };
 
@@ -21,6 +22,7 @@ use crate::{
 pub(crate) struct Kernel {
     pub(super) id: KernelId,
     pub(crate) resources: Resources,
+    pub(crate) sizes: Sizes,
     /// The location of the kernel's name.
     pub(crate) place: FileRange,
     /// Zero if an earlier step's build served it too.
@@ -30,11 +32,13 @@ pub(crate) struct Kernel {
 }
 
 impl Kernel {
-    /// Builds each step's kernel. Neighbouring steps with the same source share a build.
+    /// Builds each step's kernel. Neighbouring steps with the same source share a build. With `confirms_types`, the driver
+    /// has to [`confirm`] the parameters.
     pub(crate) async fn load_all(
         job: &Job<'_>,
         launcher: &mut Launcher,
         sources: &[Source],
+        confirms_types: bool,
     ) -> Result<Vec<Kernel>, Failure> {
         let is_same =
             |a: &FlatSource, b: &FlatSource| a.text() == b.text() && a.options() == b.options();
@@ -42,21 +46,29 @@ impl Kernel {
         for group in sources.chunk_by(|a, b| is_same(&a.text, &b.text)) {
             let (mut time, built) = build(job, launcher, &group[0].text).await?;
             for source in group {
-                let kernel =
-                    Kernel::load(job, &job.steps[loaded.len()], launcher, source, &built).await?;
+                let kernel = Kernel::load(
+                    job,
+                    &job.steps[loaded.len()],
+                    launcher,
+                    source,
+                    &built,
+                    confirms_types,
+                )
+                .await?;
                 loaded.push(Kernel { build_time: std::mem::take(&mut time), ..kernel });
             }
         }
         Ok(loaded)
     }
 
-    /// Takes the step's kernel from the last build, and has the driver confirm its parameters.
+    /// Takes the step's kernel from the last build.
     async fn load(
         job: &Job<'_>,
         step: &Step<'_>,
         launcher: &mut Launcher,
         source: &Source,
         kernels: &[driver::Kernel],
+        confirms_types: bool,
     ) -> Result<Kernel, Failure> {
         let Some(built) = kernels.iter().find(|it| it.name == step.kernel) else {
             return Err(step.missing_kernel(kernels.iter().map(|it| it.name.as_str())).into());
@@ -65,15 +77,20 @@ impl Kernel {
             source.signature.as_ref().filter(|it| it.parameters.len() == built.parameters.len());
         let Signature { parameters, place, .. } =
             signature.ok_or_else(|| unreadable_parameters(step))?;
-        let warning = match confirm(
-            launcher,
-            &source.text,
-            parameters,
-            &built.parameters,
-            job.request.build_limits,
-        )
-        .await
-        {
+        let confirmation = match confirms_types {
+            true => {
+                confirm(
+                    launcher,
+                    &source.text,
+                    parameters,
+                    &built.parameters,
+                    job.request.build_limits,
+                )
+                .await
+            }
+            false => Confirmation::Confirmed,
+        };
+        let warning = match confirmation {
             Confirmation::Confirmed => None,
             Confirmation::Differs(parameter) => {
                 let message = format!(
@@ -96,6 +113,7 @@ impl Kernel {
         Ok(Kernel {
             id,
             resources: built.resources.clone(),
+            sizes: source.sizes.clone(),
             place: place.clone(),
             build_time: Duration::ZERO,
             warning,

@@ -223,7 +223,7 @@ impl ArgumentSpec<'_> {
         spec: &run::Memory,
         data: [&Data<'_>; 2],
     ) -> Result<(u64, Option<usize>), Diagnostic> {
-        let (global, depth) = (self.step.global, spec.depth.unwrap_or(1));
+        let (global, depth) = (self.global, spec.depth.unwrap_or(1));
         let mut data = data.into_iter().flatten();
         let area =
             spec.width.zip(spec.height).map(|(width, height)| product(&[width, height, depth]));

@@ -3,7 +3,7 @@
 use project::{Diagnostic, Note};
 
 use super::UNSUPPORTED;
-use crate::{Kind, Parameter, Signature, Step, draft};
+use crate::{Kind, Parameter, Signature, Step, draft, sizes::Sizes};
 
 /// A diagnostic for each argument that names no parameter.
 pub(crate) fn extra_arguments(step: &Step<'_>, signature: &Signature) -> Vec<Diagnostic> {
@@ -22,7 +22,7 @@ pub(crate) fn extra_arguments(step: &Step<'_>, signature: &Signature) -> Vec<Dia
 pub(crate) fn missing_arguments(step: &Step<'_>, signature: &Signature) -> Vec<Diagnostic> {
     let diagnostic = |parameter: &Parameter| {
         let Parameter { name, declaration, kind, .. } = parameter;
-        let example = draft::argument(signature, parameter, step.global, 1);
+        let example = draft::argument(signature, parameter, &Sizes::as_written(step).global, 1);
         let message = match kind {
             Kind::Unsupported => format!("`{declaration}` {UNSUPPORTED}."),
             _ => format!("The argument for `{declaration}` is missing. Add {name:?}: {example}."),

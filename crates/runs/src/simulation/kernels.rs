@@ -107,7 +107,7 @@ impl Kernel {
         }
     }
 
-    pub(super) fn place(&self, range: TokenRange) -> FileRange {
+    pub(crate) fn place(&self, range: TokenRange) -> FileRange {
         self.unit.place_of_tokens(range)
     }
 

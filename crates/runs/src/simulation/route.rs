@@ -1,6 +1,6 @@
 //! The order of one launch's groups: the natural one, and from some point on an even spread over the rest.
 
-pub(super) struct Route {
+pub(crate) struct Route {
     pub(super) count: u64,
     pub(super) taken: u64,
     /// How many come in their natural order, once that is decided.
@@ -10,7 +10,7 @@ pub(super) struct Route {
 }
 
 impl Route {
-    pub(super) fn new(count: u64, in_order: Option<u64>, favourites: Vec<u64>) -> Route {
+    pub(crate) fn new(count: u64, in_order: Option<u64>, favourites: Vec<u64>) -> Route {
         Route {
             count,
             taken: 0,
@@ -33,7 +33,7 @@ impl Route {
 
     /// The next groups. Those of the spread go back from the last one by a stride near the golden section of their
     /// number, so that they cover every dimension evenly at any moment.
-    pub(super) fn peek(&self, most: usize) -> Vec<u64> {
+    pub(crate) fn peek(&self, most: usize) -> Vec<u64> {
         let in_order = self.in_order.unwrap_or(self.count);
         let rest = self.count - in_order;
         let stride = ((rest as f64 * 0.618_034) as u64..)

@@ -1,62 +1,38 @@
-//! The sets of defines that a tune tries.
+//! Which defines can be tuned.
 
-use project::{Diagnostic, Note};
-use protocol::runs::Define;
-use serde_json::Value;
+use project::{Diagnostic, Note, Severity};
+use protocol::runs::{Define, Proposal};
+use tuning::Search;
 
+use super::{
+    candidate::{identity, options},
+    space::{VariantSpace, names},
+};
 use crate::{
-    Entry, Job,
-    source::{Source, joint_digest},
+    Job,
+    source::{self, Source},
 };
 
-const MAX_VARIANTS: usize = 10_000;
+/// How many variants are read to see that a define has no effect.
+const MAX_READ: usize = 200;
 
-/// Every combination of the values. One empty set if there are no defines.
-pub(super) fn sets(entry: Entry<'_>) -> Result<Vec<Vec<Define>>, Diagnostic> {
-    let tune = entry.run().tune.clone().unwrap_or_default();
-    let mut sets = vec![Vec::new()];
-    for (name, values) in &tune.defines {
-        let define = |value: &Value| {
-            let value = match value {
-                Value::String(text) => text.clone(),
-                Value::Number(number) => number.to_string(),
-                Value::Bool(it) => u8::from(*it).to_string(),
-                _ => return None,
-            };
-            Some(Define { name: name.clone(), value })
-        };
-        let values = values.as_array().filter(|it| !it.is_empty());
-        let defines: Option<Vec<Define>> = values.and_then(|it| it.iter().map(define).collect());
-        let wrong = |message: String| entry.error_at(&["tune", "defines", name], message);
-        let defines = defines.ok_or_else(|| {
-            wrong(format!("{name} needs a list of numbers or strings, such as [1, 2, 4]."))
-        })?;
-        if sets.len() * defines.len() * tune.local.len().max(1) > MAX_VARIANTS {
-            return Err(wrong(format!(
-                "This makes over {MAX_VARIANTS} variants. Try fewer values."
-            )));
-        }
-        let extend = |set: &Vec<Define>| -> Vec<Vec<Define>> {
-            defines.iter().map(|it| set.iter().chain([it]).cloned().collect()).collect()
-        };
-        sets = sets.iter().flat_map(extend).collect();
-    }
-    Ok(sets)
-}
-
-pub(super) fn options(defines: &[Define]) -> Vec<String> {
-    defines.iter().map(Define::option).collect()
-}
-
-/// Fails on a define that makes no difference in any set, as the source overrides it or never reads it.
-pub(super) async fn check_effect(job: &Job<'_>, sets: &[Vec<Define>]) -> Result<(), Diagnostic> {
-    'defines: for Define { name: head, .. } in &sets[0] {
+/// Fails on a define that makes no difference in any variant, as the source overrides it or never reads it.
+pub(super) async fn check_effect(job: &Job<'_>, space: &VariantSpace) -> Result<(), Diagnostic> {
+    let points = Search::new(&space.points, 0).choose(MAX_READ);
+    'defines: for Define { name: head, .. } in space.defines.iter().map(|it| &it[0]) {
         let name = head.split('(').next().unwrap_or_default();
+        if space
+            .parameters()
+            .last()
+            .is_some_and(|(_, locals)| locals.iter().any(|it| names(it).contains(&name)))
+        {
+            continue;
+        }
         let mut overridden_at = None;
-        for set in sets {
+        for point in &points {
             // Lets a request to stop come through.
             tokio::task::yield_now().await;
-            let options = options(set);
+            let options = options(&space.defines_at(*point));
             let undefined = [&options[..], &[format!("-U{name}")]].concat();
             // A source that cannot be read, or has no kernel, is reported with its variant.
             let Some(sources) =
@@ -71,12 +47,22 @@ pub(super) async fn check_effect(job: &Job<'_>, sets: &[Vec<Define>]) -> Result<
                 overriding(source).is_none() && source.expanded_options.iter().any(|it| it == name)
             };
             let is_same_without =
-                || job.read(&undefined).is_ok_and(|it| joint_digest(&it) == joint_digest(&sources));
+                || job.read(&undefined).is_ok_and(|it| identity(&it) == identity(&sources));
             if sources.iter().any(is_used) || !is_same_without() {
                 continue 'defines;
             }
             let place = sources.iter().find_map(overriding);
             overridden_at = overridden_at.or(place);
+            // A variant that was not read may still use it. The option itself makes two lines of the flat text.
+            let is_mentioned = |source: &Source| {
+                source.text.text().lines().filter(|it| names(it).contains(&name)).count() > 2
+            };
+            if points.len() < space.points.count()
+                && overridden_at.is_none()
+                && sources.iter().any(is_mentioned)
+            {
+                continue 'defines;
+            }
         }
         let error_at = |message: String| job.entry.error_at(&["tune", "defines", head], message);
         return Err(match overridden_at {
@@ -98,4 +84,47 @@ pub(super) async fn check_effect(job: &Job<'_>, sets: &[Vec<Define>]) -> Result<
         });
     }
     Ok(())
+}
+
+/// For an entry with no `tune`: the whole numbers that the source has behind an `#ifndef` and uses, each with values
+/// around its own, and a note that names them.
+pub(super) fn proposals(job: &Job<'_>) -> Option<(Vec<Proposal>, Diagnostic)> {
+    let unit = source::unit(&job.steps[0], &job.options, &job.snapshot)
+        .ok()
+        .filter(|_| job.entry.run().tune.is_none())?;
+    let (source, mut proposals) = (unit.analysis.source(), Vec::<Proposal>::new());
+    let used = rustc_hash::FxHashSet::from_iter(
+        source.expansions().map(|(_, it)| source[it.definition].name),
+    );
+    for mention in
+        source.macro_mentions().filter(|it| used.contains(&it.name) && it.span.file.is_real())
+    {
+        let before = &source.file(mention.span.file).text[..mention.span.start as usize];
+        let name = source.names().text(mention.name);
+        let Some(definition) = source.current_macro(mention.name).map(|it| &source[it]) else {
+            continue;
+        };
+        // The `#ifndef` is this one's own guard if its `#define` follows, or an option stands in for that.
+        let is_guarded = before.trim_end().ends_with("ifndef")
+            && (mention.definition.is_none() || definition.span.file == sema::FileId::OPTIONS);
+        let written = source.file(definition.span.file).text
+            [definition.name_span.end as usize..definition.span.end as usize]
+            .trim();
+        let values = match written.trim_end_matches(['u', 'U']).parse::<u32>().map(u64::from) {
+            _ if !is_guarded || proposals.iter().any(|it| it.name == name) => continue,
+            Ok(0) => vec![0, 1],
+            Ok(1) => vec![1, 2, 4],
+            Ok(own) => vec![own / 2, own, own * 2],
+            Err(_) => continue,
+        };
+        proposals.push(Proposal { name: name.to_owned(), values });
+    }
+    let listed =
+        Vec::from_iter(proposals.iter().map(|it| format!("{:?}: {:?}", it.name, it.values)))
+            .join(", ");
+    let message = format!(
+        "The kernel reads defines that could be tuned too. Add \"tune\": {{ \"defines\": {{ {listed} }} }}."
+    );
+    let note = Diagnostic::new(Severity::Information, job.entry.place(&["name"]), message);
+    (!proposals.is_empty()).then_some((proposals, note))
 }

@@ -1,25 +1,31 @@
 //! Has the entry and the fastest variants race each other, which alone decides a tune.
 
-use std::{rc::Rc, time::Duration};
+use std::time::Duration;
 
 use protocol::runs::{Report, Timing, Variant};
 
-use super::defines;
+use super::{
+    baseline::{self, Baseline},
+    plans::Plans,
+};
 use crate::{
-    Failure, Job,
-    harness::{self, Harness, Kernel},
-    plan::Plan,
+    Cause, Failure, Job,
+    harness::{Harness, Kernel},
     race::{self, Finalist},
+    source::Source,
 };
 
 /// How many variants are compared with the entry.
 const CHALLENGERS: usize = 4;
 const BUDGET: Duration = Duration::from_secs(8);
 
-/// Sets the best and the tied variants, and the new times. Fails with the index of a variant that no longer works.
+/// Sets the best and the tied variants, and the new times. `read` gives the sources of a variant. Fails with the
+/// index of one that no longer works.
 pub(super) async fn decide(
     job: &Job<'_>,
-    plan: Option<Rc<Plan>>,
+    read: impl Fn(usize) -> Result<Vec<Source>, Failure>,
+    plans: &Plans,
+    baseline: &Baseline,
     report: &mut Report,
 ) -> Result<(), (usize, Failure)> {
     let shortlist = shortlist(&report.variants);
@@ -29,7 +35,8 @@ pub(super) async fn decide(
     }
     let (mut harnesses, mut finalists) = (Vec::new(), Vec::new());
     for &variant in &shortlist {
-        let finalist = load_finalist(job, &plan, &mut harnesses, &report.variants[variant]).await;
+        let sources = read(variant).map_err(|it| (variant, it))?;
+        let finalist = load_finalist(job, &sources, plans, baseline, &mut harnesses).await;
         finalists.push(finalist.map_err(|it| (variant, it))?);
     }
     let standings = race::run(&mut harnesses, &mut finalists, shortlist[0] == 0, BUDGET).await;
@@ -57,29 +64,39 @@ fn shortlist(variants: &[Variant]) -> Vec<usize> {
     timed.into_iter().take(1 + CHALLENGERS).map(|it| it.0).collect()
 }
 
-/// Builds a variant on the harness that has its parameters, and launches it once, which may compile it for its size.
+/// Builds a variant on the harness that has its data, and checks it again, as its result may be an earlier tune's.
 async fn load_finalist<'a>(
     job: &'a Job<'a>,
-    plan: &Option<Rc<Plan>>,
+    sources: &[Source],
+    plans: &Plans,
+    baseline: &Baseline,
     harnesses: &mut Vec<Harness<'a>>,
-    variant: &Variant,
 ) -> Result<Finalist, Failure> {
-    let sources = job.read(&defines::options(&variant.setup.defines))?;
-    let fits = |harness: &Harness<'_>| {
-        harness::signatures(&sources).is_some_and(|it| harness.plan.fits(&it))
-    };
-    let position = harnesses.iter().position(fits);
-    match position.map(|it| &mut harnesses[it]) {
-        Some(harness) => {
-            harness.kernels = Kernel::load_all(job, &mut harness.launcher, &sources).await?
+    let plan = plans.get(job, sources);
+    let shared = harnesses
+        .iter()
+        .position(|it| plan.as_ref().is_some_and(|plan| plan.shares_data_with(&it.plan)));
+    if let Some((position, plan)) = shared.zip(plan.clone()) {
+        let harness = &mut harnesses[position];
+        harness.kernels = Kernel::load_all(job, &mut harness.launcher, sources, true).await?;
+        harness.plan = plan;
+        match check(position, harness, baseline).await {
+            // An earlier finalist may have harmed the data.
+            Err(failure) if failure.cause == Cause::Kernel && harness.is_healthy => {}
+            result => return result,
         }
-        None => harnesses.push(Harness::on_device(job, &sources, plan.clone()).await?),
     }
-    let position = position.unwrap_or(harnesses.len() - 1);
-    let (harness, has_steps) = (&mut harnesses[position], !job.entry.run().steps.is_empty());
-    let locals = harness
-        .local_sizes(variant.setup.local.as_deref().or(job.steps[0].local.filter(|_| has_steps)))?;
-    harness.launch_on_initial_data(&locals).await?;
-    harness.outputs().await?;
-    Ok(Finalist::new(position, harness.kernels.clone(), &locals))
+    let (position, harness) = (harnesses.len(), Harness::start(job, sources, plan, true).await?);
+    harnesses.push(harness);
+    check(position, &mut harnesses[position], baseline).await
+}
+
+async fn check(
+    position: usize,
+    harness: &mut Harness<'_>,
+    baseline: &Baseline,
+) -> Result<Finalist, Failure> {
+    let locals = harness.local_sizes()?;
+    baseline::verify(harness, &locals, Some(baseline)).await?;
+    Ok(Finalist::new(position, harness, &locals))
 }

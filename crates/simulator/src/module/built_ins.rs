@@ -14,6 +14,7 @@ use crate::{
         number::{Bits, from_real},
         operator, total,
     },
+    profiler::Cost,
     registers::Register,
 };
 
@@ -52,6 +53,7 @@ impl Compiler<'_> {
     ) -> Option<()> {
         let first = *arguments.first()?;
         let (scalar, result) = (first.ty.scalar, to.ty.scalar);
+        self.source.cost = Cost::of_built_in(name, scalar.is_float(), first.ty.width);
         let function = || match name {
             _ if is_second_result => math::second_result(name, scalar),
             "bitselect" => Some(integer::bitselect()),

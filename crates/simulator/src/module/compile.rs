@@ -8,6 +8,7 @@ use super::{Address, Atomic, Compute, Entry, Module, Op, Source, Spread, rows::R
 use crate::{
     Refusal, Site,
     functions::{Function, conversion, number::Bits, operator},
+    profiler::Cost,
     registers::{Register, Row},
 };
 
@@ -17,7 +18,7 @@ pub(super) struct Compiler<'a> {
     module: &'a mut Module,
     pub(super) rows: &'a mut Rows,
     /// Of the operations that are pushed now.
-    source: Source,
+    pub(super) source: Source,
     refusal: Option<Refusal>,
 }
 
@@ -27,8 +28,12 @@ pub(super) fn compile(program: Program, allocations: Vec<usize>) -> Module {
         Module { program: Program::default(), ops, sources, entries, rows: 0, constants, loops };
     let (uniformity, mut rows) = (Uniformity::new(&program), Rows::new(allocations));
     for (index, function) in program.functions.iter().enumerate() {
-        let source =
-            Source { range: function.name_range, function: FunctionId::new(index), heads: None };
+        let source = Source {
+            range: function.name_range,
+            function: FunctionId::new(index),
+            heads: None,
+            cost: Cost::default(),
+        };
         Compiler {
             program: &program,
             uniformity: &uniformity,
@@ -190,6 +195,22 @@ impl Compiler<'_> {
     fn arithmetic(&mut self, kind: &InstructionKind, to: Register) {
         let from = Vec::from_iter(kind.operands().into_iter().map(|it| self.rows.operand(it)));
         let (scalar, is_real) = (from[0].ty.scalar, from[0].ty.scalar.is_float());
+        let flops = |count: u8| if is_real { count } else { 0 };
+        let (flops, cycles) = match kind {
+            InstructionKind::Binary(
+                BinaryOp::Add | BinaryOp::Subtract | BinaryOp::Multiply,
+                ..,
+            ) => (flops(1), 1),
+            // Most integers are divided by a constant, which takes a shift or a product.
+            InstructionKind::Binary(BinaryOp::Divide | BinaryOp::Remainder, ..) => {
+                (flops(1), if is_real { Cost::LONG } else { 2 })
+            }
+            InstructionKind::MultiplyAdd(_) => (flops(2), 1),
+            InstructionKind::Binary(..) | InstructionKind::Select { .. } => (0, 1),
+            InstructionKind::Convert { .. } => (0, u8::from(is_real || to.ty.scalar.is_float())),
+            _ => (0, 0),
+        };
+        self.source.cost = Cost { flops, cycles };
         match *kind {
             InstructionKind::Shuffle(ref parts) => {
                 for (to, (from, part)) in to.rows().zip(from.iter().zip(parts)) {

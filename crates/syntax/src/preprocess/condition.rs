@@ -15,18 +15,12 @@ impl Preprocessor<'_> {
         for &token in tokens.iter().filter(|token| token.kind == TokenKind::Identifier) {
             self.mention(token, false);
         }
-        let mut evaluator =
-            Evaluator { source: &self.out, tokens: &tokens, previous: directive, depth: 0 };
-        let result = evaluator.comma(true).and_then(|value| match evaluator.tokens.first() {
-            Some(&extra) => {
-                Err((extra, format!("Expected an operator before `{}`.", self.out.text(extra))))
-            }
-            None => Ok(value),
-        });
-        result.map(|value| value.bits != 0).unwrap_or_else(|(token, message)| {
-            self.error(self.out.token_span(token), message);
-            false
-        })
+        evaluate(&self.out, &tokens, directive).map(|it| it != 0).unwrap_or_else(
+            |(token, message)| {
+                self.error(self.out.token_span(token), message);
+                false
+            },
+        )
     }
 
     /// `defined name` or `defined ( name )`. Returns the token that replaces it.
@@ -46,6 +40,22 @@ impl Preprocessor<'_> {
         }
         let is_defined = name.kind == TokenKind::Identifier && self.mention(name, false);
         self.synthesize(operator, TokenKind::Number, if is_defined { "1" } else { "0" })
+    }
+}
+
+/// `previous` gets the error if there are no tokens.
+pub(super) fn evaluate(
+    source: &Preprocessed,
+    tokens: &[Token],
+    previous: Token,
+) -> Result<i128, (Token, String)> {
+    let mut evaluator = Evaluator { source, tokens, previous, depth: 0 };
+    let Value { bits, is_unsigned } = evaluator.comma(true)?;
+    match evaluator.tokens.first() {
+        Some(&extra) => {
+            Err((extra, format!("Expected an operator before `{}`.", source.text(extra))))
+        }
+        None => Ok(if is_unsigned { bits.into() } else { (bits as i64).into() }),
     }
 }
 

@@ -71,7 +71,7 @@ pub(super) fn variants(
     }
     let default = context.configuration.map(|it| it.1);
     for (index, run) in manifest.contents.runs.iter().enumerate() {
-        let own = [in_options("runs", index), in_tune(&manifest, index, name)].concat();
+        let own = [in_options("runs", index), in_tuning(&manifest, index, name)].concat();
         let is_this =
             |it: &String| snapshot.files.identity(&manifest.resolve(it)) == file.identity();
         if own.is_empty() || !run.files().any(is_this) {
@@ -94,12 +94,23 @@ pub(super) fn variants(
     variants
 }
 
-/// The names and the values of a run's tuned defines.
-fn in_tune(manifest: &Manifest, run: usize, name: &str) -> Vec<Option<Location>> {
-    let path = ["runs", &run.to_string(), "tune", "defines"];
-    let (holder, texts) = manifest.texts(&path);
+/// The names and the values of a run's tuned defines, and its expressions.
+fn in_tuning(manifest: &Manifest, run: usize, name: &str) -> Vec<Option<Location>> {
+    let (holder, texts) = manifest.texts(&["runs", &run.to_string()]);
     let text = holder.text();
-    let words = texts.into_iter().filter(|it| it.path.len() > path.len()).flat_map(|item| {
+    let has_macros = |item: &project::manifest::Text| match &Vec::from_iter(
+        item.path[2..].iter().map(String::as_str),
+    )[..]
+    {
+        ["tune", "defines", _, ..] => true,
+        _ if item.is_key => false,
+        ["tune", "constraints" | "local", ..] | [.., "global" | "local", _] => {
+            !item.path.iter().any(|it| it == "args")
+        }
+        [.., key] => project::manifest::run::SIZE_KEYS.contains(key),
+        [] => false,
+    };
+    let words = texts.into_iter().filter(has_macros).flat_map(|item| {
         let tokens = syntax::lexer::lex(&text[item.range.clone()]).map(|token| token.range());
         tokens.map(move |token| item.range.start + token.start..item.range.start + token.end)
     });

@@ -6,6 +6,9 @@ use protocol::runs::{Buffer, Report, Statistics, VariantState, text};
 
 use crate::cli::common::{relative, relative_location};
 
+/// Of a profile. The JSON has them all.
+const MAX_LINES: usize = 10;
+
 /// Paths are shown from `folder`.
 pub(super) fn render(report: &Report, folder: &Path) -> String {
     let mut lines = vec![format!("{}: {}", report.name, report.launch())];
@@ -21,6 +24,10 @@ pub(super) fn render(report: &Report, folder: &Path) -> String {
             "time",
             format!("median {median} · minimum {minimum} · spread {spread} · {launches} timed"),
         );
+    }
+    if let Some(change) = &report.change {
+        let edited = if change.is_edited { "before the edit" } else { "with the same kernel" };
+        row("last run", format!("median {}, {edited}", text::milliseconds(change.last_ms)));
     }
     for step in &report.steps {
         row(&step.median_ms.map_or("step".to_owned(), text::milliseconds), step.to_string());
@@ -49,6 +56,25 @@ pub(super) fn render(report: &Report, folder: &Path) -> String {
             .map_or(String::new(), |it| format!(" · spread {}", text::milliseconds(it.spread_ms)));
         let reason = variant.reason.as_ref().map_or(String::new(), |it| format!(": {it}"));
         row(&label, format!("{}{spread}{marks}{reason}", variant.setup));
+    }
+    for parameter in report.tuning.iter().flat_map(|it| &it.parameters) {
+        let values = parameter
+            .values
+            .iter()
+            .map(|it| format!("{}: {}", it.value, text::milliseconds(it.best_ms)));
+        let (share, values) =
+            (text::percent(parameter.importance), Vec::from_iter(values).join(" · "));
+        row(&parameter.name, format!("explains {share} · at best {values}"));
+    }
+    if let Some(profile) = &report.profile {
+        row("counts", profile.totals());
+        profile.roofline.iter().for_each(|it| row("rates", it.to_string()));
+        for line in profile.lines.iter().take(MAX_LINES) {
+            let place = format!("{}:{}", relative(&line.location.file, folder), line.location.line);
+            row(&text::percent(line.cost), format!("{place}: {}", line.text));
+            row("", line.figures().join(" · "));
+        }
+        row("method", profile.method());
     }
     if !report.printed.is_empty() {
         lines.push(format!("printf:\n{}", report.printed.trim_end_matches('\n')));

@@ -82,6 +82,7 @@ pub(super) fn dispatch(server: &mut Server, message: Message) {
         .on_loop(protocol::runs::ListRuns::METHOD, runs::list)
         .on_loop(protocol::runs::DraftRun::METHOD, runs::draft)
         .on_loop(protocol::runs::KeepVariant::METHOD, runs::keep)
+        .on_loop(protocol::runs::AddProposals::METHOD, runs::add_proposals)
         .on_loop(protocol::runs::Run::METHOD, runs::run)
         .on_loop(protocol::runs::ReadPage::METHOD, runs::page)
         .on_loop(protocol::runs::ReadPreview::METHOD, runs::preview)

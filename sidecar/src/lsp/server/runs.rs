@@ -114,7 +114,7 @@ impl Server {
         &mut self,
         permit: base::Permit,
         request: Value,
-        RunParams { entry, mode, work_done_token }: RunParams,
+        RunParams { entry, mode, fresh, work_done_token }: RunParams,
     ) {
         self.runs.arrays.clear();
         let list = list_name(mode, &entry);
@@ -125,6 +125,7 @@ impl Server {
             permit,
             snapshot: self.workspace.clone(),
             mode,
+            fresh,
             target: self.target().cloned().ok_or_else(|| advice.join(" ")),
             picked_id: self.settings.device_id,
             has_no_opencl: self.catalog().is_some_and(driver::Catalog::has_no_opencl),

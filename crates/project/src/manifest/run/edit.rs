@@ -19,7 +19,7 @@ pub fn add_run(text: &str, run: &Map<String, Value>) -> Option<String> {
 }
 
 /// The text with a run's local size replaced, and with `-DNAME=VALUE` options that replace those of
-/// the same names.
+/// the same names. A local size that is written over the defines stays.
 pub fn keep_setup(
     text: &str,
     index: usize,
@@ -28,7 +28,12 @@ pub fn keep_setup(
 ) -> Option<String> {
     edit::apply(text, |root| {
         let run = root.array_value("runs")?.elements().get(index)?.as_object()?;
+        let has_tuned_local = run.object_value("tune").is_some_and(|it| it.get("local").is_some());
+        let items = run.array_value("local").map(|it| it.elements()).unwrap_or_default();
+        let follows_defines =
+            !has_tuned_local && items.iter().any(|it| it.as_string_lit().is_some());
         match (run.get("local"), local.map(|it| inline(&json!(it)))) {
+            _ if follows_defines => {}
             (Some(old), Some(new)) => old.set_value(new),
             (Some(old), None) => old.remove(),
             (None, Some(new)) => {
@@ -49,6 +54,21 @@ pub fn keep_setup(
             match last.filter(|(old, _)| head(old) == head(define) && !old.contains(" -")) {
                 Some((_, old)) => _ = old.replace_with(define.as_str().into()),
                 None => _ = options.append(define.as_str().into()),
+            }
+        }
+        Some(())
+    })
+}
+
+/// The text with these values in a run's `tune.defines`.
+pub fn set_tuned_defines(text: &str, index: usize, defines: &Map<String, Value>) -> Option<String> {
+    edit::apply(text, |root| {
+        let run = root.array_value("runs")?.elements().get(index)?.as_object()?;
+        let all = run.object_value_or_create("tune")?.object_value_or_create("defines")?;
+        for (name, values) in defines {
+            match all.get(name) {
+                Some(old) => old.set_value(inline(values)),
+                None => _ = all.append(name, inline(values)),
             }
         }
         Some(())

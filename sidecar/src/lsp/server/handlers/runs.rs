@@ -8,8 +8,8 @@ use std::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 use project::{SourceFile, manifest::Manifest};
 use protocol::runs::{
-    BufferId, Define, Entry, KeepParams, Listed, ManifestEdit, PageParams, Preview, ReleaseParams,
-    RunList, RunParams, Selection,
+    BufferId, Define, Entry, KeepParams, Listed, ManifestEdit, PageParams, Preview, ProposalParams,
+    ReleaseParams, RunList, RunParams, Selection,
 };
 use serde_json::Value;
 use workspace::Snapshot;
@@ -75,13 +75,37 @@ pub(super) fn draft(server: &mut Server, id: Value, selection: Selection) {
 }
 
 pub(super) fn keep(server: &mut Server, id: Value, KeepParams { entry, setup }: KeepParams) {
+    let defines: Vec<String> = setup.defines.iter().map(Define::option).collect();
+    edit_run(server, id, entry, move |text, index| {
+        project::manifest::run::keep_setup(text, index, setup.local.as_deref(), &defines)
+    });
+}
+
+pub(super) fn add_proposals(
+    server: &mut Server,
+    id: Value,
+    ProposalParams { entry, proposals }: ProposalParams,
+) {
+    let defines = proposals.into_iter().map(|it| (it.name, it.values.into())).collect();
+    edit_run(server, id, entry, move |text, index| {
+        project::manifest::run::set_tuned_defines(text, index, &defines)
+    });
+}
+
+fn edit_run(
+    server: &mut Server,
+    id: Value,
+    entry: protocol::runs::Entry,
+    change: impl FnOnce(&str, usize) -> Option<String> + Send + 'static,
+) {
     let (workspace, documents) = (server.workspace.clone(), server.documents.clone());
     server.answer_off_loop(id, move || {
         let (manifest, index) = find_entry(&workspace, &entry)?;
-        let defines: Vec<String> = setup.defines.iter().map(Define::option).collect();
-        let edit =
-            workspace::ManifestEdit::keep_setup(&manifest, index, setup.local.as_deref(), &defines);
-        to_protocol(&documents, &entry.name, edit)
+        to_protocol(
+            &documents,
+            &entry.name,
+            workspace::ManifestEdit::of_run(&manifest, index, change),
+        )
     });
 }
 
