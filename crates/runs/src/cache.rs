@@ -69,3 +69,16 @@ impl Slot {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_is_the_start_of_the_sha_256_of_its_parts_with_their_lengths() {
+        assert_eq!(
+            Key::default().with(&("a", 1)).with_bytes(b"b").finish(),
+            "aff5b93be3857a32aae7d7aeafd5f2b5"
+        );
+    }
+}

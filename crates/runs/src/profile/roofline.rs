@@ -15,6 +15,8 @@ use super::{counting::Counted, total};
 /// A resource that explains this share of the time is the bound, and so is one that is far ahead of all others.
 const CLEAR_SHARE: f64 = 0.3;
 const FAR_AHEAD: f64 = 5.0;
+/// What is taken for the share of arithmetic where its count cannot be true.
+const UNROLLED_SHARE: f64 = 0.6;
 
 /// Also gives the sentence on the bound.
 pub(super) fn place(
@@ -48,8 +50,10 @@ pub(super) fn place(
     let of_doubles =
         peaks.double_gigaflops.map_or(0.0, |peak| as_flops(of_sites(|it| it.double_cycles)) / peak);
     let of_flops = rate(profile.flops as f64) / peaks.gigaflops;
+    // More cycles than fit in the time show that the compiler has removed many, as by unrolling loops.
+    let of_cycles = as_flops(of_sites(|it| it.cycles)) / peaks.gigaflops;
     let arithmetic =
-        (as_flops(of_sites(|it| it.cycles)) / peaks.gigaflops).max(of_doubles).max(of_flops);
+        if of_cycles > 1.0 { UNROLLED_SHARE } else { of_cycles }.max(of_doubles).max(of_flops);
     // Every transaction also passes the first cache, which is as fast as local memory. A CPU has neither.
     let through_cache =
         |bytes: f64| if is_cpu { 0.0 } else { rate(bytes) / peaks.local_gigabytes_per_second };

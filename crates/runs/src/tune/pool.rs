@@ -71,7 +71,7 @@ impl<'a> Pool<'a> {
                 }
             }
         };
-        join_all(self.workers.iter_mut().map(|it| work(it))).await;
+        join_all(self.workers.iter_mut().map(&work)).await;
     }
 
     /// A harness with these sources' kernels. They are built now if no worker has them.

@@ -74,9 +74,11 @@ fn rename_everywhere(
         places.extend(runs::mentions(&manifest, old, &places, &snapshot.workspace));
     }
     let is_kernel = rename.named_by_host == Some(Named::Kernel);
-    let in_hosts = is_kernel
-        .then(|| super::host_code::mentions(snapshot, old, &places).names)
-        .unwrap_or_default();
+    let in_hosts = if is_kernel {
+        super::host_code::mentions(snapshot, old, &places).names
+    } else {
+        Vec::new()
+    };
     places.extend(in_hosts.iter().cloned());
     places.sort_by(|a, b| {
         (a.file.identity(), a.range.start).cmp(&(b.file.identity(), b.range.start))
