@@ -59,6 +59,25 @@ test("F5 with no launch.json and no driver drafts a run and debugs unsaved text,
   await eventually(async () => assert.equal(await panel.locator(".inactive").count(), 0));
 });
 
+test("a race shows as you type, and Debug this stops at it with no run", async (t) => {
+  const source = "kernel void k(global int *a) {\n    int id = get_global_id(0);\n    a[id] = id;\n}\n";
+  const editor = await ownEditor(t, { files: { "k.cl": source } });
+  await editor.open("k.cl");
+  await editor.replace("a[id]", "a[id / 2]");
+  await eventually(async () => {
+    const [lint] = await editor.diagnostics("k.cl");
+    assert.match(lint.message, /Work-items 0 and 1 both write `a\[0\]`.*The simulator confirms it/);
+  });
+  await editor.command("editor.action.marker.next");
+  await editor.screenshot("race-lint");
+  await editor.command("editor.action.quickFix");
+  await editor.page.locator(".action-widget", { hasText: "Debug this" }).waitFor();
+  await editor.page.keyboard.press("ArrowDown");
+  await editor.page.keyboard.press("Enter");
+  await editor.page.locator(".exception-widget", { hasText: "a[0]" }).waitFor();
+  await editor.screenshot("race-debug");
+});
+
 test("Debug this stops at a finding in a host string, and a pixel leads to its store", async (t) => {
   const source =
     'source = """\nkernel void k(global float *a) {\n    int x = get_global_id(0), y = get_global_id(1);\n    a[y * 4 + x + 1] = x;\n}\n"""\n';

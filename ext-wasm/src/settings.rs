@@ -111,6 +111,11 @@ impl<S: Source> Reader<'_, S> {
             // The extension formats by itself, and VS Code would ask which of two to use.
             formatter: String::new(),
             host_source: self.value(HOST_SOURCE, "true or false", defaults.host_source),
+            simulate_edits: self.value(
+                "OpenCL.server.simulateEdits",
+                "true or false",
+                defaults.simulate_edits,
+            ),
             client_commands: true,
             trusted: Some(self.source.is_trusted()),
         }

@@ -18,10 +18,24 @@ macro_rules! rules {
 rules! {
     /// A barrier or work-group function that only some work-items of a group reach.
     DivergentBarrier = "divergent-barrier",
-    /// Local memory that work-items share with no barrier between, or a barrier with the wrong fence.
+    /// Memory that the work-items of a group share with no barrier between, or a barrier with the wrong fence.
     MissingBarrier = "missing-barrier",
     /// Many work-items read, change and write back one address.
     RacyUpdate = "racy-update",
+    /// A race that no barrier mends: one statement writes a place in several work-items, or groups share a place.
+    RacyWrite = "racy-write",
+    /// Work-items that share `volatile` memory with no barrier, as if they ran in step.
+    LockStep = "lock-step",
+    /// A loop or an id takes an index outside its array.
+    IndexOutOfRange = "index-out-of-range",
+    /// A vector is read or written through a cast pointer that is not aligned for it.
+    MisalignedVector = "misaligned-vector",
+    /// An image is read with a sampler for which the result is undefined.
+    UndefinedSampler = "undefined-sampler",
+    /// A product is computed in 32 bits, and only then widened to 64.
+    NarrowProduct = "narrow-product",
+    /// A kernel takes a buffer of `bool`.
+    BoolBuffer = "bool-buffer",
     /// More local or constant memory, or a larger work-group, than the selected device has.
     DeviceLimit = "device-limit",
     /// A literal such as `0.5` that drags `float` arithmetic into `double`.
@@ -40,7 +54,11 @@ rules! {
 
 impl Rule {
     pub fn default_severity(self) -> Severity {
-        if self == Rule::Unused { Severity::Hint } else { Severity::Warning }
+        if matches!(self, Rule::Unused | Rule::LockStep) {
+            Severity::Hint
+        } else {
+            Severity::Warning
+        }
     }
 
     /// Whether its fix is right wherever it is offered, so that all in a file can be applied without review.

@@ -4,6 +4,7 @@
 //! store in globals and members feeds the next round, until nothing changes.
 
 use std::{
+    collections::BTreeMap,
     ops::Range,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, OnceLock, PoisonError},
@@ -292,7 +293,37 @@ impl Index {
 
     /// How the host code builds each kernel.
     pub fn options(&self, snapshot: &Snapshot) -> Arc<HostOptions> {
-        self.options.get_or_init(|| Arc::new(crate::options::collect(self, snapshot))).clone()
+        self.options
+            .get_or_init(|| {
+                Arc::new(HostOptions {
+                    local_sizes: self.local_sizes(),
+                    ..crate::options::collect(self, snapshot)
+                })
+            })
+            .clone()
+    }
+
+    fn local_sizes(&self) -> BTreeMap<String, [u64; 3]> {
+        let mut sizes: BTreeMap<String, Option<[u64; 3]>> = BTreeMap::new();
+        for launch in self.functions.iter().flat_map(|it| &it.facts.launches) {
+            let is_whole = launch.dimensions.is_some_and(|it| it <= launch.local.len());
+            let side = |it: usize| {
+                if Some(it) < launch.dimensions {
+                    u64::try_from((*launch.local.get(it)?)?).ok()
+                } else {
+                    Some(1)
+                }
+            };
+            let local =
+                side(0).zip(side(1)).zip(side(2)).filter(|_| is_whole).map(|((x, y), z)| [x, y, z]);
+            launch.kernel.for_each_kernel(&mut |kernel| {
+                for name in kernel.name.variants().iter().filter_map(|it| it.known()) {
+                    let known = sizes.entry(name.to_string()).or_insert(local);
+                    *known = known.filter(|it| Some(*it) == local);
+                }
+            });
+        }
+        sizes.into_iter().filter_map(|(name, local)| Some((name, local?))).collect()
     }
 
     /// How many functions were evaluated to make it from the index before.

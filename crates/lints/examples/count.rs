@@ -65,7 +65,8 @@ fn count(settings: &Settings<'_>, listed: &[Rule]) -> Result<()> {
             {
                 files[column] += 1;
                 let file = source.file(id);
-                for lint in Linter::default().lint(&analysis, id, settings) {
+                let flow = lints::flow_lints(&analysis, id, settings, &[], &|| false);
+                for lint in [Linter::default().lint(&analysis, id, settings), flow].concat() {
                     counts.entry(lint.rule().unwrap()).or_default()[column] += 1;
                     if listed.contains(&lint.rule().unwrap()) {
                         let line = 1 + file.text[..lint.span.start as usize].matches('\n').count();
@@ -101,7 +102,7 @@ fn break_barriers(settings: &Settings<'_>) -> Result<()> {
             for barrier in words.filter(|it| &text[it.clone()] == "barrier") {
                 let broken = [&text[..barrier.start], insertion, &text[barrier.start..]].concat();
                 let analysis = sema::analyze(&loader.request(kernel, broken, &options));
-                let lints = Linter::default().lint(&analysis, FileId::MAIN, settings);
+                let lints = lints::flow_lints(&analysis, FileId::MAIN, settings, &[], &|| false);
                 marked += usize::from(lints.iter().any(|it| it.rule().unwrap() == rule));
                 all += 1;
             }

@@ -1,221 +1,215 @@
-//! Divergence analysis: executes a function symbolically, for all the work-items of a group at once.
+//! Abstract interpretation of a kernel's IR, for the rules on barriers, races and bounds.
 //!
-//! Each value is a [`Term`](term::Term) that knows whether it is uniform or divergent. A divergent condition becomes a
-//! [`Guard`] on the code that it controls, and outlives its statement if some work-items left by `return`, `break` or
-//! `continue`. At a join, a variable that differs between the paths becomes dependent on the condition. A loop is
-//! iterated to a fixed point. Relevant calls are inlined with their actual arguments.
+//! A few whole work-groups are run, each with all its lanes in step. The ids are exact, and so is all that is computed
+//! from them and from constants, through any loop, call or cast. What comes from memory is a [symbol](value::Value), and a
+//! branch on one is followed both ways. So two accesses are compared by their addresses, and each finding has a witness.
 //!
-//! The result is a [`Trace`] of sync points and accesses to shared memory, which the rules check. Work is limited to a
-//! multiple of the function's length; beyond that the trace ends early.
+//! The sizes of the [launch], and large values for the integer arguments, are assumed. A finding is believed only if it
+//! does not depend on which: see [trial]. Long loops are cut short, and the work is bounded by fuel.
 
-mod call;
-mod expression;
-pub(crate) mod guard;
-mod loops;
-pub(crate) mod overlap;
-mod state;
-mod statement;
-pub(crate) mod sum;
-pub(crate) mod term;
+mod arithmetic;
+mod instruction;
+mod launch;
+pub(crate) mod log;
+mod machine;
+mod memory;
+mod outline;
+mod path;
+mod private;
+pub(crate) mod race;
+mod trial;
+mod value;
+mod witness;
 
-use std::rc::Rc;
+use std::cell::RefCell;
 
+use base::AddressSpace;
+use ir::{FunctionId, Layout, LayoutKind, Program, VariableId};
 use rustc_hash::FxHashMap;
-use sema::{AddressSpace, Body, TypeKind};
-use syntax::tree::StmtId;
-use syntax::{Name, TokenRange};
+use syntax::{Preprocessed, TokenRange};
 
-use self::guard::{Exits, Guard};
-use self::overlap::Address;
-use self::state::{Key, Slots, State};
-use self::term::{Dependence, Leaf, Term, Terms};
-use crate::effects::Effects;
-use crate::functions::Functions;
+use self::{
+    launch::{Arguments, Launch},
+    value::{ObjectId, Origin, Row, Value},
+};
+pub(crate) use self::{
+    outline::Outline,
+    trial::{Divergence, ImageRead, Misalignment, Overrun, Trial},
+};
+use crate::KnownLaunch;
 
-/// A function's budget of steps is this many for each token, plus a share of the file's spare fuel.
-const FUEL_PER_TOKEN: usize = 16;
-pub(crate) const MAX_SHARE: usize = 40_000;
-pub(crate) const SPARE_FUEL: usize = 10 * MAX_SHARE;
-/// The nesting depth of statements and expressions, counted through inlined calls.
-const MAX_DEPTH: usize = 300;
+/// At how many [forks](machine::fork) a kernel is also tried the other way.
+const MAX_DETOURS: usize = 2;
 
 base::define_id!(CallId);
 
-base::define_id! {
-    /// A variable, or a part of a private one.
-    Slot
-}
-
-/// A range of tokens, and the inlined call through which it was reached.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// A range of tokens, and the call through which it was reached.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Site {
     pub(crate) range: TokenRange,
     pub(crate) call: Option<CallId>,
 }
 
-pub(crate) struct Trace {
-    pub(crate) terms: Terms,
-    pub(crate) sync_points: Vec<SyncPoint>,
-    pub(crate) accesses: Vec<Access>,
-    calls: Vec<Site>,
-    /// The dimensions whose local id is read, and those whose global id is. `GROUP` is set by a global or group id.
-    pub(crate) local_ids: Dependence,
-    pub(crate) global_ids: Dependence,
-    /// Nothing writes to local memory but the accesses that have an address.
-    pub(crate) sees_all_local_writes: bool,
+/// A kernel that is ready to be tried, or another function whose callers are not known.
+pub(crate) struct Kernel<'a> {
+    source: &'a Preprocessed,
+    program: &'a Program,
+    outlines: &'a [Outline],
+    function: FunctionId,
+    is_kernel: bool,
+    /// By their ids: none, the program's variables, and what each parameter points to.
+    objects: Vec<Object<'a>>,
+    /// The site of each call, and the reverse.
+    calls: RefCell<(Vec<Site>, FxHashMap<Site, CallId>)>,
 }
 
-/// A call that all work-items of a group or sub-group must reach together.
-pub(crate) struct SyncPoint {
-    pub(crate) site: Site,
-    pub(crate) scope: reference::Scope,
-    pub(crate) guards: Vec<Guard>,
-}
-
-pub(crate) struct Access {
-    pub(crate) site: Site,
-    pub(crate) kind: AccessKind,
-    pub(crate) space: AddressSpace,
-    pub(crate) is_volatile: bool,
-    /// An atomic exchange precedes the access, so it may be under a lock.
-    pub(crate) may_be_locked: bool,
-    pub(crate) pointer: Term,
-    pub(crate) address: Option<Rc<Address>>,
-    pub(crate) guards: Vec<Guard>,
-    /// The earlier accesses to the same object that no barrier has ordered before this one.
-    pub(crate) unordered: Vec<Unordered>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum AccessKind {
-    Read,
-    /// Holds the stored value.
-    Write(Term),
-    Atomic,
-}
-
+/// A variable in memory, or a buffer.
 #[derive(Clone, Copy)]
-pub(crate) struct Unordered {
-    /// An index into [`Trace::accesses`].
-    pub(crate) access: usize,
-    /// The flags argument of an intervening barrier that fences only another address space.
-    pub(crate) wrong_fence: Option<Site>,
+struct Object<'a> {
+    name: &'a str,
+    /// `Constant` for all that nothing writes, and for what is not known.
+    space: AddressSpace,
+    /// `None` for a buffer.
+    whole: Option<&'a Layout>,
+    /// `None` for a variable.
+    pointee: Option<&'a Layout>,
+    /// The first bytes of a constant.
+    constants: &'a [u8],
 }
 
-impl Trace {
-    /// `site`, then the calls that lead to it from the inside out.
-    pub(crate) fn outward(&self, site: Site) -> impl Iterator<Item = Site> + '_ {
-        std::iter::successors(Some(site), |it| Some(self.calls[it.call?.index()]))
-    }
+/// What was found in one kernel.
+pub(crate) struct Findings {
+    /// With the divergences and the overruns.
+    pub(crate) control: Trial,
+    pub(crate) races: Vec<Trial>,
 }
 
-pub(crate) fn trace<'a>(
-    body: Body<'a>,
-    effects: Effects,
-    functions: &mut Functions<'a>,
-    spare_fuel: &mut usize,
-) -> Trace {
-    let share = MAX_SHARE.min(*spare_fuel);
-    let range = body.model.tree()[body.root].range;
-    let size = body.function.required_work_group_size.map(|it| it.0);
-    let mut interpreter = Interpreter {
-        functions,
-        trace: Trace {
-            terms: Terms::new(size.filter(|it| it.iter().all(|size| (1..1 << 20).contains(size)))),
-            sync_points: Vec::new(),
-            accesses: Vec::new(),
-            calls: Vec::new(),
-            local_ids: Dependence::empty(),
-            global_ids: Dependence::empty(),
-            sees_all_local_writes: body.function.is_kernel,
-        },
-        slots: Slots::default(),
-        state: State::default(),
-        frame: Frame::new(body, None),
-        callers: Vec::new(),
-        declared: Vec::new(),
-        has_barriers: effects.contains(Effects::SYNCHRONIZES),
-        may_be_locked: false,
-        fuel: share + FUEL_PER_TOKEN * range.last.index().saturating_sub(range.first.index()),
-        depth: 0,
-    };
-    // A kernel's arguments are uniform. Those of another function depend on its unknown callers.
-    let dependence =
-        if body.function.is_kernel { Dependence::empty() } else { Dependence::UNKNOWN };
-    for &parameter in &body.function.parameters {
-        let slot = interpreter.slots.get(Key::Variable(Some(body.function.symbol), parameter));
-        let value = match body.model.kind(body.model[parameter].ty) {
-            TypeKind::Pointer(_) => {
-                interpreter.trace.terms.leaf(|_| Leaf::Object(slot), dependence, None)
-            }
-            _ => interpreter.trace.terms.fresh(dependence, None),
+impl<'a> Kernel<'a> {
+    /// `None` if it has more objects than can be numbered.
+    pub(crate) fn new(
+        source: &'a Preprocessed,
+        program: &'a Program,
+        outlines: &'a [Outline],
+        root: &'a ir::Kernel,
+        is_kernel: bool,
+    ) -> Option<Kernel<'a>> {
+        let nothing = Object {
+            name: "",
+            space: AddressSpace::Constant,
+            whole: None,
+            pointee: None,
+            constants: &[],
         };
-        interpreter.state.set(slot, Some(value));
-    }
-    interpreter.statement(body.root);
-    *spare_fuel -= share.saturating_sub(interpreter.fuel);
-    interpreter.trace
-}
-
-struct Interpreter<'a, 'f> {
-    functions: &'f mut Functions<'a>,
-    trace: Trace,
-    slots: Slots,
-    state: State,
-    frame: Frame<'a>,
-    callers: Vec<Frame<'a>>,
-    /// The variables in scope, to forget when their blocks end.
-    declared: Vec<Slot>,
-    has_barriers: bool,
-    may_be_locked: bool,
-    fuel: usize,
-    depth: usize,
-}
-
-/// One call of a function.
-struct Frame<'a> {
-    body: Body<'a>,
-    call: Option<CallId>,
-    /// The jumps whose targets have not been reached yet.
-    jumps: Vec<Jump>,
-    /// For each enclosing `switch`: the state on entry, its value, and whether it has a `default`.
-    switches: Vec<(State, Term, bool)>,
-    loops: FxHashMap<StmtId, loops::Summary>,
-}
-
-/// The lengths of the interpreter's lists at the start of a statement.
-#[derive(Clone, Copy)]
-struct Mark {
-    guards: usize,
-    jumps: usize,
-    accesses: usize,
-}
-
-struct Jump {
-    kind: Exits,
-    range: TokenRange,
-    label: Option<Name>,
-    value: Option<Term>,
-    state: State,
-}
-
-impl<'a> Frame<'a> {
-    fn new(body: Body<'a>, call: Option<CallId>) -> Frame<'a> {
-        Frame { body, call, jumps: Vec::new(), switches: Vec::new(), loops: FxHashMap::default() }
-    }
-}
-
-impl Interpreter<'_, '_> {
-    fn spend(&mut self, steps: usize) {
-        self.fuel = self.fuel.saturating_sub(steps);
+        let variables = program.variables.iter().map(|it| {
+            let is_constant = it.space == AddressSpace::Constant && program.initializers.is_empty();
+            Object {
+                name: &it.name,
+                space: it.space,
+                whole: Some(&it.layout),
+                pointee: None,
+                constants: if is_constant { &it.contents } else { &[] },
+            }
+        });
+        let buffers = root.parameters.iter().map(|it| {
+            let space = match it {
+                _ if !is_kernel || it.is_struct || !it.is_written => AddressSpace::Constant,
+                _ if it.is_local => AddressSpace::Local,
+                _ => AddressSpace::Global,
+            };
+            Object { name: &it.name, space, pointee: it.pointee.as_deref(), ..nothing }
+        });
+        let objects = Vec::from_iter([nothing].into_iter().chain(variables).chain(buffers));
+        (objects.len() <= ObjectId::MAX.into()).then(|| Kernel {
+            source,
+            program,
+            outlines,
+            function: root.function,
+            is_kernel,
+            objects,
+            calls: RefCell::default(),
+        })
     }
 
-    /// Whether nothing is recorded, because the code is unreachable or the fuel has run out.
-    fn is_stopped(&self) -> bool {
-        self.state.is_dead || self.fuel == 0
+    /// `required` is its `reqd_work_group_size`.
+    pub(crate) fn explore(
+        &self,
+        required: Option<[u64; 3]>,
+        known: Option<&KnownLaunch>,
+    ) -> Findings {
+        let launches =
+            Launch::candidates(self.outlines[self.function.index()].usage, required, known);
+        let has_several_items = launches[0].size() > 1 || launches[0].groups != [1; 3];
+        let lines =
+            Vec::from_iter(launches[0].lines().filter(|_| known.is_none()).map(|it| vec![it]));
+        let families =
+            [&launches].into_iter().chain(&lines).filter(|_| self.is_kernel && has_several_items);
+        let mut races = Vec::new();
+        for family in families {
+            let usual = Trial::for_races(self, family);
+            let detours = (1..=usual.forks.min(MAX_DETOURS)).map(|fork| {
+                Vec::from_iter(family.iter().map(|it| Launch { detour: Some(fork), ..*it }))
+            });
+            races.extend([usual].into_iter().chain(detours.map(|it| Trial::for_races(self, &it))));
+        }
+        Findings { control: Trial::for_any_arguments(self, &launches), races }
     }
 
-    fn site(&self, range: TokenRange) -> Site {
-        Site { range, call: self.frame.call }
+    /// `site`, and then the calls that lead to it from the inside out.
+    pub(crate) fn outward(&self, site: Site) -> impl Iterator<Item = Site> + '_ {
+        std::iter::successors(Some(site), |it| Some(self.calls.borrow().0[it.call?.index()]))
+    }
+
+    fn object_of(variable: VariableId) -> ObjectId {
+        variable.index() as ObjectId + 1
+    }
+
+    fn object(&self, id: ObjectId) -> Object<'a> {
+        self.objects[usize::from(id)]
+    }
+
+    fn arguments(&self, arguments: Arguments) -> Vec<Row> {
+        let function = &self.program[self.function];
+        let argument =
+            |(position, local): (usize, &ir::LocalId)| match function[*local].ty.is_pointer {
+                _ if !self.is_kernel => Value::unknown(position, Origin::LOST),
+                true => Value {
+                    object: (1 + self.program.variables.len() + position) as ObjectId,
+                    ..Value::default()
+                },
+                false => arguments.value(function, position),
+            };
+        function.parameters.iter().enumerate().map(argument).map(Row::Uniform).collect()
+    }
+
+    fn call_at(&self, site: Site) -> CallId {
+        let (sites, ids) = &mut *self.calls.borrow_mut();
+        *ids.entry(site).or_insert_with(|| {
+            sites.push(site);
+            CallId::new(sites.len() - 1)
+        })
+    }
+
+    fn is_jump_statement(&self, range: TokenRange) -> bool {
+        matches!(
+            self.source.text(self.source[range.first]),
+            "return" | "break" | "continue" | "goto"
+        )
+    }
+}
+
+impl<'a> Object<'a> {
+    fn is_private(&self) -> bool {
+        self.space == AddressSpace::Private
+    }
+
+    fn is_shared(&self) -> bool {
+        matches!(self.space, AddressSpace::Local | AddressSpace::Global)
+    }
+
+    fn element(&self) -> Option<&'a Layout> {
+        match self.whole.map(|it| &it.kind) {
+            Some(LayoutKind::Array(element, _)) => Some(element),
+            _ => self.pointee,
+        }
     }
 }

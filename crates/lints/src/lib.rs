@@ -2,17 +2,14 @@
 //!
 //! Keep a [`Linter`] for each open file, and give it each analysis and each [`sema::BodyEdit`].
 //!
-//! Every function of the file is walked once (`survey`), which serves the rules that look at one expression or one
-//! variable. Only a function with a barrier, local memory or an update of global memory is also executed symbolically
-//! (`flow`).
+//! It walks each function once (`survey`), for the rules that look at one expression or one variable. That is fast enough
+//! for a keystroke. [`flow_lints`] is not: it runs each kernel's IR (`flow`), for the rules on barriers, races and bounds.
 //!
-//! To add a rule, write its file in `rules/`, list it in `base`'s `rule.rs`, and call it from `linter.rs`. The file's
-//! doc comment becomes its part of docs/reference/lints.md, and the examples in it are run as tests.
+//! To add a rule, write its file in `rules/`, list it in `base`'s `rule.rs`, and call it from `linter.rs` or
+//! `flow_lints.rs`. The file's doc comment becomes its part of docs/reference/lints.md, and the examples in it are run as tests.
 
-mod built_in;
-mod effects;
 mod flow;
-mod functions;
+mod flow_lints;
 mod health;
 mod linter;
 mod report;
@@ -22,8 +19,9 @@ mod survey;
 
 pub use base::Rule;
 use base::{DeviceInfo, Severity};
+pub use flow_lints::{KnownLaunch, flow_lints};
 pub use linter::Linter;
-pub use silence::silencer;
+pub use silence::{is_silenced, silencer};
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings<'a> {

@@ -4,7 +4,7 @@ use base::{Code, DeviceInfo, Diagnostic, DiagnosticSource};
 use sema::{Analysis, FileId, Severity, Span};
 use syntax::{Preprocessed, TokenId, TokenRange};
 
-use crate::flow::{Site, Trace};
+use crate::flow::{Kernel, Site};
 use crate::{Rule, Settings, silence};
 
 /// The most diagnostics that one rule reports in a file.
@@ -91,14 +91,14 @@ impl<'a> Report<'a> {
     pub(crate) fn add_at_site(
         &mut self,
         rule: Rule,
-        trace: &Trace,
+        kernel: &Kernel<'_>,
         site: Site,
         message: String,
     ) -> &mut Diagnostic {
         let (source, file) = (self.source(), self.file);
         let shown =
-            trace.outward(site).find(|it| source.display(it.range).file == file).unwrap_or(site);
-        let caller = trace.outward(shown).nth(1);
+            kernel.outward(site).find(|it| source.display(it.range).file == file).unwrap_or(site);
+        let caller = kernel.outward(shown).nth(1);
         let diagnostic = self.add(rule, source.display(shown.range), message);
         if shown != site {
             diagnostic.add_note(source.display(site.range), "It happens here.");
@@ -106,6 +106,16 @@ impl<'a> Report<'a> {
             diagnostic.add_note(source.display(caller.range), "It happens in this call.");
         }
         diagnostic
+    }
+
+    /// The text of a range, if it is written out in the linted file and not in a macro.
+    pub(crate) fn written(&self, range: TokenRange) -> Option<(Span, &'a str)> {
+        let source = self.source();
+        let span = source
+            .editable(range.first)
+            .and(source.editable(range.last))
+            .map(|_| source.display(range))?;
+        Some((span, &source.file(span.file).text[span.range()]))
     }
 
     pub(crate) fn finish(self, silenced: &silence::Silenced) -> Vec<Diagnostic> {

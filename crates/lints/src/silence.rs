@@ -76,6 +76,12 @@ impl Silenced {
     }
 }
 
+/// Whether a comment silences one of the rules at an offset of the text.
+pub fn is_silenced(text: &str, offset: usize, rules: &[Rule]) -> bool {
+    let silenced = Silenced::of(text);
+    rules.iter().any(|it| silenced.contains(*it, offset))
+}
+
 /// The rules that are named after the mark, up to the first other word. With no words at all, every rule.
 fn rules(text: &str) -> Vec<Rule> {
     let words = text

@@ -3,17 +3,12 @@
 
 use reference::BuiltIn;
 use rustc_hash::FxHashMap;
-use sema::{AddressSpace, Body, Model, SymbolId, SymbolKind, TypeKind, Value};
+use sema::{Body, Model, SymbolId, SymbolKind, TypeKind, Value};
 use syntax::TokenId;
 use syntax::tree::{BaseType, BinaryOp, DeclId, ExprId, ExprKind, Node, StmtId, StmtKind, UnaryOp};
 
-use crate::built_in;
-use crate::effects::Effects;
-
 #[derive(Default)]
 pub(crate) struct Survey {
-    /// The function's own effects, without those of its callees.
-    pub(crate) effects: Effects,
     pub(crate) callees: Vec<SymbolId>,
     /// The parameters, then the local variables.
     pub(crate) variables: Vec<Variable>,
@@ -32,8 +27,6 @@ pub(crate) struct Variable {
     pub(crate) assignments: usize,
     /// Kept only for a local variable without an initializer.
     pub(crate) mentions: Option<Vec<Mention>>,
-    /// Whether shared memory is read through it, and written.
-    touches: [bool; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -130,11 +123,7 @@ impl Survey {
             }
             walker.tasks[first_child..].reverse();
         }
-        let mut survey = walker.survey;
-        if survey.variables.iter().any(|it| it.touches == [true; 2]) {
-            survey.effects |= Effects::UPDATES;
-        }
-        survey
+        walker.survey
     }
 
     /// The indices of the branches and loops that enclose some code, innermost first: `region`, then its ancestors that
@@ -245,7 +234,7 @@ impl Walker<'_> {
     fn declare(&mut self, symbol: SymbolId, region: usize, has_attribute: bool, is_unset: bool) {
         self.positions.insert(symbol, self.survey.variables.len());
         let mentions = is_unset.then(Vec::new);
-        let (is_used, assignments, touches) = Default::default();
+        let (is_used, assignments) = Default::default();
         self.survey.variables.push(Variable {
             symbol,
             region,
@@ -253,7 +242,6 @@ impl Walker<'_> {
             is_used,
             assignments,
             mentions,
-            touches,
         });
     }
 
@@ -272,9 +260,6 @@ impl Walker<'_> {
                 || parent.is_some_and(|parent| matches!(tree[parent].kind, ExprKind::Index { .. }));
             if matches!(model.kind(ty), TypeKind::Array(..)) && !is_indexed() {
                 usage = Usage::Escape;
-            } else if let Some(space) = ty.address_space().filter(|it| *it != AddressSpace::Private)
-            {
-                self.touch(expr, space, usage);
             }
         }
         let task = |child, usage, region| Task {
@@ -333,15 +318,13 @@ impl Walker<'_> {
             ExprKind::Call { callee, arguments } => {
                 match model.referent(callee).map(|it| (it, model[it].kind)) {
                     Some((symbol, SymbolKind::BuiltInFunction)) => {
-                        built_in = built_in::id(model.name(symbol))
+                        built_in =
+                            reference::function(model.name(symbol)).map(reference::Function::id)
                     }
                     Some((symbol, SymbolKind::Function)) => self.survey.callees.push(symbol),
-                    _ => {
-                        self.survey.effects |= Effects::OPAQUE;
-                        self.tasks.push(task(callee, Usage::Read, region));
-                    }
+                    _ => self.tasks.push(task(callee, Usage::Read, region)),
                 }
-                self.survey.effects |= built_in.map_or(Effects::empty(), Effects::of);
+
                 self.tasks.extend(tree[arguments].iter().map(|&it| task(it, Usage::Read, region)));
             }
             _ => {
@@ -376,33 +359,6 @@ impl Walker<'_> {
         variable.assignments += usize::from(usage == Usage::Write);
         if let Some(mentions) = &mut variable.mentions {
             mentions.push(Mention { token, usage, region, jumps: self.jumps });
-        }
-    }
-
-    /// Notes an access to memory that is not private.
-    fn touch(&mut self, mut expr: ExprId, space: AddressSpace, usage: Usage) {
-        let tree = self.model.tree();
-        if space == AddressSpace::Local {
-            self.survey.effects |= Effects::USES_LOCAL;
-        }
-        let side = match usage {
-            Usage::Read => 0,
-            Usage::Write => 1,
-            Usage::Update => return self.survey.effects |= Effects::UPDATES,
-            Usage::Escape | Usage::Discard => return,
-        };
-        for _ in 0..8 {
-            if let ExprKind::Paren(inner)
-            | ExprKind::Index { base: inner, .. }
-            | ExprKind::Member { base: inner, .. }
-            | ExprKind::Unary { operand: inner, .. }
-            | ExprKind::Binary { left: inner, .. } = tree[expr].kind
-            {
-                expr = inner;
-            }
-        }
-        if let Some(&position) = self.model.referent(expr).and_then(|it| self.positions.get(&it)) {
-            self.survey.variables[position].touches[side] = true;
         }
     }
 }

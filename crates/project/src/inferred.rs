@@ -17,6 +17,8 @@ pub struct HostOptions {
     pub sources: Vec<PathBuf>,
     /// Whether some host asks for OpenCL C 2.0 or later.
     pub has_newer_standard: bool,
+    /// By a kernel's name, the size of its groups, if all its launches have the same.
+    pub local_sizes: BTreeMap<String, [u64; 3]>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -37,6 +37,8 @@ pub struct Settings {
     pub formatter: String,
     /// Whether kernels in the strings of host files are served.
     pub host_source: bool,
+    /// Whether a kernel's runs are simulated after each edit.
+    pub simulate_edits: bool,
     /// Whether the client has the [`crate::commands`].
     pub client_commands: bool,
     /// False in an untrusted workspace: nothing is built or run. Until a client says either, the workspace's files
@@ -57,6 +59,7 @@ impl Default for Settings {
             build_delay: 200,
             formatter: "clang-format".to_owned(),
             host_source: true,
+            simulate_edits: true,
             client_commands: false,
             trusted: None,
         }

@@ -28,6 +28,8 @@ pub(crate) struct Job<'a> {
     pub(crate) is_simulated: bool,
     /// Whether the simulator's code must have what a debugger needs.
     pub(crate) is_debugged: bool,
+    /// Whether it follows an edit, unasked. It must then stay small, and write no file.
+    pub(crate) is_background: bool,
     /// Frozen, with the device's macros.
     pub(crate) snapshot: Snapshot,
     /// Build options after each step's own.

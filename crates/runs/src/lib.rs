@@ -6,6 +6,7 @@
 //! kernel that works in place is checked and timed on the same input. For an entry with several
 //! steps, a launch is one pass through them. A simulation takes the same plan to the simulator.
 
+mod background;
 mod cache;
 mod check;
 mod clock;
@@ -41,6 +42,7 @@ mod tune;
 use std::sync::Arc;
 
 use arrays::Array;
+pub use background::{Confirmation, Simulated};
 use base::Code;
 pub use check::check_entries;
 pub use debug::find_or_draft;

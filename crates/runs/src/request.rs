@@ -75,6 +75,7 @@ impl RunRequest {
             target: if is_simulated && recorded.is_some() { own } else { selected },
             is_simulated,
             is_debugged: false,
+            is_background: false,
             snapshot: self.snapshot.frozen(),
             options: if entry.run().recorded.is_some() {
                 self.replay_options.clone()

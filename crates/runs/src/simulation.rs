@@ -39,6 +39,9 @@ use crate::{
 /// Where neither the device nor the kernel says.
 pub(crate) const SUB_GROUP_SIZE: u64 = 32;
 
+/// A run with more data is simulated only when the user asks.
+const BACKGROUND_BYTES: u64 = 64 << 20;
+
 pub(crate) struct Simulation<'a> {
     pub(crate) job: &'a Job<'a>,
     pub(crate) plan: Rc<Plan>,
@@ -86,7 +89,11 @@ impl<'a> Simulation<'a> {
     pub(crate) fn of(job: &'a Job<'a>) -> Result<Simulation<'a>, Failure> {
         let (sources, units) = job.read_with_units(&[])?;
         let kernels = Kernel::compile_all(job, &units)?;
-        let device = job.target.map_or_else(device_info, |it| it.info.clone());
+        let mut device = job.target.map_or_else(device_info, |it| it.info.clone());
+        if job.is_background {
+            (device.global_memory_bytes, device.max_allocation_bytes) =
+                (BACKGROUND_BYTES, BACKGROUND_BYTES);
+        }
         let limits = DeviceLimits::new(&device, sources[0].text.options());
         let plan =
             Plan::new(job, &sources, &limits).expect("a kernel is compiled only if it is found");

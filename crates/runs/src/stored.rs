@@ -25,7 +25,7 @@ pub(crate) struct Stored {
 
 enum Store {
     File(SpooledTempFile),
-    /// For the debugger, which needs all arrays in memory, and at once.
+    /// For the debugger, which needs all arrays in memory at once, and for a simulation that may write no file.
     Held(Vec<u8>),
 }
 

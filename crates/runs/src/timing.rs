@@ -50,11 +50,15 @@ pub(crate) async fn measure(
     Ok((summarize(&times, clock), (0..locals.len()).map(median).collect()))
 }
 
-/// A few launches, which are enough to tell a kernel that is far too slow.
-pub(crate) async fn glance(harness: &mut Harness<'_>, locals: &Locals) -> Result<Timing, Failure> {
+/// A few launches, which are enough to tell a kernel that is too slow.
+pub(crate) async fn glance(
+    harness: &mut Harness<'_>,
+    locals: &Locals,
+    most: usize,
+) -> Result<Timing, Failure> {
     harness.wait_for_baseline().await;
     let samples =
-        harness.launch(locals, Series { most: 3, within: Duration::from_millis(200) }).await?;
+        harness.launch(locals, Series { most, within: Duration::from_millis(200) }).await?;
     Ok(summarize(&samples, harness.clock(&samples)))
 }
 

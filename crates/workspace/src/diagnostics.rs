@@ -77,7 +77,7 @@ fn repeats_lint(rule: Rule, lint: &Diagnostic, theirs: &Diagnostic) -> bool {
             "set but",
             "never referenced",
         ],
-        Rule::DivergentBarrier | Rule::MissingBarrier | Rule::RacyUpdate | Rule::DeviceLimit => &[],
+        _ => &[],
     };
     phrases.iter().any(|it| theirs.message.contains(it))
         && lint.span.file == theirs.span.file

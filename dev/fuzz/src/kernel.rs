@@ -88,4 +88,7 @@ pub(crate) fn front_end(input: &str) {
         analysis::assert_same(&resumed, &whole, "resumed, and whole");
     }
     assert_eq!(lint(&mut linter, &resumed), lint(&mut Linter::default(), &whole));
+    let flow_lints =
+        |it| lints::flow_lints(it, sema::FileId::MAIN, &lints::Settings::default(), &[], &|| false);
+    assert_eq!(flow_lints(&resumed), flow_lints(&whole));
 }

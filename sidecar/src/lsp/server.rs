@@ -7,6 +7,7 @@
 mod builds;
 mod c_headers;
 mod checks;
+mod deferred;
 mod dispatch;
 mod entries;
 mod handlers;
@@ -83,6 +84,7 @@ struct Server {
     builds: Builds,
     runs: Runs,
     recording: Option<recordings::Running>,
+    deferred: deferred::Deferred,
     entries: Entries,
     results: Results,
     lenses: Lenses,
@@ -102,6 +104,7 @@ enum Event {
     Check(checks::Event),
     Run(Box<runs::Done>),
     Recorded(Box<recordings::Done>),
+    Deferred(deferred::Event),
     Entries(entries::Done),
     HostsRead(hosts::Done),
     /// A task has compiled to a file, or failed to.
@@ -125,6 +128,7 @@ impl Server {
             builds: Builds::default(),
             runs: Runs::default(),
             recording: None,
+            deferred: deferred::Deferred::default(),
             entries: Entries::default(),
             results: Results::default(),
             lenses: Lenses::default(),
@@ -191,6 +195,7 @@ impl Server {
             self.start_due_host_reading(),
             self.start_due_includer_searches(),
             self.start_due_build(),
+            self.start_due_deferred(),
             self.start_due_entry_check(),
         ]
         .into_iter()
@@ -207,6 +212,7 @@ impl Server {
             Event::Compiled(report) => {
                 self.show_results("opencl:task", "opencl task", report.diagnostics, report.inputs)
             }
+            Event::Deferred(event) => self.on_deferred_event(event),
             Event::Entries(done) => self.on_entries_done(done),
             Event::HostsRead(done) => self.on_hosts_read(done),
             Event::Driver(done) => self.on_driver_done(*done),

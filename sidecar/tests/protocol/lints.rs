@@ -18,6 +18,15 @@ fn codes(problems: &[Diagnostic]) -> Vec<(&str, u64)> {
     problems.iter().map(|it| (it.raw["code"].as_str().unwrap_or(&it.message), code(it))).collect()
 }
 
+/// The problems once both the driver and the slower lints have answered.
+fn with_flow_lint(editor: &mut Editor<'_>, name: &str) -> Vec<Diagnostic> {
+    let mut problems = editor.verdict(name);
+    while problems.iter().all(|it| it.raw["code"] != "divergent-barrier") {
+        problems = editor.next_problems(name);
+    }
+    problems
+}
+
 /// Applies the edits of an action to ASCII text.
 fn apply(text: &str, action: &Value) -> String {
     let offset = |at: &Value| {
@@ -38,7 +47,7 @@ fn lints_stay_when_the_driver_accepts_the_text_even_as_errors() {
     let machine = Machine::with_pocl();
     let mut editor = Editor::start(&machine, json!({}));
     editor.open("k.cl", DIVERGENT);
-    let problems = editor.verdict("k.cl");
+    let problems = with_flow_lint(&mut editor, "k.cl");
     assert_eq!(codes(&problems), [("divergent-barrier", 2), ("unused", 4)]);
     assert_eq!((&problems[0].raw["tags"], &problems[1].raw["tags"]), (&Value::Null, &json!([1])));
     let condition = &problems[0].raw["relatedInformation"][0]["location"]["range"]["start"];
@@ -49,7 +58,7 @@ fn lints_stay_when_the_driver_accepts_the_text_even_as_errors() {
         r#"{ "lints": { "divergent-barrier": "error", "unused": "off" } }"#,
     );
     editor.open("strict/k.cl", DIVERGENT);
-    assert_eq!(codes(&editor.verdict("strict/k.cl")), [("divergent-barrier", 1)]);
+    assert_eq!(codes(&with_flow_lint(&mut editor, "strict/k.cl")), [("divergent-barrier", 1)]);
 }
 
 #[test]

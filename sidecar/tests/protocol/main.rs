@@ -8,6 +8,7 @@ mod debug_launch;
 mod debug_motion;
 mod debug_session;
 mod debug_values;
+mod deferred;
 mod devices;
 mod diagnostics;
 mod editing;

@@ -144,7 +144,7 @@ fn an_endless_run_holds_nothing_up_and_can_be_stopped() {
 fn the_simulators_findings_are_problems_until_the_text_changes() {
     let source = "kernel void k(global int *a) {\n  a[get_global_id(0) + 1] = 1;\n}";
     let machine = project(source, json!({ "args": { "a": {} } }));
-    let mut editor = Editor::start(&machine, json!({}));
+    let mut editor = Editor::start(&machine, json!({ "simulateEdits": false }));
     editor.open("k.cl", source);
     assert_eq!(editor.verdict("k.cl"), []);
     editor.request("opencl/run", entry(&editor, "sanitize"));

@@ -62,7 +62,7 @@ fn a_kernel_in_a_host_string_is_drafted_and_run() {
         json!({ "textDocument": { "uri": editor.uri("host.c") } }),
     );
     assert_eq!(
-        (&lenses[4]["range"]["start"], &lenses[4]["command"]["title"]),
+        (&lenses[5]["range"]["start"], &lenses[5]["command"]["title"]),
         (&json!({ "line": 1, "character": 17 }), &json!("Run"))
     );
     let draft = editor

@@ -30,78 +30,52 @@
 //! }
 //! ```
 //!
-//! A kernel that asks for its local id in only some dimensions is taken to have groups one wide in the others.
+//! It cannot see a condition that differs only in groups of more than 64, unless the size is [known](#how-kernels-are-tried).
 
 use reference::Scope;
-use rustc_hash::FxHashMap;
 
-use crate::Rule;
-use crate::flow::guard::{Guard, Holds};
-use crate::flow::term::Dependence;
-use crate::flow::{Site, Trace};
-use crate::report::Report;
+use crate::{
+    Rule,
+    flow::{Divergence, Kernel, Trial},
+    report::Report,
+};
 
-pub(crate) fn check(report: &mut Report<'_>, trace: &mut Trace) {
-    let infers_dimensions = trace.terms.group_size.is_none() && trace.local_ids.is_divergent();
-    let group_dimensions = if infers_dimensions { trace.local_ids } else { Dependence::ITEM };
-    let mut cache = FxHashMap::default();
-    for sync_point in std::mem::take(&mut trace.sync_points) {
-        let scope_ids =
-            if sync_point.scope == Scope::SubGroup { Dependence::LANE } else { group_dimensions };
-        let diverges = |guard: &&Guard| {
-            cache
-                .entry(guard.condition)
-                .or_insert_with(|| guard.dependence(&mut trace.terms))
-                .intersects(scope_ids)
-        };
-        if let Some(guard) = sync_point.guards.iter().find(diverges) {
-            report_divergence(
-                report,
-                trace,
-                sync_point.site,
-                guard,
-                if sync_point.scope == Scope::SubGroup { "sub-group" } else { "group" },
-            );
-        }
-    }
-}
-
-fn report_divergence(
+pub(crate) fn report(
     report: &mut Report<'_>,
-    trace: &Trace,
-    sync_point: Site,
-    guard: &Guard,
-    group: &str,
+    kernel: &Kernel<'_>,
+    trial: &Trial,
+    divergence: &Divergence,
 ) {
+    let Divergence { site: sync_point, scope, split, witness } = divergence;
     // The diagnostic goes in the function that contains the condition.
     let site =
-        trace.outward(sync_point).find(|it| it.call == guard.site.call).unwrap_or(sync_point);
+        kernel.outward(*sync_point).find(|it| it.call == split.site.call).unwrap_or(*sync_point);
     let source = report.source();
     let name = source.text(source[sync_point.range.first]);
-    let what = match site == sync_point {
+    let what = match site == *sync_point {
         true => format!("this `{name}`"),
         false => format!("the `{name}` in {}", report.quote(site.range.first)),
     };
-    let when = if guard.holds == Holds::InEarlierIteration { " in every round" } else { "" };
+    let witness = witness.map_or(String::new(), |[present, absent]| {
+        format!(
+            " Work-item {} gets there without work-item {}.",
+            trial.name_lane(present),
+            trial.name_lane(absent)
+        )
+    });
     let message = format!(
-        "Not all work-items of a {group} reach {what}{when}, because {} differs between them. The kernel may hang.",
-        report.quote(guard.site.range),
+        "Not all work-items of a {} reach {what}, because {} differs between them.{witness} The kernel may hang.",
+        if *scope == Scope::SubGroup { "sub-group" } else { "group" },
+        report.quote(split.site.range),
     );
-    let origin =
-        trace.terms[guard.condition].origin.filter(|it| !guard.site.range.contains(it.first));
-    let origin =
-        origin.map(|it| (source.display(it), format!("It depends on {}.", report.quote(it))));
-    let diagnostic = report.add_at_site(Rule::DivergentBarrier, trace, site, message);
+    let diagnostic = report.add_at_site(Rule::DivergentBarrier, kernel, site, message);
     let context = std::mem::take(&mut diagnostic.notes);
     diagnostic
-        .add_note(source.display(guard.site.range), "This condition differs between work-items.");
-    if let Some((span, message)) = origin {
-        diagnostic.add_note(span, message);
-    }
-    if let Some(exit) = guard.exit {
+        .add_note(source.display(split.site.range), "This condition differs between work-items.");
+    if let Some(exit) = split.exit.get() {
         diagnostic.add_note(source.display(exit), "Some of them leave here.");
     }
-    if site != sync_point {
+    if site != *sync_point {
         diagnostic.add_note(source.display(sync_point.range), format!("The `{name}` is here."));
     }
     diagnostic.notes.extend(context);

@@ -27,9 +27,9 @@ use sema::{Edit, Fix, Model, Scalar, SymbolKind, Type, TypeKind, Value};
 use syntax::TokenId;
 use syntax::tree::{ExprId, ExprKind, UnaryOp};
 
+use crate::Rule;
 use crate::report::Report;
 use crate::survey::Visit;
-use crate::{Rule, built_in};
 
 /// In a longer expression, each literal's fix changes only that literal.
 const MAX_FIXED_TOGETHER: usize = 32;
@@ -117,7 +117,8 @@ fn fits_float(value: Option<Value>) -> bool {
 fn is_generic_math(model: &Model, call: ExprId, arguments: &[ExprId]) -> bool {
     model.callee(call).is_some_and(|callee| {
         model[callee.symbol].kind == SymbolKind::BuiltInFunction
-            && built_in::id(model.name(callee.symbol)) != Some(BuiltIn::Conversion)
+            && reference::function(model.name(callee.symbol)).map(reference::Function::id)
+                != Some(BuiltIn::Conversion)
     }) && arguments.iter().any(|&it| is_double(model, it))
 }
 

@@ -1,5 +1,5 @@
-//! Local memory that one work-item writes and another reads with no barrier between, or a barrier whose fence names the
-//! wrong memory.
+//! Memory that one work-item writes and another of its group uses with no barrier between, or a barrier whose fence names
+//! the wrong memory.
 //!
 //! Work-items do not run in step. Without a barrier, a read may come before the write that it waits for, or a write may
 //! destroy what another work-item has yet to read. A barrier orders only the memory that its flags name.
@@ -35,170 +35,80 @@
 //! }
 //! ```
 //!
-//! Where it cannot compare two indices the rule says nothing. Accesses through `volatile` are taken to be
-//! warp-synchronous on purpose.
+//! It cannot see a race between two indices that both come from the data, nor one after a lock or a sub-group function.
 
-use rustc_hash::FxHashMap;
-use sema::AddressSpace;
+use base::AddressSpace;
+use syntax::{TokenKind, TokenRange};
 
-use crate::flow::overlap::{self, GuardedAccess};
-use crate::flow::term::Terms;
-use crate::flow::{Access, AccessKind, Site, Trace};
-use crate::report::Report;
-use crate::{Rule, built_in};
+use crate::{
+    Rule,
+    flow::{
+        Kernel, Site, Trial,
+        race::{Race, RaceKind},
+    },
+    report::Report,
+};
 
-/// How many accesses after a pair are searched for the other half of an exchange.
-const LOOK_AHEAD: usize = 16;
-
-pub(crate) fn check(report: &mut Report<'_>, trace: &mut Trace) {
-    // A kernel that never asks for an id runs as a single work-item.
-    if !(trace.local_ids | trace.global_ids).is_divergent() {
+pub(crate) fn report(report: &mut Report<'_>, kernel: &Kernel<'_>, trial: &Trial, race: &Race) {
+    let ([earlier, later], witness) = (trial.accesses(race), trial.witness(kernel, race));
+    let (flag, source) = (fence(later.space), report.source());
+    let Some(barrier) = race.barrier.filter(|_| race.kind == RaceKind::WrongFence) else {
+        let message = format!(
+            "{witness} Put `barrier({flag})` between {} and {}.",
+            report.quote(earlier.site.range),
+            report.quote(later.site.range)
+        );
+        let is_loop_carried = earlier.site.call == later.site.call
+            && earlier.site.range.first > later.site.range.last
+            && later.verb() == "read";
+        let note = format!(
+            "Another work-item {}s it here{}.",
+            earlier.verb(),
+            if is_loop_carried { ", in the round before" } else { "" }
+        );
+        report
+            .add_at_site(Rule::MissingBarrier, kernel, later.site, message)
+            .add_note(source.display(earlier.site.range), note);
         return;
-    }
-    let accesses: Vec<Option<GuardedAccess<'_>>> =
-        trace.accesses.iter().map(|it| GuardedAccess::new(it, &mut trace.terms)).collect();
-    let mut is_own_read = vec![false; accesses.len()];
-    // A barrier at a reported access would order all earlier ones, so those are not reported again.
-    let mut first_unreported = 0;
-    // For each object, its first write, while all others are of the same address or by the same statement.
-    let mut first_writes = FxHashMap::default();
-    for (index, later) in
-        accesses.iter().enumerate().filter_map(|(index, it)| Some((index, it.as_ref()?)))
-    {
-        let candidates = || {
-            later.access.unordered.iter().filter_map(|it| Some((it, accesses[it.access].as_ref()?)))
-        };
-        is_own_read[index] = later.access.kind == AccessKind::Read
-            && candidates().any(|(_, earlier)| {
-                is_write(earlier.access)
-                    && earlier.address == later.address
-                    && earlier.includes(later, &trace.terms)
-            });
-        if later.access.kind != AccessKind::Read {
-            let first_write = first_writes.entry(later.address.object).or_insert(Some(later));
-            *first_write = first_write
-                .filter(|it| it.address == later.address || it.access.site == later.access.site);
-        }
-        let has_only_one_write = trace.sees_all_local_writes
-            && later.access.kind == AccessKind::Read
-            && later.access.space == AddressSpace::Local
-            && first_writes.get(&later.address.object).is_some_and(Option::is_some);
-        let found = candidates().rev().find(|(unordered, earlier)| {
-            unordered.access >= first_unreported
-                && !is_own_read[index]
-                && !is_own_read[unordered.access]
-                && (later.access.space == AddressSpace::Local
-                    || unordered.wrong_fence.is_some() && !is_write(later.access))
-                && kinds_conflict(earlier.access, later.access)
-                && overlap::may_conflict(earlier, later, has_only_one_write, &trace.terms)
-                && !is_exchange(&accesses, [unordered.access, index], &trace.terms)
-        });
-        match found.map(|(unordered, earlier)| (unordered.wrong_fence, earlier.access)) {
-            Some((Some(flags), earlier)) => {
-                report_wrong_fence(report, trace, flags, earlier, later.access)
-            }
-            Some((None, earlier)) => report_missing_barrier(report, trace, earlier, later.access),
-            None => continue,
-        }
-        first_unreported = index + 1;
-    }
-}
-
-fn is_write(access: &Access) -> bool {
-    matches!(access.kind, AccessKind::Write(_))
-}
-
-fn kinds_conflict(a: &Access, b: &Access) -> bool {
-    let is_atomic = a.kind == AccessKind::Atomic || b.kind == AccessKind::Atomic;
-    let is_deliberate =
-        a.is_volatile && b.is_volatile && !is_atomic || a.may_be_locked && b.may_be_locked;
-    std::mem::discriminant(&a.kind) != std::mem::discriminant(&b.kind) && !is_deliberate
-}
-
-/// Whether a work-item reads and writes both addresses, as in a sorting network, where each pair has one owner.
-fn is_exchange(accesses: &[Option<GuardedAccess<'_>>], pair: [usize; 2], terms: &Terms) -> bool {
-    let near =
-        &accesses[pair[0].saturating_sub(LOOK_AHEAD)..accesses.len().min(pair[1] + LOOK_AHEAD)];
-    let has_counterpart = |guarded: &GuardedAccess<'_>| {
-        near.iter().flatten().any(|other| {
-            let is_unordered_with = |a: &GuardedAccess<'_>, b: &GuardedAccess<'_>| {
-                a.access.unordered.iter().any(|unordered| {
-                    accesses[unordered.access]
-                        .as_ref()
-                        .is_some_and(|earlier| std::ptr::eq(earlier, b))
-                })
-            };
-            other.address == guarded.address
-                && is_write(other.access) != is_write(guarded.access)
-                && other.includes(guarded, terms)
-                && (is_unordered_with(other, guarded) || is_unordered_with(guarded, other))
-        })
     };
-    let [Some(a), Some(b)] = pair.map(|it| accesses[it].as_ref()) else { return false };
-    a.address != b.address
-        && a.includes(b, terms)
-        && b.includes(a, terms)
-        && has_counterpart(a)
-        && has_counterpart(b)
-}
-
-fn verbs(access: &Access) -> (&'static str, &'static str) {
-    match access.kind {
-        AccessKind::Read => ("reads", "read"),
-        AccessKind::Write(_) => ("writes", "written"),
-        AccessKind::Atomic => ("updates", "updated"),
-    }
-}
-
-fn report_missing_barrier(
-    report: &mut Report<'_>,
-    trace: &Trace,
-    earlier: &Access,
-    later: &Access,
-) {
-    let is_loop_carried = earlier.site.call == later.site.call
-        && earlier.site.range.first > later.site.range.last
-        && !is_write(later);
+    let flags = first_argument(report, barrier.range);
     let message = format!(
-        "{} is {} while another work-item may still be about to {} it as {}. Put `barrier(CLK_LOCAL_MEM_FENCE)` between them.",
-        report.quote(later.site.range),
-        verbs(later).1,
-        verbs(earlier).0.trim_end_matches('s'),
-        report.quote(earlier.site.range),
+        "This barrier does not cover {} memory. {witness} Add `{flag}`.",
+        later.space.name()
     );
-    let note = format!(
-        "Another work-item {} it here{}.",
-        verbs(earlier).0,
-        if is_loop_carried { ", in the round before" } else { "" }
-    );
-    let span = report.span(earlier.site.range);
-    report.add_at_site(Rule::MissingBarrier, trace, later.site, message).add_note(span, note);
-}
-
-fn report_wrong_fence(
-    report: &mut Report<'_>,
-    trace: &Trace,
-    flags: Site,
-    earlier: &Access,
-    later: &Access,
-) {
-    let (source, (flag, _)) = (report.source(), built_in::fence(later.space));
-    let message = format!(
-        "This barrier does not cover {} memory, but work-items share {} across it. Add `{flag}`.",
-        later.space.name(),
-        report.quote(earlier.site.range),
-    );
-    let span = source.display(flags.range);
-    let written = &source.file(span.file).text[span.range()];
-    let is_plain =
-        source.editable(flags.range.first.previous()).is_some() && !written.contains('?');
-    let text = if written == "0" { flag.to_owned() } else { format!("{written} | {flag}") };
+    let written = flags.and(report.written(barrier.range)).and(flags).map(|it| source.display(it));
+    let old = written.map_or("", |it| &source.file(it.file).text[it.range()]);
+    let text = if old == "0" { flag.to_owned() } else { format!("{old} | {flag}") };
     report
-        .add_at_site(Rule::MissingBarrier, trace, flags, message)
+        .add_at_site(
+            Rule::MissingBarrier,
+            kernel,
+            Site { range: flags.unwrap_or(barrier.range), ..barrier },
+            message,
+        )
         .add_note(
             source.display(earlier.site.range),
-            format!("One work-item {} it here.", verbs(earlier).0),
+            format!("One work-item {}s it here.", earlier.verb()),
         )
-        .add_note(source.display(later.site.range), format!("Another {} it here.", verbs(later).0))
-        .add_fix(format!("Add `{flag}`"), is_plain.then_some(span), text);
+        .add_note(source.display(later.site.range), format!("Another {}s it here.", later.verb()))
+        .add_fix(format!("Add `{flag}`"), written.filter(|_| !old.contains('?')), text);
+}
+
+/// The flag that makes a barrier cover an address space.
+pub(crate) fn fence(space: AddressSpace) -> &'static str {
+    if space == AddressSpace::Local { "CLK_LOCAL_MEM_FENCE" } else { "CLK_GLOBAL_MEM_FENCE" }
+}
+
+/// Of a call that begins with its function's name.
+fn first_argument(report: &Report<'_>, call: TokenRange) -> Option<TokenRange> {
+    let inside = report.source().tokens(call).get(2..)?;
+    let length = inside
+        .iter()
+        .position(|it| it.kind == TokenKind::Comma)
+        .or(inside.len().checked_sub(1))
+        .filter(|it| *it > 0)?;
+    Some(TokenRange {
+        first: call.first.next().next(),
+        last: syntax::TokenId::new(call.first.index() + 1 + length),
+    })
 }

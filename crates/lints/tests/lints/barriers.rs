@@ -106,6 +106,8 @@ if (gid / size >= n) return; SYNC;
 
 if (gid / 64 >= n) return; SYNC;
 
+if (gid < n / 64 * 64) SYNC; if (gid < n / 16 * 16) «SYNC»;
+
 if (gid / n > 3) return; «SYNC»;
 
 for (int first = gid - lid; first < n; first += get_global_size(0)) SYNC;
@@ -114,7 +116,7 @@ if (lid < size) SYNC;
 
 for (int i = lid; i < 1024; i += 256) SYNC;
 
-for (int i = lid; i < 1000; i += 256) «SYNC»;
+for (int i = lid; i < 1000; i += 64) «SYNC»;
 
 __attribute__((reqd_work_group_size(64, 1, 1))) kernel void k(int n) {
     if (get_global_id(1) >= n) return;
@@ -254,7 +256,7 @@ kernel void k(void) { if (elsewhere(get_local_id(0))) SYNC; }"#,
 }
 
 /// Enough to make the bodies of a header wait.
-pub(crate) fn padding() -> String {
+fn padding() -> String {
     (0..100)
         .map(|it| format!("int pad{it}(int x) {{ {} return x; }}\n", "x += 1;".repeat(150)))
         .collect()
@@ -284,8 +286,7 @@ fn points_to_the_condition_its_source_and_the_exit() {
     expect![[r#"
         Not all work-items of a group reach this `barrier`, because `gid >= n` differs between them. The kernel may hang.
           «gid >= n» This condition differs between work-items.
-          «get_global_id(0)» It depends on `get_global_id(0)`.
-          «return;» Some of them leave here.
+          «return» Some of them leave here.
     "#]]
     .assert_eq(&fixture::explanation(Rule::DivergentBarrier, "if (gid >= n) return; SYNC;"));
 }

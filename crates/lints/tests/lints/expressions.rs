@@ -173,3 +173,29 @@ fn device_limit_needs_a_device() {
         []
     );
 }
+
+#[test]
+fn products_that_are_widened_too_late() {
+    fixture::check(
+        Rule::NarrowProduct,
+        r#"
+long a = «gid * n»; ulong b = (ulong)(«gid * n» + lid); size_t c = «gid * n * size»; a += «gid * n»;
+
+long a = (long)gid * n; ulong b = gid * 4; size_t c = gid * n + lid; int d = gid * n * size; data[gid * n * size] = 0;
+
+uchar x = gid, y = lid; ulong a = x * y; ulong b = (gid & 15) * n;"#,
+    );
+    fixture::check_fix(
+        Rule::NarrowProduct,
+        "ulong a = (gid + 1) * n * size;",
+        "ulong a = (ulong)(gid + 1) * n * size;",
+    );
+}
+
+#[test]
+fn buffers_of_bool() {
+    fixture::check(
+        Rule::BoolBuffer,
+        "void f(global bool *p) {}\nkernel void k(global const bool *«a», constant bool *«b», local bool *c, global uchar *d) {}",
+    );
+}

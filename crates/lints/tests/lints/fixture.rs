@@ -76,11 +76,10 @@ pub(crate) fn lint(analysis: &Analysis, file: FileId) -> Vec<base::Diagnostic> {
         max_work_item_sizes: [256, 256, 64],
         ..DeviceInfo::default()
     };
-    Linter::default().lint(
-        analysis,
-        file,
-        &Settings { device: Some(&device), ..Settings::default() },
-    )
+    let settings = Settings { device: Some(&device), ..Settings::default() };
+    let mut lints = Linter::default().lint(analysis, file, &settings);
+    lints.extend(lints::flow_lints(analysis, file, &settings, &[], &|| false));
+    lints
 }
 
 #[track_caller]

@@ -1,4 +1,5 @@
 mod barriers;
+mod bounds;
 mod expressions;
 mod fixture;
 mod manual;

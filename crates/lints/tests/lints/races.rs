@@ -35,11 +35,13 @@ shared[lid] = data[gid]; if (lid < size / 2) data[gid] = «shared[lid + size / 2
 
 shared[lid] = data[gid]; int next = lid + 1; if (next == size) next = 0; data[gid] = «shared[next]»;
 
-shared[lid] = data[gid]; data[gid] = vload4(lid / 4, «shared»).x;
+shared[lid] = data[gid]; data[gid] = «vload4(lid / 4, shared)».x;
 
 shared[lid] = data[gid]; data[gid] = «shared[size - 1]»;
 
 shared[lid] = data[gid]; data[gid] = «shared[ints[gid]]»;
+
+shared[(ints[gid] >> n & 15) * size + lid]++; data[gid] = «shared[lid * size + 1]»;
 
 if (gid < n) { shared[lid] = data[gid]; data[gid] = «shared[63 - lid]»; }
 
@@ -254,7 +256,7 @@ shared += (y + 2) * stride + lid + 2; data[gid] = «shared[0]»;
 int y = get_local_id(1); shared[y * 18 + lid] = data[gid]; data[gid] = «shared[(y + 1) * 18 + lid]»;
 
 local float t[2][64];
-for (int i = 0; i < n; i++) { t[(i + 1) & 1][lid] = data[i]; for (int k = 0; k < 64; k++) data[gid] += t[i & 1][k]; SYNC; }
+for (int i = 0; i < n; i++) { t[(i + 1) & 1][lid] = ints[i]; for (int k = 0; k < 64; k++) data[gid] += t[i & 1][k]; SYNC; }
 
 shared[lid + 2] = data[gid]; if (lid < 2) { shared[lid] = 0; shared[lid + size + 2] = 0; }
 for (int i = -2; i <= 2; i++) data[gid] += «shared[lid + 2 + i]»;
@@ -272,11 +274,11 @@ fn atomics_on_local_memory() {
         r#"
 local int bins[64]; bins[lid] = 0; SYNC; atomic_inc(&bins[ints[gid]]); SYNC; atomic_add(&ints[lid], bins[lid]);
 
-local int bins[64]; bins[lid] = 0; atomic_inc(«&bins[ints[gid]]»);
+local int bins[64]; bins[lid] = 0; «atomic_inc(&bins[ints[gid]])»;
 
 local int bins[64]; atomic_inc(&bins[ints[gid]]); atomic_add(&ints[lid], «bins[lid]»);
 
-local int count; if (lid == 0) count = 0; atomic_inc(«&count»);
+local int count; if (lid == 0) count = 0; «atomic_inc(&count)»;
 
 local int count; atomic_inc(&count); if (lid == 0) ints[group] = «count»;
 
@@ -315,7 +317,7 @@ fn fences() {
         r#"
 shared[lid] = 1; barrier(«CLK_GLOBAL_MEM_FENCE»); data[gid] = shared[0];
 
-data[gid] = 1; barrier(«CLK_LOCAL_MEM_FENCE»); ints[gid] = data[gid + 1];
+data[gid] = 1; barrier(«CLK_LOCAL_MEM_FENCE»); ints[gid] = data[gid ^ 1];
 
 if (lid == 0) data[group] = 1; barrier(«CLK_LOCAL_MEM_FENCE»); ints[gid] = data[group];
 
@@ -339,7 +341,7 @@ data[gid] = 1; ints[gid] = data[gid + 1]; SYNC;"#,
 #[test]
 fn names_both_accesses() {
     expect![[r#"
-        `shared[lid + 1]` is read while another work-item may still be about to write it as `shared[lid]`. Put `barrier(CLK_LOCAL_MEM_FENCE)` between them.
+        Work-item 1 writes `shared[1]`, and work-item 0 reads it. Put `barrier(CLK_LOCAL_MEM_FENCE)` between `shared[lid]` and `shared[lid + 1]`.
           «shared[lid]» Another work-item writes it here.
     "#]]
     .assert_eq(&fixture::explanation(Rule::MissingBarrier, "shared[lid] = 1; data[gid] = shared[lid + 1];"));
@@ -355,11 +357,11 @@ fn updates_of_one_address() {
 
 int old = ints[n]; «ints[n]» = old + 1;
 
-if (gid < n) «ints[0]»++;
+if (gid < n) «ints[0]++»;
 
 if (gid >= n) return; «ints[0]» |= lid;
 
-if (data[gid] == 3) ++«*ints»;
+if (data[gid] == 3) «++*ints»;
 
 if (data[gid] > data[0]) «data[0]» = data[gid];
 
@@ -430,5 +432,98 @@ kernel void rows(global int *sums) { sums[get_group_id(0)] += 1; }
 
 void add(global float *to) { *to += get_global_id(0); }
 kernel void k(global float *p) { add(&p[get_global_id(0)]); }"#,
+    );
+}
+
+#[test]
+fn writes_that_no_barrier_can_order() {
+    fixture::check(
+        Rule::RacyWrite,
+        r#"
+«ints[0]» = gid;
+
+«ints[gid / 2]» = lid;
+
+«ints[lid]» = gid;
+
+if (lid == 0) «data[0]» = data[gid + 1];
+
+«ints[gid + 1]» = ints[gid];
+
+float next = data[gid + 1]; barrier(CLK_GLOBAL_MEM_FENCE); «data[gid]» = next;
+
+if (gid == 0) «ints[0]» = 0; atomic_inc(ints);
+
+«vstore2((float2)(gid), 0, data + gid)»;
+
+«((global char *)ints)[gid / 2]» = lid;
+
+local int t[64]; «t[0]» = lid;
+
+ints[0] = n; ints[1] = 7; ((global char *)ints)[gid + 8] = lid;
+
+ints[gid] = 1; ints[gid + n] = 2; data[gid * n] = data[gid * n + 1];
+
+if (ints[gid] == n) data[0] = gid;
+
+if (gid == ints[0]) data[0] = gid;
+
+data[ints[gid]] = gid;
+
+if (n == 1) data[gid] = 0; else data[gid + 1] = gid;
+
+global struct { int a, b; } *s = (global void *)ints; s[gid].a = s[gid + 1].b;
+
+global float4 *v = (global float4 *)data; v[gid].x = v[gid + 1].y;
+
+if (lid == 0) { data[group] = 1; mem_fence(CLK_GLOBAL_MEM_FENCE); atomic_inc(ints); } SYNC; shared[lid] = data[lid];
+
+kernel void rows(global int *o) { o[get_global_id(1) * 3 + get_global_id(0)] = get_global_id(0); }
+
+kernel void strides(global int *o, int a, int b) { for (int i = 0; i < 9; i++) o[get_global_id(0) * a + i * b] = i; }
+
+if (gid < n - 1) return; data[0] = gid;
+
+if (gid < n) return; «data[gid / 2]» = gid;
+
+kernel void odd(global int *o, int w) { int x = 3 + get_global_id(0); «o[(get_global_id(1) * w + x) / 2]» = x; }
+
+if (gid < n) data[gid] = 0; else «data[gid / 2]» = gid;
+
+if (gid < n - 1) data[gid + 1] = 0; else data[0] = gid;
+
+kernel void one_group(global int *o) { o[get_local_id(0)] = get_local_id(0); }"#,
+    );
+}
+
+#[test]
+fn a_known_launch_decides() {
+    let analysis = fixture::Fixture::new(
+        "kernel void k(global int *o) { o[get_global_id(0) % 100] = get_global_id(0); }",
+    )
+    .analyze();
+    let count = |global: u64| {
+        let launch = lints::KnownLaunch {
+            kernel: "k".to_owned(),
+            global: Some([global, 1, 1]),
+            local: Some([100, 1, 1]),
+        };
+        lints::flow_lints(
+            &analysis,
+            sema::FileId::MAIN,
+            &lints::Settings::default(),
+            &[launch],
+            &|| false,
+        )
+        .len()
+    };
+    assert_eq!([count(100), count(200)], [0, 1]);
+}
+
+#[test]
+fn volatile_is_no_barrier() {
+    fixture::check(
+        Rule::LockStep,
+        "volatile local float *w = shared; w[lid] = 1; SYNC; if (lid < 16) w[lid] += w[lid + 16]; if (lid < 8) w[lid] += «w[lid + 8]»;",
     );
 }

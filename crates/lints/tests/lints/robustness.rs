@@ -2,9 +2,8 @@
 
 use base::Severity;
 use lints::{Linter, Rule, Settings};
-use sema::{Analyzer, FileId};
+use sema::FileId;
 
-use crate::barriers::padding;
 use crate::fixture::{self, Fixture, check};
 
 fn rules(files: &str) -> Vec<Rule> {
@@ -79,27 +78,6 @@ fn a_header_is_linted_only_when_asked_about() {
 }
 
 #[test]
-fn what_is_remembered_of_headers_follows_every_edit() {
-    let (analyzer, mut linter) = (Analyzer::default(), Linter::default());
-    let header =
-        |body: &str| format!("{}void hook(void); void run(void) {{ hook(); {body}; }}", padding());
-    let mut fixture = Fixture::new("//- /main.cl\n");
-    let mut count = |fixture: &mut Fixture, hook: &str| {
-        fixture.marked = format!(
-            "#include \"a.h\"\nvoid hook(void) {{ {hook}; }} kernel void k(void) {{ if (get_local_id(0)) run(); }}"
-        );
-        linter.lint(&analyzer.analyze(&fixture.request()), FileId::MAIN, &Settings::default()).len()
-    };
-    fixture.loader.insert("/a.h", header(""));
-    assert_eq!(
-        [count(&mut fixture, ""), count(&mut fixture, "barrier(1)"), count(&mut fixture, "")],
-        [0, 1, 0]
-    );
-    fixture.loader.insert("/a.h", header("barrier(1)"));
-    assert_eq!(count(&mut fixture, ""), 1);
-}
-
-#[test]
 fn an_error_elsewhere_hides_nothing_certain() {
     assert_eq!(rules("vendor_call();\nif (lid) SYNC;"), [Rule::DivergentBarrier]);
     assert_eq!(rules("shared[lid] = 1;\nMY_BARRIER();\ndata[gid] = shared[0];"), []);
@@ -169,17 +147,10 @@ fn deep_and_recursive_code_ends() {
         format!("void f0(void) {{ SYNC; }}\n{chain}kernel void k(void) {{ if (get_local_id(0)) SYNC; f500(); }}"),
         "void b(int); void a(int x) { b(x); SYNC; } void b(int x) { a(x); } kernel void k(void) { if (get_local_id(0)) a(1); }".to_owned(),
     ];
-    // The front end needs more stack for these than a test has. The lints must not.
     for case in cases.map(|it| format!("{first}{it}")).into_iter().chain(calls) {
-        let analyse = std::thread::Builder::new().stack_size(32 << 20);
-        let analysis =
-            analyse.spawn(move || Fixture::new(&case).analyze()).unwrap().join().unwrap();
-        assert_eq!(analysis.diagnostics(), []);
-        assert!(
-            fixture::lint(&analysis, FileId::MAIN)
-                .iter()
-                .any(|it| it.rule().unwrap() == Rule::DivergentBarrier)
-        );
+        let large_stack = std::thread::Builder::new().stack_size(syntax::limits::STACK_SIZE);
+        let found = large_stack.spawn(move || rules(&case)).unwrap().join().unwrap();
+        assert!(found.contains(&Rule::DivergentBarrier));
     }
 }
 
@@ -203,12 +174,6 @@ fn rules_while_typing(text: &str, edits: &[&str]) -> Vec<Vec<Rule>> {
 
 #[test]
 fn an_edit_keeps_the_lints_above_it_true() {
-    let calls_below =
-        "void f(void);\nkernel void k() {\nif (get_local_id(0)) f();\n}\nvoid f() {\n@\n}";
-    assert_eq!(
-        rules_while_typing(calls_below, &["", ";", "SYNC;", ""]),
-        [vec![], vec![], vec![Rule::DivergentBarrier], vec![]]
-    );
     let is_called_below = "static float f(float x) {\nreturn x * 0.1;\n}\nkernel void k() {\n@\n}";
     let [both, one] = [vec![Rule::Unused, Rule::DoublePromotion], vec![Rule::DoublePromotion]];
     assert_eq!(

@@ -112,7 +112,7 @@ impl ArgumentSpec<'_> {
     }
 
     fn store(&self, array: Array) -> Result<Stored, Diagnostic> {
-        match self.job.is_debugged {
+        match self.job.is_debugged || self.job.is_background {
             true => Ok(Stored::held(array)),
             false => Stored::new(&array).map_err(self.job.entry.no_room()),
         }

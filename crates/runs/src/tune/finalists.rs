@@ -78,7 +78,7 @@ async fn load_finalist<'a>(
         .position(|it| plan.as_ref().is_some_and(|plan| plan.shares_data_with(&it.plan)));
     if let Some((position, plan)) = shared.zip(plan.clone()) {
         let harness = &mut harnesses[position];
-        harness.kernels = Kernel::load_all(job, &mut harness.launcher, sources, true).await?;
+        harness.kernels = Kernel::load_all(job, &mut harness.launcher, sources, false).await?;
         harness.plan = plan;
         match check(position, harness, baseline).await {
             // An earlier finalist may have harmed the data.
@@ -86,7 +86,7 @@ async fn load_finalist<'a>(
             result => return result,
         }
     }
-    let (position, harness) = (harnesses.len(), Harness::start(job, sources, plan, true).await?);
+    let (position, harness) = (harnesses.len(), Harness::start(job, sources, plan, false).await?);
     harnesses.push(harness);
     check(position, &mut harnesses[position], baseline).await
 }

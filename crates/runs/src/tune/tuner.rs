@@ -32,8 +32,8 @@ use crate::{
 };
 
 const TIMING_BUDGET: Duration = Duration::from_millis(250);
-/// A variant gets only a glance if its fastest launch takes this many times as long as the best so far.
-const HOPELESS: f64 = 2.0;
+/// A variant gets no more launches if the fastest of so many takes so many times as long as the best so far.
+const GLANCES: [(usize, f64); 2] = [(3, 2.0), (10, 1.2)];
 /// A GPU lowers its clock while it waits for builds.
 const WAKE_UP: Series = Series { most: 10_000, within: Duration::from_millis(50) };
 /// In one batch. With more, fewer workers are left waiting for the slowest build.
@@ -255,9 +255,9 @@ impl<'a> Tuner<'a> {
         {
             harness.launch(&locals, WAKE_UP).await?;
         }
-        if let Some(best_ms) = self.best_ms {
-            let glance = timing::glance(harness, &locals).await?;
-            if glance.minimum_ms > HOPELESS * best_ms {
+        for (best_ms, (launches, factor)) in self.best_ms.into_iter().cycle().zip(GLANCES) {
+            let glance = timing::glance(harness, &locals, launches).await?;
+            if glance.minimum_ms > factor * best_ms {
                 return Ok(glance);
             }
         }

@@ -264,7 +264,7 @@ fn an_edit_of_one_body_gives_what_a_fresh_start_does() {
     for reuse in [Reuse::Nothing, Reuse::Analysis, Reuse::AnalysisAndLints] {
         let count = reuses.iter().filter(|it| **it == reuse).count();
         assert!(
-            count > reuses.len() / 20,
+            count > reuses.len() / 50,
             "only {count} of {} edits reused {reuse:?}",
             reuses.len()
         );

@@ -149,6 +149,7 @@ impl Pool<'_> {
             }
         }
         units.iter().for_each(|it| self.build(it, target, snapshot, session, &mut checked));
+        checked.diagnostics.extend(units.iter().flat_map(|it| it.flow_lints(&|| false)));
         checked.diagnostics.extend(self.hosts.diagnostics(&file, &units));
         Ok(checked)
     }

@@ -35,14 +35,16 @@ pub(super) struct Check {
     pub(super) is_kernel: bool,
     /// The kernel strings of a host file, whose units take the place of [`Check::unit`].
     pub(super) host: Option<HostFile>,
-    /// The earliest time at which the driver may build this version.
-    build_due: Instant,
+    /// The earliest time at which the driver may build this version, and the deferred work may begin.
+    pub(super) build_due: Instant,
     cache: Arc<AnalysisCache>,
     pub(super) revision: Revision,
     /// The summaries of a host file's units.
     host_summaries: OnceLock<Vec<Summary>>,
     /// For a host file, how it fits its kernels.
     pub(super) links: OnceLock<Links>,
+    pub(super) flow_lints: OnceLock<Vec<Diagnostic>>,
+    pub(super) simulated: OnceLock<runs::Simulated>,
     /// The files that were read to flatten the source for the driver.
     pub(super) build_inputs: OnceLock<Inputs>,
     /// The build result of each of [`Check::units`]; `None` for a fragment.
@@ -128,7 +130,13 @@ impl Check {
             None => unit.diagnostics.clone(),
         };
         let links = self.links.get().into_iter().flat_map(|it| it.diagnostics.clone());
-        self.summaries().iter().enumerate().flat_map(diagnostics).chain(links).collect()
+        self.summaries()
+            .iter()
+            .enumerate()
+            .flat_map(diagnostics)
+            .chain(links)
+            .chain(self.deferred_diagnostics())
+            .collect()
     }
 }
 
@@ -177,6 +185,8 @@ impl Server {
             cache,
             host_summaries: OnceLock::new(),
             links: OnceLock::new(),
+            flow_lints: OnceLock::new(),
+            simulated: OnceLock::new(),
             build_inputs: OnceLock::new(),
             built: OnceLock::new(),
             has_fresh_build: AtomicBool::new(false),
@@ -218,7 +228,10 @@ impl Server {
 
     /// Publishes the diagnostics that a current check has so far, and registers for changes to its inputs.
     pub(super) fn publish_check(&mut self, check: &Check) {
-        self.publish(&check.uri, check.diagnostics());
+        let (mut diagnostics, of_runs) = (check.diagnostics(), self.debuggable_findings());
+        diagnostics
+            .retain(|own| of_runs.iter().all(|it| (it.code, &it.span) != (own.code, &own.span)));
+        self.publish(&check.uri, diagnostics);
         if check.host.is_none() {
             self.register_inputs(check);
         }
@@ -337,6 +350,7 @@ impl Server {
                 self.publish_check(check);
                 if !check.summaries().is_empty() {
                     self.send_context(check);
+                    self.queue_deferred(check.clone());
                     self.queue_build(
                         check.clone(),
                         check.build_due.saturating_duration_since(Instant::now()),
@@ -364,6 +378,7 @@ impl Server {
                 self.publish_check(check);
                 self.send_context(check);
                 self.send_inactive_regions(check);
+                self.queue_deferred(check.clone());
                 self.queue_build(
                     check.clone(),
                     check.build_due.saturating_duration_since(Instant::now()),

@@ -105,9 +105,32 @@ impl Server {
             self.runs.last_id += 1;
             self.runs.arrays = arrays;
             self.show_results(&list, &report.device, diagnostics, inputs);
+            // What the run has found too is shown only once.
+            for check in Vec::from_iter(
+                self.checks.iter().filter(|it| it.simulated.get().is_some()).cloned(),
+            ) {
+                self.publish_check(&check);
+            }
             RunResult { id: self.runs.last_id, report }
         });
         self.client.respond(&request, response);
+    }
+
+    pub(super) fn run_request(&self, permit: base::Permit, mode: Mode) -> RunRequest {
+        let problems = self.catalog().into_iter().flat_map(|it| &it.inventory().problems);
+        let advice: Vec<_> = problems.map(|it| format!("{}. {}", it.summary, it.advice)).collect();
+        RunRequest {
+            permit,
+            snapshot: self.workspace.clone(),
+            mode,
+            fresh: false,
+            target: self.target().cloned().ok_or_else(|| advice.join(" ")),
+            picked_id: self.settings.device_id,
+            has_no_opencl: self.catalog().is_some_and(driver::Catalog::has_no_opencl),
+            targets: self.catalog().map(|it| it.targets().to_vec()).unwrap_or_default(),
+            replay_options: Vec::new(),
+            build_limits: runtime::limits(&self.settings),
+        }
     }
 
     fn start_run(
@@ -119,20 +142,7 @@ impl Server {
         self.runs.arrays.clear();
         let list = list_name(mode, &entry);
         self.hide_results(&list);
-        let problems = self.catalog().into_iter().flat_map(|it| &it.inventory().problems);
-        let advice: Vec<_> = problems.map(|it| format!("{}. {}", it.summary, it.advice)).collect();
-        let run_request = RunRequest {
-            permit,
-            snapshot: self.workspace.clone(),
-            mode,
-            fresh,
-            target: self.target().cloned().ok_or_else(|| advice.join(" ")),
-            picked_id: self.settings.device_id,
-            has_no_opencl: self.catalog().is_some_and(driver::Catalog::has_no_opencl),
-            targets: self.catalog().map(|it| it.targets().to_vec()).unwrap_or_default(),
-            replay_options: Vec::new(),
-            build_limits: runtime::limits(&self.settings),
-        };
+        let run_request = RunRequest { fresh, ..self.run_request(permit, mode) };
         let (stop_on_drop, stopped) = oneshot::channel();
         self.runs.running = Some(Running { request, list, stop_on_drop: Some(stop_on_drop) });
         let (client, events, runtime) =

@@ -1,7 +1,7 @@
 //! Quick fixes: a diagnostic's own, those that write `opencl.json`, and Debug this.
 
 use gen_lsp_types as lsp;
-use project::{Diagnostic, FileRange, Fix};
+use project::{Diagnostic, FileRange, Fix, SourceFile};
 use protocol::{
     commands::{self, FinishOptionEdit},
     debug::{self, LaunchArguments},
@@ -68,19 +68,48 @@ pub(super) fn code_action(
             actions.push(action);
         }
     }
-    let findings =
-        snapshot.findings.iter().filter(|it| is_here(it) && snapshot.settings.client_commands);
-    actions.extend(findings.filter_map(|it| debug_action(snapshot, it)));
+    if snapshot.settings.client_commands {
+        let simulated = check.simulated.get().cloned().unwrap_or_default();
+        let is_new = |own: &&Diagnostic| {
+            snapshot.findings.iter().all(|it| (it.code, &it.span) != (own.code, &own.span))
+        };
+        let findings = snapshot
+            .findings
+            .iter()
+            .chain(simulated.findings.iter().filter(is_new))
+            .filter(|it| is_here(it));
+        actions.extend(findings.filter_map(|it| debug_action(snapshot, it, None)));
+        let confirmed = simulated
+            .confirmations
+            .iter()
+            .filter(|it| is_here(&Diagnostic { span: it.lint.clone(), ..it.finding.clone() }));
+        actions.extend(confirmed.filter_map(|it| {
+            debug_action(
+                snapshot,
+                &it.finding,
+                it.drafted.as_deref().map(|kernel| (&*check.file, kernel)),
+            )
+        }));
+    }
     Ok(actions)
 }
 
-fn debug_action(snapshot: &ServerSnapshot, finding: &Diagnostic) -> Option<Value> {
+/// `drafted` is the file and the name of the kernel, if the run is in no `opencl.json`.
+fn debug_action(
+    snapshot: &ServerSnapshot,
+    finding: &Diagnostic,
+    drafted: Option<(&SourceFile, &str)>,
+) -> Option<Value> {
     let culprit = finding.culprit.as_ref()?;
-    let arguments = LaunchArguments::of_problem(
+    let mut arguments = LaunchArguments::of_problem(
         &culprit.run,
         &culprit.folder.to_string_lossy(),
         &runs::to_protocol(finding),
     )?;
+    if let Some((file, kernel)) = drafted {
+        (arguments.run, arguments.file, arguments.kernel) =
+            (None, Some(file.path().to_string_lossy().into_owned()), Some(kernel.to_owned()));
+    }
     let title = format!("Debug this: {}", finding.code.name()?);
     Some(json!({
         "title": title,
