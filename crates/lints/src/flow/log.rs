@@ -128,6 +128,13 @@ impl Log {
         };
     }
 
+    /// Frees what the races do not need, after the last group.
+    pub(super) fn shrink(&mut self) {
+        let needed = self.races.iter().map(|it| it.parties[1].0 + 1).max();
+        self.entries.truncate(needed.unwrap_or(0));
+        (self.cells, self.written) = Default::default();
+    }
+
     /// For code that is not understood: it may hold a barrier, or change any variable.
     pub(super) fn close(&mut self) {
         self.is_open = false;

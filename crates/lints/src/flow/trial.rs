@@ -90,6 +90,7 @@ impl Trial {
             trial.log.begin_group(group);
             Machine::run(kernel, launch, arguments, group, &mut trial);
         }
+        trial.log.shrink();
         trial
     }
 
