@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{
     Site,
     path::Path,
-    race::{self, Race, RaceKind},
+    race::{self, Party, Race, RaceKind},
     value::{Lane, Lanes, ObjectId, Origin, Row},
 };
 
@@ -65,7 +65,7 @@ pub(crate) struct Log {
     is_open: bool,
     pub(crate) entries: Vec<Entry>,
     /// For local and for global memory, the entries and lanes at each object and cell.
-    cells: [FxHashMap<(ObjectId, u64), Vec<(usize, Lane)>>; 2],
+    cells: [FxHashMap<(ObjectId, u64), Vec<Party>>; 2],
     /// The first for each kind and pair of sites, in the order in which they were met.
     pub(crate) races: Vec<Race>,
     known: FxHashSet<(RaceKind, Site, Site)>,
