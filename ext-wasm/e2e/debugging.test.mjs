@@ -72,7 +72,10 @@ test("a race shows as you type, and Debug this stops at it with no run", async (
   await editor.screenshot("race-lint");
   await editor.command("editor.action.quickFix");
   await editor.page.locator(".action-widget", { hasText: "Debug this" }).waitFor();
-  await editor.page.keyboard.press("ArrowDown");
+  await eventually(async () => {
+    await editor.page.keyboard.press("ArrowDown");
+    assert.match(await editor.page.locator(".action-widget .focused").innerText(), /Debug this/);
+  });
   await editor.page.keyboard.press("Enter");
   await editor.page.locator(".exception-widget", { hasText: "a[0]" }).waitFor();
   await editor.screenshot("race-debug");

@@ -83,8 +83,9 @@ impl Debugging {
     /// A code lens gives a [`Selection`], and a finding or an element [`LaunchArguments`]. With neither it is the active
     /// file's kernel.
     async fn command(&self, argument: JsValue) -> Result<()> {
-        let given =
-            js::from_js::<LaunchArguments>(argument.clone()).ok().filter(|it| it.run.is_some());
+        let given = js::from_js::<LaunchArguments>(argument.clone())
+            .ok()
+            .filter(|it| it.run.is_some() || it.file.is_some());
         let arguments = match given {
             Some(arguments) => Some(arguments),
             None => self.choose(js::from_js(argument).ok()).await?,
